@@ -1,0 +1,1 @@
+"""Reads stored results, and nothing else."""

@@ -1,0 +1,1 @@
+"""What it runs on: chips as data, and one model for each hardware block."""

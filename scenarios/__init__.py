@@ -1,0 +1,1 @@
+"""What runs: Metal-shaped frozen data, its readers and the bundled examples."""

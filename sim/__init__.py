@@ -1,0 +1,1 @@
+"""The engine: compile, execute once, replay on each chip, store the results."""

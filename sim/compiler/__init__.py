@@ -1,0 +1,1 @@
+"""Metal source to machine operations."""

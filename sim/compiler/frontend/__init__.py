@@ -1,0 +1,1 @@
+"""Metal source to optimised IR, through clang."""

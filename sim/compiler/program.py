@@ -1,0 +1,92 @@
+"""A shader as machine operations: what the executor runs and what replay prices."""
+
+from dataclasses import dataclass
+from enum import IntEnum
+
+from sim.compiler.opcodes import Cost, Opcode
+from sim.compiler.source import Location
+
+REGION_SHIFT = 48
+
+
+def region_pointer(region: int, offset_bytes: int = 0) -> int:
+    """A pointer names its region in its top bits, and starts mid-way so that stray offsets stay in it."""
+    return (region << REGION_SHIFT) + (1 << (REGION_SHIFT - 1)) + offset_bytes
+
+
+class RegionKind(IntEnum):
+    NULL = 0
+    ARGUMENT = 1  # what a dispatch binds to a parameter, in any address space
+    CONSTANT_DATA = 2  # a table in the shader
+    THREADGROUP = 3  # a variable declared in the kernel
+    STACK = 4  # a thread's own array that does not fit registers
+
+
+@dataclass(frozen=True)
+class Region:
+    """A stretch of memory that a pointer can point into, and whose bounds are checked."""
+
+    kind: RegionKind
+    name: str
+    size_bytes: int = 0  # for one thread on the stack; unknown for an argument
+    alignment_bytes: int = 16
+    data: bytes = b""
+
+
+@dataclass(frozen=True, slots=True)
+class Operation:
+    opcode: Opcode
+    results: tuple[int, ...]  # registers; one may also be a source, so sources are read first
+    sources: tuple[int, ...]  # registers, those of constants included
+    immediates: tuple[int, ...]  # each fits a signed 32-bit integer
+    location: Location
+    # Empty for a modifier, a copy that allocation would remove, and uniform work (loads included) that is
+    # hoisted out of the thread. Such an operation still runs in place.
+    cost: Cost
+    producers: tuple[int, ...]  # operations earlier in this block, by position, whose results it reads
+    register_sources: int  # how many of its sources come from the thread's own registers
+    live_half_registers: int  # 16-bit thread registers in use here on the GPU
+
+
+@dataclass(frozen=True)
+class DataFlow:
+    """How data moves through a shader, by parameter number. Sampling relies on it, so it errs toward more."""
+
+    read: frozenset[int]
+    written: frozenset[int]
+    steering: frozenset[int]  # whose contents can change a branch or an address
+    steered_by_atomics: bool  # a branch or an address can depend on what another threadgroup did atomically
+
+
+@dataclass(frozen=True)
+class Program:
+    """Blocks are in the order in which a SIMD group runs them.
+
+    Of the blocks that have lanes waiting, the one with the lowest number runs next, with all of those lanes.
+    Every edge leads forward, except one for each loop from its last block to its first, and a loop's blocks
+    lie together. So lanes meet again at the first block that they have in common. An operation writes only
+    its active lanes.
+    """
+
+    name: str
+    blocks: tuple[tuple[Operation, ...], ...]
+    register_count: int  # of the executor, constants included; not the GPU's
+    constants: tuple[tuple[int, int, int], ...]  # (register, value, bits: 32 or 64); never written
+    regions: tuple[Region, ...]  # the null region, then parameter i at 1 + i, then the shader's own
+    data_flow: DataFlow
+
+    @property
+    def operations(self) -> list[Operation]:
+        return [operation for block in self.blocks for operation in block]
+
+    @property
+    def peak_half_registers(self) -> int:
+        return max(operation.live_half_registers for operation in self.operations)
+
+    @property
+    def static_threadgroup_bytes(self) -> int:
+        total = 0
+        for region in self.regions:
+            if region.kind is RegionKind.THREADGROUP:
+                total += -total % region.alignment_bytes + region.size_bytes
+        return total + -total % 16

@@ -1,0 +1,1 @@
+"""Times a trace on one chip."""

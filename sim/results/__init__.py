@@ -1,0 +1,1 @@
+"""Counters, table schemas and the Parquet store."""

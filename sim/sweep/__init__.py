@@ -1,0 +1,1 @@
+"""Many runs, fanned out on Ray."""

@@ -1,0 +1,97 @@
+"""The work of a scenario, ready to execute on a machine that has none of the user's files."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sim.compiler.program import Program
+from sim.compiler.signature import Signature
+
+Size = tuple[int, int, int]
+
+
+class Contents(Protocol):
+    """A recipe for a buffer's first bytes. It is small unless the user gave the data."""
+
+    def make(self) -> NDArray[np.uint8]:
+        """A new, writable array of the buffer's size."""
+
+
+@dataclass(frozen=True)
+class Buffer:
+    name: str
+    type_name: str
+    dtype: np.dtype[Any]  # of one element; structured or with a sub-array where the type is
+    shape: tuple[int, ...]  # in elements, as `--dump` writes it
+    size_bytes: int
+    contents: Contents
+    is_output: bool
+
+
+@dataclass(frozen=True)
+class Pipeline:
+    """One entry function with one set of function constants."""
+
+    label: str  # unique in the workload
+    signature: Signature
+    program: Program
+
+
+@dataclass(frozen=True)
+class BufferArgument:
+    buffer: int  # position in `Workload.buffers`
+    offset_bytes: int
+
+
+@dataclass(frozen=True)
+class BytesArgument:
+    """A literal, as `setBytes` passes it."""
+
+    data: bytes
+
+
+@dataclass(frozen=True)
+class ThreadgroupArgument:
+    size_bytes: int
+
+
+# None stands for a parameter that is not bound, and that the function does not use.
+Argument = BufferArgument | BytesArgument | ThreadgroupArgument | None
+
+
+@dataclass(frozen=True)
+class Dispatch:
+    label: str
+    pipeline: int  # position in `Workload.pipelines`
+    threads: Size  # of the grid; threadgroups at its far edges may be partial
+    threadgroup: Size
+    arguments: tuple[Argument, ...]  # one for each of the signature's parameters
+    after_barrier: bool  # it waits for all earlier dispatches of its encoder: always, in a serial one
+    place: str  # "file:line" in the scenario, for messages
+
+
+@dataclass(frozen=True)
+class Encoder:
+    label: str
+    dispatches: tuple[Dispatch, ...]
+
+
+@dataclass(frozen=True)
+class CommandBuffer:
+    label: str
+    encoders: tuple[Encoder, ...]
+
+
+@dataclass(frozen=True)
+class Workload:
+    digest: str  # of all in here that can change a result
+    buffers: tuple[Buffer, ...]
+    pipelines: tuple[Pipeline, ...]
+    command_buffers: tuple[CommandBuffer, ...]  # of one frame, with repeats written out
+    frames: int
+    warm_caches: bool
+    sources: Mapping[str, str]  # the text of each of the user's shader files, by `Location.file`
+    warnings: tuple[str, ...]

@@ -1,0 +1,1 @@
+"""What will this Metal work cost on that Apple GPU, and why?"""
