@@ -1,0 +1,161 @@
+"""Every parameter of a chip. Values, with their sources and grades, are in `chips/`."""
+
+from typing import Any, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+
+from hwmodels.operations import OperationClass
+
+SIMD_WIDTH = 32
+KIB = 1024
+PS_PER_NS = 1000
+
+
+def _amount(unit: str, description: str, at_most: float = 1e6) -> Any:
+    return Field(gt=0, le=at_most, description=description, json_schema_extra={"unit": unit})
+
+
+def _delay(unit: str, description: str) -> Any:
+    return Field(ge=0, le=1e9, description=description, json_schema_extra={"unit": unit})
+
+
+def _choice(description: str) -> Any:
+    return Field(description=description, json_schema_extra={"unit": ""})
+
+
+def _issue(what: str) -> Any:
+    return _amount("cycles", f"Time for which {what} holds one scheduler's share of its pipe")
+
+
+def _latency(what: str) -> Any:
+    return _amount("cycles", f"Time until the result of {what} can be used")
+
+
+class Chip(BaseModel):
+    """A field's unit is in `model_fields[name].json_schema_extra["unit"]`. Cycles are GPU clocks."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    name: str
+    family: str
+
+    cores: int = _amount("", "GPU cores", 1024)
+    clock_mhz: float = _amount("MHz", "GPU clock", 100_000)
+    scheduler: Literal["least_loaded", "round_robin", "packed"] = _choice("How threadgroups go to cores")
+
+    simdgroups_per_core: int = _amount("", "SIMD groups that can be resident on a core", 1024)
+    register_file_kib: int = _amount("KiB", "On-core storage for registers")
+    registers_per_thread: int = _amount("", "32-bit registers that a thread can have before it spills", 4096)
+    dynamic_caching: bool = _choice("Registers are held only while live, and spare storage serves the L1")
+    tile_memory_kib: int = _amount("KiB", "Tile (threadgroup) memory of a core")
+
+    schedulers_per_core: int = _amount("", "Schedulers; each feeds its own share of every pipe", 64)
+    instructions_per_cycle: float = _amount(
+        "1/cycle", "SIMD instructions that a core issues to all its pipes"
+    )
+    f32_issue_cycles: float = _issue("an F32 add, multiply or multiply-add")
+    f32_latency_cycles: float = _latency("an F32 add, multiply or multiply-add")
+    f16_issue_cycles: float = _issue("an F16 add, multiply or multiply-add")
+    f16_latency_cycles: float = _latency("an F16 add, multiply or multiply-add")
+    integer_issue_cycles: float = _issue("an integer add or bitwise operation")
+    integer_latency_cycles: float = _latency("an integer add or bitwise operation")
+    select_issue_cycles: float = _issue("a compare, select, min or max")
+    select_latency_cycles: float = _latency("a compare, select, min or max")
+    integer_multiply_issue_cycles: float = _issue("an integer multiply")
+    integer_multiply_latency_cycles: float = _latency("an integer multiply")
+    integer_wide_issue_cycles: float = _issue("a high multiply or a 64-bit add")
+    integer_wide_latency_cycles: float = _latency("a high multiply or a 64-bit add")
+    bit_field_issue_cycles: float = _issue("a shift or bit count")
+    bit_field_latency_cycles: float = _latency("a shift or bit count")
+    convert_issue_cycles: float = _issue("a conversion or rounding")
+    convert_latency_cycles: float = _latency("a conversion or rounding")
+    exponential_issue_cycles: float = _issue("exp2 or log2")
+    exponential_latency_cycles: float = _latency("exp2 or log2")
+    reciprocal_issue_cycles: float = _issue("a reciprocal")
+    reciprocal_latency_cycles: float = _latency("a reciprocal")
+    reciprocal_root_issue_cycles: float = _issue("rsqrt")
+    reciprocal_root_latency_cycles: float = _latency("rsqrt")
+    shuffle_issue_cycles: float = _issue("a fixed shuffle")
+    shuffle_latency_cycles: float = _latency("a fixed shuffle")
+    shuffle_indexed_issue_cycles: float = _issue("a shuffle by lane index")
+    shuffle_indexed_latency_cycles: float = _latency("a shuffle by lane index")
+    reduce_issue_cycles: float = _issue("a SIMD sum")
+    reduce_latency_cycles: float = _latency("a SIMD sum")
+    matrix_f32_issue_cycles: float = _issue("an F32 8x8x8 matrix multiply-add")
+    matrix_f32_latency_cycles: float = _latency("an F32 8x8x8 matrix multiply-add")
+    matrix_f16_issue_cycles: float = _issue("an F16 8x8x8 matrix multiply-add")
+    matrix_f16_latency_cycles: float = _latency("an F16 8x8x8 matrix multiply-add")
+    branch_issue_cycles: float = _issue("a branch with its mask update")
+    branch_latency_cycles: float = _latency("a branch")
+    barrier_issue_cycles: float = _issue("a barrier")
+    barrier_latency_cycles: float = _latency("a barrier that all have reached")
+
+    tile_access_cycles: float = _amount("cycles", "A threadgroup memory access with no bank conflict")
+    tile_latency_cycles: float = _amount("cycles", "Latency of a threadgroup memory load")
+    tile_atomic_cycles: float = _amount("cycles", "A threadgroup atomic with no conflict")
+    tile_atomic_conflict_cycles: float = _amount("cycles", "Each lane of a threadgroup atomic on one bank")
+
+    l1_kib: int = _amount("KiB", "Buffer L1 of a core", 65_536)
+    l1_borrowed_kib: int = Field(
+        ge=0,
+        le=65_536,
+        description="Most that the L1 gains from idle registers and tile memory under dynamic caching",
+        json_schema_extra={"unit": "KiB"},
+    )
+    l1_ways: int = _amount("", "Associativity of the L1", 64)
+    l1_latency_cycles: float = _amount("cycles", "Latency of a load that hits the L1")
+    l1_load_segments_per_cycle: float = _amount("1/cycle", "64-byte segments that the L1 loads")
+    l1_store_segments_per_cycle: float = _amount("1/cycle", "64-byte segments that the L1 stores")
+    l1_fill_bytes_per_cycle: float = _amount("B/cycle", "Link between one core and the LLC")
+    loads_in_flight: int = _amount("", "Loads that one SIMD group can have outstanding", 4096)
+
+    llc_kib: int = _amount("KiB", "The GPU's last level cache, which all cores share", 2**21)
+    llc_ways: int = _amount("", "Associativity of the LLC", 256)
+    llc_line_bytes: int = _amount("B", "Line size of the LLC, and with it of the L1 and the SLC", 4096)
+    llc_policy: Literal["lru", "fifo", "random"] = _choice("Which line the LLC evicts")
+    llc_bytes_per_cycle: float = _amount("B/cycle", "Bandwidth of the LLC, for the whole chip")
+    llc_latency_cycles: float = _amount("cycles", "Latency of a load that hits the LLC")
+    atomic_sector_cycles: float = _amount("cycles", "A core's time for each 32 bytes of a device atomic")
+    atomic_minimum_cycles: float = _amount("cycles", "A core's least time for a device atomic")
+    atomic_same_address_cycles: float = _amount("cycles", "The chip's time for each atomic on one address")
+
+    slc_mib: float = _amount("MiB", "System level cache", 2048)
+    slc_ways: int = _amount("", "Associativity of the SLC", 256)
+    slc_bandwidth_ratio: float = _amount("", "Bandwidth of the SLC over that of DRAM")
+    slc_latency_ns: float = _amount("ns", "Latency of a load that hits the SLC")
+
+    dram_gb_s: float = _amount("GB/s", "Nominal DRAM bandwidth")
+    dram_efficiency: float = _amount("", "Share of the nominal bandwidth that can be sustained", 1)
+    dram_latency_ns: float = _amount("ns", "Latency of a load from DRAM")
+
+    command_buffer_launch_ns: float = _delay("ns", "Starting a command buffer")
+    encoder_launch_ns: float = _delay("ns", "Starting an encoder")
+    dispatch_launch_ns: float = _delay("ns", "Starting a dispatch")
+    dispatch_barrier_ns: float = _delay("ns", "Gap before work that waits for earlier work")
+    threadgroup_launch_ns: float = _delay("ns", "A core's least time between threadgroups")
+    simdgroup_launch_ns: float = _delay("ns", "A core's time to start each SIMD group")
+
+    @model_validator(mode="after")
+    def _check_cache_geometry(self) -> Self:
+        line = self.llc_line_bytes
+        if line < 16 or line & (line - 1):
+            raise ValueError(f"llc_line_bytes must be a power of two and at least 16, not {line}")
+        for field, size_bytes, ways in (
+            ("l1_kib", self.l1_kib * KIB, self.l1_ways),
+            ("llc_kib", self.llc_kib * KIB, self.llc_ways),
+            ("slc_mib", self.slc_mib * KIB * KIB, self.slc_ways),
+        ):
+            if size_bytes < ways * line:
+                raise ValueError(f"{field} is too small for one set of {ways} lines of {line} bytes")
+        return self
+
+    @property
+    def cycle_ps(self) -> float:
+        return 1e6 / self.clock_mhz
+
+    def issue_cycles(self, operation: OperationClass) -> float:
+        """Memory operations have none: their cost follows from their addresses."""
+        return float(getattr(self, f"{operation.name.lower()}_issue_cycles"))
+
+    def latency_cycles(self, operation: OperationClass) -> float:
+        return float(getattr(self, f"{operation.name.lower()}_latency_cycles"))
