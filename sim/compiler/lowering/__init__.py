@@ -1,1 +1,48 @@
-"""IR to machine operations, in small passes."""
+"""From LLVM's instructions to those of Apple's GPU, in small passes over one form (`machine.py`)."""
+
+from sim.compiler import ir
+from sim.compiler.lowering.allocate import allocate_registers
+from sim.compiler.lowering.count_registers import count_registers
+from sim.compiler.lowering.data_flow import analyse_data_flow
+from sim.compiler.lowering.emit import emit_program
+from sim.compiler.lowering.fuse import fuse_operations
+from sim.compiler.lowering.keep_in_loops import keep_convergent_operations_in_loops
+from sim.compiler.lowering.listing import listing
+from sim.compiler.lowering.merge_accesses import merge_accesses
+from sim.compiler.lowering.order_blocks import order_blocks
+from sim.compiler.lowering.price import price_operations
+from sim.compiler.lowering.remove_dead_code import remove_dead_code
+from sim.compiler.lowering.select import select_operations
+from sim.compiler.lowering.trace_pointers import trace_pointers
+from sim.compiler.lowering.uniformity import mark_uniform_values
+from sim.compiler.lowering.validate import validate_program, validate_shader
+from sim.compiler.program import Program
+from sim.compiler.signature import Signature
+
+__all__ = ["listing", "lower"]
+
+
+def lower(signature: Signature, function: ir.Function) -> Program:
+    """Raises ShaderError, with the user's file and line, for anything that is not supported."""
+    shader = select_operations(signature, function)
+    remove_dead_code(shader)
+    validate_shader(shader, after="selection")
+
+    trace_pointers(shader)
+    mark_uniform_values(shader)
+    merge_accesses(shader)
+    fuse_operations(shader)
+    remove_dead_code(shader)
+    validate_shader(shader, after="merging and fusing")
+
+    price_operations(shader)
+    count_registers(shader)
+    data_flow = analyse_data_flow(shader)
+
+    keep_convergent_operations_in_loops(shader)
+    order_blocks(shader)
+    validate_shader(shader, after="ordering")
+
+    program = emit_program(shader, allocate_registers(shader), data_flow)
+    validate_program(program)
+    return program

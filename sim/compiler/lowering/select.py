@@ -1,0 +1,248 @@
+"""Turns LLVM's instructions into machine operations on scalars of legal widths."""
+
+import math
+import re
+from collections.abc import Sequence
+
+from sim.compiler import ir
+from sim.compiler.lowering import select_floats, select_integers, select_memory
+from sim.compiler.lowering.addresses import offset_pointer, pointer_into
+from sim.compiler.lowering.builder import Builder, Request, condition_of
+from sim.compiler.lowering.loops import reverse_postorder
+from sim.compiler.lowering.machine import Block, Phi, Shader, Value, constant, signed
+from sim.compiler.lowering.scalarise import Scalars, leaves, rearrange
+from sim.compiler.opcodes import Comparison, Opcode
+from sim.compiler.program import Region, RegionKind, region_pointer
+from sim.compiler.signature import AddressSpace, Signature
+
+_RULES = select_integers.RULES | select_floats.RULES
+_TYPE_SUFFIXES = re.compile(r"(\.inline|\.(v\d+)?(i\d+|b?f\d+|p\d+))+$")
+_TRANSFERS = ("llvm.memcpy", "llvm.memmove", "llvm.memset")
+_IDENTITIES = ("llvm.expect", "llvm.canonicalize", "llvm.arithmetic.fence")
+_OUR_PREFIX = "__ts_"
+
+
+class _Selector:
+    def __init__(self, signature: Signature, function: ir.Function) -> None:
+        self.function = function
+        parameters = signature.parameters
+        regions = [Region(RegionKind.NULL, "null")]
+        regions += [Region(RegionKind.ARGUMENT, parameter.name) for parameter in parameters]
+        spaces = [AddressSpace.DEVICE, *(parameter.space for parameter in parameters)]
+        self.shader = Shader(signature.name, [], regions, spaces, function.fast_math)
+        self.build = Builder(self.shader, signature.location)
+        self.sources = {block.label: block for block in function.blocks}
+        self.blocks = {label: Block(label) for label in self.sources}
+        self.values: dict[str, Scalars] = {}
+        self.global_regions: dict[str, int] = {}
+        self.phis: list[tuple[Block, ir.Instruction, list[Phi]]] = []
+
+    def run(self) -> Shader:
+        entry = self.function.blocks[0].label
+        reached = set(
+            order := reverse_postorder(entry, lambda label: self.sources[label].instructions[-1].labels)
+        )
+        for label in order:
+            self.build.start(self.blocks[label])
+            for instruction in self.sources[label].instructions:
+                self.build.location = instruction.location
+                self._check_types(instruction)
+                results = self._select(instruction)
+                if instruction.result is not None:
+                    self.values[instruction.result.name] = results
+        predecessors = self.shader.predecessors()
+        for block, instruction, phis in self.phis:
+            edges = zip(instruction.labels, instruction.operands, strict=True)
+            incoming = {label: self._scalars(operand) for label, operand in edges if label in reached}
+            for position, phi in enumerate(phis):
+                phi.incoming = {each: incoming[each.label][position] for each in predecessors[block]}
+        return self.shader
+
+    def _check_types(self, instruction: ir.Instruction) -> None:
+        for value in (instruction.result, *instruction.operands):
+            for leaf, _ in leaves(value.type) if value else ():
+                if leaf.kind == "double":
+                    raise self.build.refusal("Metal has no `double`; use `float`")
+                if leaf.bits > 64:
+                    raise self.build.refusal(
+                        f"this needs a {leaf.bits}-bit integer; the widest supported is 64"
+                    )
+
+    def _add_region(self, region: Region, space: AddressSpace) -> int:
+        self.shader.regions.append(region)
+        self.shader.spaces.append(space)
+        return len(self.shader.regions) - 1
+
+    def _global_region(self, name: str) -> int:
+        if name in self.global_regions:
+            return self.global_regions[name]
+        if name not in self.function.globals:
+            raise self.build.refusal(f"`{name}` is not defined, or is a function used as a value")
+        variable = self.function.globals[name]
+        shape = (variable.source_name, variable.size_bytes, variable.alignment_bytes)
+        if variable.data is None:
+            number = self._add_region(Region(RegionKind.THREADGROUP, *shape), AddressSpace.THREADGROUP)
+            self.global_regions[name] = number
+            return number
+        # It is numbered before its contents are filled in, since they may point back at it.
+        number = self._add_region(Region(RegionKind.CONSTANT_DATA, *shape), AddressSpace.CONSTANT)
+        self.global_regions[name] = number
+        data = bytearray(variable.data)
+        for offset, target in variable.pointers:
+            pointer = region_pointer(self._global_region(target.name), target.offset_bytes)
+            data[offset : offset + 8] = pointer.to_bytes(8, "little")
+        self.shader.regions[number] = Region(RegionKind.CONSTANT_DATA, *shape, bytes(data))
+        return number
+
+    def _scalars(self, value: ir.Value) -> Scalars:
+        match value:
+            case ir.Local():
+                return self.values[value.name]
+            case ir.Constant():
+                return [constant(value.bits, value.type.bits)]
+            case ir.GlobalAddress():
+                pointer = pointer_into(self._global_region(value.name), value.offset_bytes)
+                return [self.build.resize(pointer, value.type.bits)]
+            case ir.AggregateConstant():
+                return [scalar for member in value.members for scalar in self._scalars(member)]
+
+    def _select(self, instruction: ir.Instruction) -> Scalars:
+        if instruction.opcode == "phi":
+            assert instruction.result is not None
+            phis = [Phi(Value(leaf.bits), {}) for leaf, _ in leaves(instruction.result.type)]
+            self.build.block.phis += phis
+            self.phis.append((self.build.block, instruction, phis))
+            return [phi.result for phi in phis]
+        operands = [self._scalars(operand) for operand in instruction.operands]
+        match instruction.opcode:
+            case "br" | "switch" | "ret" | "unreachable":
+                self._terminate(instruction, operands)
+                return ()
+            case "alloca":
+                return self._allocate(instruction, operands)
+            case "getelementptr":
+                return self._element_address(instruction, operands)
+            case "load" | "store":
+                return self._access(instruction, operands)
+            case "call":
+                return self._call(instruction, operands)
+        rearranged = rearrange(self.build, instruction, operands)
+        return self._by_rule(instruction.opcode, instruction, operands) if rearranged is None else rearranged
+
+    def _terminate(self, instruction: ir.Instruction, operands: Sequence[Scalars]) -> None:
+        build, targets = self.build, [self.blocks[label] for label in instruction.labels]
+        if not targets:
+            build.append(Opcode.RETURN if instruction.opcode == "ret" else Opcode.UNREACHABLE, ())
+        elif len(targets) == 1:
+            build.jump(targets[0])
+        elif instruction.opcode == "br":
+            build.branch(condition_of(operands[0][0]), targets[0], targets[1])
+        else:
+            bits = leaves(instruction.operands[0].type)[0][0].bits
+            for position, number in enumerate(instruction.numbers, 1):
+                case = constant(number, bits)
+                matches = select_integers.compare(build, operands[0][0], case, Comparison.EQUAL, bits, False)
+                is_last = position == len(instruction.numbers)
+                otherwise = targets[0] if is_last else Block(build.block.label)
+                build.branch(matches, targets[position], otherwise)
+                build.block.loop_span = instruction.loop_span
+                if not is_last:
+                    build.start(otherwise)
+        build.block.loop_span = instruction.loop_span
+
+    def _allocate(self, instruction: ir.Instruction, operands: Sequence[Scalars]) -> Scalars:
+        if any(count[0].constant is None for count in operands):
+            raise self.build.refusal("an array's size must be known when the shader is compiled")
+        size_bytes, alignment_bytes = instruction.numbers
+        region = Region(RegionKind.STACK, instruction.name or "a local variable", size_bytes, alignment_bytes)
+        return [pointer_into(self._add_region(region, AddressSpace.THREAD))]
+
+    def _element_address(self, instruction: ir.Instruction, operands: Sequence[Scalars]) -> Scalars:
+        if any(len(operand) != 1 for operand in operands):
+            raise self.build.refusal("a vector of pointers is not supported")
+        steps = zip(instruction.operands[1:], operands[1:], instruction.numbers[1:], strict=True)
+        indices = [
+            (self.build.sign_extend(index[0], leaves(operand.type)[0][0].bits, 64), scale)
+            for operand, index, scale in steps
+        ]
+        return [offset_pointer(self.build, operands[0][0], indices, instruction.numbers[0])]
+
+    def _access(self, instruction: ir.Instruction, operands: Sequence[Scalars]) -> Scalars:
+        build, is_volatile = self.build, not instruction.flags.isdisjoint({"volatile", "atomic"})
+        loaded = []
+        for position, (leaf, offset) in enumerate(
+            leaves((instruction.result or instruction.operands[0]).type)
+        ):
+            pointer = offset_pointer(build, operands[-1][0], [], offset) if offset else operands[-1][0]
+            alignment_bytes = math.gcd(instruction.numbers[0], offset)
+            if instruction.opcode == "load":
+                loaded.append(select_memory.load(build, pointer, leaf.bits, alignment_bytes, is_volatile))
+            else:
+                select_memory.store(
+                    build, pointer, operands[0][position], leaf.bits, alignment_bytes, is_volatile
+                )
+        return loaded
+
+    def _call(self, instruction: ir.Instruction, operands: Sequence[Scalars]) -> Scalars:
+        if instruction.name.startswith(_OUR_PREFIX):
+            return self._call_opcode(instruction, [scalar for operand in operands for scalar in operand])
+        if not instruction.name.startswith("llvm."):
+            raise self.build.refusal(
+                f"cannot call `{instruction.name}`: it is declared but not defined, recursive, or a pointer"
+            )
+        name = _TYPE_SUFFIXES.sub("", instruction.name)
+        if name in _TRANSFERS:
+            target, source, size = (operand[0] for operand in operands[:3])
+            alignment_bytes = math.gcd(*instruction.numbers) or 1
+            select_memory.transfer(
+                self.build, name.removeprefix("llvm."), target, source, size, alignment_bytes
+            )
+            return ()
+        if name == "llvm.trap":  # `unreachable` follows, and reports it
+            return ()
+        return operands[0] if name in _IDENTITIES else self._by_rule(name, instruction, operands)
+
+    def _call_opcode(self, instruction: ir.Instruction, arguments: Scalars) -> Scalars:
+        name = instruction.name.removeprefix(_OUR_PREFIX).partition("__")[0].upper()
+        if name == "ARGUMENT" and arguments[0].constant is not None:
+            return [pointer_into(1 + arguments[0].constant)]
+        opcode = Opcode.__members__.get(name)
+        if opcode is None or len(arguments) != opcode.shape.sources + len(opcode.shape.immediates):
+            raise self.build.refusal(f"cannot call `{instruction.name}`: there is no such operation")
+        sources, immediates = arguments[: opcode.shape.sources], []
+        for what, argument in zip(opcode.shape.immediates, arguments[len(sources) :], strict=True):
+            if argument.constant is None:
+                raise self.build.refusal(f"the {what} of {name.lower()} must be known when it is compiled")
+            immediates.append(signed(argument.constant, 32))
+        widths = [leaf.bits for leaf, _ in leaves(instruction.result.type)] if instruction.result else []
+        if len(widths) == 1:
+            bits = 64 if widths[0] > 32 else 32
+            if opcode is Opcode.SHUFFLE:
+                bits = sources[0].bits
+            result = self.build.emit(opcode, *sources, bits=bits, immediates=tuple(immediates))
+            return [self.build.resize(result, widths[0])]
+        return self.build.append(opcode, sources, widths, tuple(immediates)).results
+
+    def _by_rule(self, name: str, instruction: ir.Instruction, operands: Sequence[Scalars]) -> Scalars:
+        """A vector is done an element at a time, and scalar operands serve every element."""
+        if name not in _RULES or instruction.result is None:
+            raise self.build.refusal(f"this compiles to LLVM's `{name}`, which is not supported")
+        types = [leaves(operand.type) for operand in instruction.operands]
+        result_types = leaves(instruction.result.type)
+        elements = []
+        for position in range(max(len(operand) for operand in operands)):
+            request = Request(
+                [operand[position % len(operand)] for operand in operands],
+                result_types[position][0],
+                types[0][position % len(types[0])][0],
+                types[-1][position % len(types[-1])][0],
+                instruction.name,
+                instruction.flags,
+            )
+            result = _RULES[name](self.build, request)
+            elements.append(result if isinstance(result, tuple) else (result,))
+        return [scalar for member in zip(*elements, strict=True) for scalar in member]
+
+
+def select_operations(signature: Signature, function: ir.Function) -> Shader:
+    return _Selector(signature, function).run()

@@ -1,0 +1,34 @@
+"""Works out which regions each pointer may point into, and so its address space."""
+
+from collections import defaultdict
+
+from sim.compiler.lowering.machine import ACCESSES, UNKNOWN_REGION, Role, Shader, Value
+from sim.compiler.opcodes import Opcode
+
+
+def trace_pointers(shader: Shader) -> None:
+    """A pointer that was loaded, or computed as an integer, could point anywhere."""
+    origins = {phi.result: list(phi.incoming.values()) for phi in shader.phis() if phi.result.wide}
+    accessed = []
+    for node in shader.nodes():
+        if node.opcode is Opcode.ADDRESS or node.role is Role.POINTER_OFFSET:
+            origins[node.results[0]] = node.sources[:1]
+        elif node.opcode is Opcode.SELECT_64:
+            origins[node.results[0]] = node.sources[1:]
+        elif node.opcode in ACCESSES:
+            accessed.append(node.sources[0])
+
+    derived: dict[Value, list[Value]] = defaultdict(list)
+    for pointer, sources in origins.items():
+        for source in sources:
+            derived[source].append(pointer)
+    pending = [value for value in (*derived, *accessed) if value not in origins]
+    for value in pending:
+        if not value.regions and value.constant != 0:
+            value.regions = frozenset({UNKNOWN_REGION})
+    while pending:
+        source = pending.pop()
+        for pointer in derived.get(source, ()):
+            if not source.regions <= pointer.regions:
+                pointer.regions |= source.regions
+                pending.append(pointer)
