@@ -1,0 +1,81 @@
+"""A scenario from a file, from a bundled example's name or from a mapping."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from numpy.typing import ArrayLike
+
+from scenarios.buffers import read_buffers
+from scenarios.commands import read_command_buffers
+from scenarios.errors import ScenarioError
+from scenarios.model import Scenario
+from scenarios.params import read_params
+from scenarios.shaders import read_shaders
+from scenarios.syntax import ScenarioKeys, keys_of, refuse_unsupported
+from tilesim_yaml import Node, from_python, read_yaml
+
+_EXAMPLES = Path(__file__).parent / "examples"
+_NOT_SCENARIOS = {
+    ".metal": "this is a shader; give a scenario file that lists it under `shaders`",
+    ".gltf": "glTF scenes are not supported: only compute work is simulated",
+    ".glb": "glTF scenes are not supported: only compute work is simulated",
+}
+
+
+def example_names() -> list[str]:
+    return sorted(path.stem for path in _EXAMPLES.glob("*.yaml"))
+
+
+def load_scenario(
+    source: str | os.PathLike[str] | Mapping[str, Any],
+    params: Mapping[str, object] | None = None,
+    buffers: Mapping[str, ArrayLike] | None = None,
+) -> Scenario:
+    """Read a scenario, or raise ScenarioError.
+
+    `params` override its defaults. Each array of `buffers` replaces the contents and the count of the
+    buffer of that name. Paths in a mapping are relative to the working directory.
+    """
+    if isinstance(source, Mapping):
+        name, root, document = "scenario", Path.cwd(), from_python(source, "scenario", ScenarioError)
+    else:
+        path = _find(Path(source))
+        name, root, document = path.stem, path.absolute().parent, read_yaml(path, ScenarioError)
+
+    refuse_unsupported(document, textures="textures", pipelines="render pipelines")
+    document.check_keys(keys_of(ScenarioKeys))
+    scope = read_params(document["params"], _arguments(params, document, "params"))
+    keys = document.validate(ScenarioKeys, scope)
+    shaders = read_shaders(document["shaders"], document["compile"], root, scope)
+    resources = read_buffers(document["buffers"], _arguments(buffers, document, "buffers"), root, scope)
+    names = dict.fromkeys(buffer.name for buffer in resources)
+    return Scenario(
+        name=keys.name or name,
+        params=scope,
+        shaders=shaders,
+        buffers=resources,
+        command_buffers=read_command_buffers(document["command_buffers"], names, scope),
+        frames=keys.frames,
+        warm_caches=keys.caches == "warm",
+    )
+
+
+def _arguments(given: Mapping[str, object] | None, document: Node, key: str) -> Node:
+    """What the caller gave for a key of the document. Its errors name the file, and no line of it."""
+    return from_python({key: given}, document.file, ScenarioError)[key]
+
+
+def _find(path: Path) -> Path:
+    if (problem := _NOT_SCENARIOS.get(path.suffix.lower())) is not None:
+        raise ScenarioError(problem, str(path))
+    # Unlike Path's methods, these take a name that is too long as one that does not exist.
+    exists, is_folder = os.path.exists(path), os.path.isdir(path)  # noqa: PTH110, PTH112
+    if str(path) in example_names() and (is_folder or not exists):
+        return _EXAMPLES / f"{path}.yaml"
+    if exists:
+        return path
+    neighbours = sorted(path.parent.glob("*.y*ml")) if os.path.isdir(path.parent) else []  # noqa: PTH112
+    known = [*example_names(), *map(str, neighbours)]
+    raise from_python(None, "", ScenarioError).unknown("scenario file or example", str(path), known)

@@ -1,0 +1,92 @@
+"""One written value as the type that its field wants, with parameters applied.
+
+A value is text when it comes from a file, and may be anything when it comes from Python.
+"""
+
+from collections.abc import Callable
+from pathlib import PurePath
+from typing import TypeVar
+
+import numpy as np
+
+from scenarios.expressions import NAME, Scope, as_text, evaluate, infer, interpolate
+from scenarios.model import Literal, Number, Value
+from tilesim_yaml import Node, parse_flag
+from tilesim_yaml.node import describe
+
+_Result = TypeVar("_Result")
+
+
+def read(node: Node, convert: Callable[[object, Scope], _Result], scope: Scope) -> _Result:
+    """Apply one of this module's conversions, and give its failure the node's place."""
+    try:
+        return convert(node.value, scope)
+    except ValueError as error:
+        raise node.error(error) from None
+
+
+def to_value(written: object, scope: Scope) -> Value:
+    scalar = _scalar(written, "a number, a flag or text")
+    return infer(scalar, scope) if isinstance(scalar, str) else scalar
+
+
+def to_text(written: object, scope: Scope) -> str:
+    scalar = _scalar(written, "text")
+    text = interpolate(scalar, scope) if isinstance(scalar, str) else as_text(scalar)
+    if "\0" in text:
+        raise ValueError("text may not hold a null character")
+    return text
+
+
+def to_flag(written: object, scope: Scope) -> bool:
+    return parse_flag(as_text(to_value(written, scope)))
+
+
+def to_number(written: object, scope: Scope) -> Number:
+    scalar = _scalar(written, "a number")
+    if not isinstance(scalar, str):
+        return scalar
+    try:
+        return evaluate(scalar, scope)
+    except ValueError as error:
+        try:
+            return parse_flag(scalar)
+        except ValueError:
+            raise error from None
+
+
+def to_count(written: object, scope: Scope) -> int:
+    number = to_number(written, scope)
+    if isinstance(number, bool) or number < 0 or (isinstance(number, float) and not number.is_integer()):
+        shown = as_text(number)
+        origin = f", the value of '{written}'" if str(written).lower() != shown else ""
+        raise ValueError(f"expected a whole number that is not negative, not {shown}{origin}")
+    return int(number)
+
+
+def check_name(node: Node, name: object) -> str:
+    """The name of a parameter or of a repeat's counter."""
+    if not (isinstance(name, str) and NAME.fullmatch(name)):
+        raise node.error(f"{describe(name)} is not a name: use letters, digits and _, and no digit first")
+    return name
+
+
+def read_literal(node: Node, scope: Scope) -> Literal:
+    """A number, or lists and mappings of numbers."""
+    if isinstance(node.value, np.ndarray):
+        node = Node(node.value.tolist(), node.file, node.error_type, node.lines, node.path)
+    if isinstance(node.value, dict):
+        return {name: read_literal(child, scope) for name, child in node.entries().items()}
+    if isinstance(node.value, list):
+        return tuple(read_literal(child, scope) for child in node.items())
+    return read(node, to_number, scope)
+
+
+def _scalar(written: object, expected: str) -> Value:
+    if isinstance(written, np.generic):
+        written = written.item()
+    if isinstance(written, PurePath):
+        return str(written).replace("$", "$$")
+    if not isinstance(written, Value):
+        raise ValueError(f"expected {expected}, not {describe(written)}")
+    return written

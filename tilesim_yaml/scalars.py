@@ -1,0 +1,66 @@
+"""Numbers, flags and choices as people write them. Each parser raises ValueError."""
+
+import contextlib
+import math
+import re
+from collections.abc import Sequence
+
+from tilesim_yaml.errors import UnknownNameError
+
+_FLAGS = {
+    "true": True,
+    "yes": True,
+    "on": True,
+    "1": True,
+    "false": False,
+    "no": False,
+    "off": False,
+    "0": False,
+}
+_LEADING_ZERO = re.compile(r"[+-]?0[\d_]+")
+_WHOLE_WITH_EXPONENT = re.compile(r"([+-]?\d+)[eE]\+?(\d\d?)")
+_YAML_NON_FINITE = re.compile(r"([+-]?)\.(inf|nan)", re.IGNORECASE)
+
+
+def parse_number(text: str) -> int | float:
+    """`16`, `1_000`, `0x10` and `1e6` are integers; `2.0`, `1e-3` and `.inf` are not."""
+    text = text.strip()
+    if _LEADING_ZERO.fullmatch(text):
+        # This also catches `[1,024]`, which YAML reads as two numbers.
+        raise ValueError(f"'{text}' is ambiguous: write numbers with no leading zero and no commas")
+    with contextlib.suppress(ValueError):
+        return int(text, 0)
+    if whole := _WHOLE_WITH_EXPONENT.fullmatch(text):
+        return int(int(whole[1]) * 10 ** int(whole[2]))
+    if special := _YAML_NON_FINITE.fullmatch(text):
+        return float(special[1] + special[2])
+    try:
+        number = float(text)
+    except ValueError:
+        advice = (
+            "; write a decimal point, and no commas" if re.fullmatch(r"[+-]?[\d.]+,[\d,.]+", text) else ""
+        )
+        raise ValueError(f"expected a number, not '{text}'{advice}") from None
+    if math.isinf(number) and "inf" not in text.lower():
+        raise ValueError(f"'{text}' is too large")
+    return number
+
+
+def parse_flag(text: str) -> bool:
+    try:
+        return _FLAGS[text.strip().lower()]
+    except KeyError:
+        raise ValueError(f"expected true or false, not '{text}'") from None
+
+
+def parse_choice(text: str, choices: Sequence[str], metal_prefix: str = "") -> str:
+    """Letter case and separators do not matter, and the name of Metal's enumeration may come first."""
+    wanted = _fold(text).removeprefix(_fold(metal_prefix))
+    for choice in choices:
+        if _fold(choice) == wanted:
+            return choice
+    raise UnknownNameError("value", text, choices)
+
+
+def _fold(name: str) -> str:
+    return re.sub(r"[\s_.-]", "", name).casefold()
