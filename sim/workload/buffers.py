@@ -1,0 +1,93 @@
+"""A scenario's buffers, given their types and recipes for their contents."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from scenarios import model as written
+from sim.cache import digest
+from sim.compiler.signature import Layout
+from sim.errors import BindingError
+from sim.workload.arrays import as_bytes, convert, count_elements, own_type_name
+from sim.workload.contents import Generated, Given
+from sim.workload.layouts import dtype_of, scalar_names
+from sim.workload.limits import check_buffer_size
+from sim.workload.literals import as_elements, lay_out_fill, lay_out_literal
+from sim.workload.model import Buffer
+
+
+@dataclass(frozen=True)
+class PreparedBuffer:
+    buffer: Buffer
+    digest: str
+    holds: frozenset[str]  # the scalar types of its first contents; none if those are zero or raw bytes
+    left_out: tuple[str, ...]  # fields that its values do not give
+
+
+def prepare_buffer(source: written.Buffer, layout_of: Callable[[str], Layout]) -> PreparedBuffer:
+    try:
+        prepared = _prepare(source, layout_of)
+    except ValueError as error:
+        raise BindingError(f"{source.place}: buffer '{source.name}': {error}") from None
+    check_buffer_size(source.name, prepared.buffer.size_bytes, source.place)
+    count = prepared.buffer.size_bytes // prepared.buffer.dtype.itemsize
+    if source.count not in (None, count):
+        raise BindingError(
+            f"{source.place}: buffer '{source.name}' has a count of {source.count:,}, "
+            f"but its contents make {count:,} of {prepared.buffer.type_name}"
+        )
+    return prepared
+
+
+def _prepare(source: written.Buffer, layout_of: Callable[[str], Layout]) -> PreparedBuffer:
+    given, type_name = source.contents, source.type_name
+    if type_name is None:
+        assert isinstance(given, written.Data)
+        if given.array.dtype.kind == "V":
+            return _untyped_records(source, given)
+        type_name = own_type_name(given.array.dtype)
+    layout = layout_of(type_name)
+    if layout.size_bytes == 0:
+        raise ValueError(f"{type_name} has no size")
+
+    contents: Generated | Given
+    left_out: list[str] = []
+    holds_numbers = True
+    if isinstance(given, written.Fill):
+        assert source.count is not None
+        check_buffer_size(source.name, source.count * layout.size_bytes, source.place)
+        shape: tuple[int, ...] = (source.count,)
+        contents = lay_out_fill(given.element, layout, source.count, source.name)
+        identity, holds_numbers = repr(contents), bool(contents.parts)
+    elif isinstance(given, written.Values):
+        items, array_layout = as_elements(given.elements, layout)
+        check_buffer_size(source.name, array_layout.size_bytes, source.place)
+        data, left_out = lay_out_literal(items, array_layout, source.name)
+        contents, shape, identity = Given(np.frombuffer(data, np.uint8)), (len(items),), digest(data)
+    elif given.is_raw:
+        contents, shape = Given(given.array), (count_elements(given.array.nbytes, layout),)
+        identity, holds_numbers = given.digest, source.type_name is not None
+    else:
+        converted, shape = convert(given.array, layout)
+        contents, identity = Given(converted), given.digest
+
+    size_bytes = int(np.prod(shape)) * layout.size_bytes
+    return PreparedBuffer(
+        Buffer(source.name, type_name, dtype_of(layout), shape, size_bytes, contents, source.is_output),
+        digest(repr((source.name, type_name, layout, shape, source.is_output)), identity),
+        frozenset(scalar_names(layout) if holds_numbers else ()),
+        tuple(left_out),
+    )
+
+
+def _untyped_records(source: written.Buffer, data: written.Data) -> PreparedBuffer:
+    """A structured array with no `type` is taken as it lies in memory."""
+    array = data.array
+    contents = Given(as_bytes(array))
+    return PreparedBuffer(
+        Buffer(source.name, "struct", array.dtype, array.shape, array.nbytes, contents, source.is_output),
+        digest(repr((source.name, source.is_output)), data.digest),
+        frozenset(),
+        (),
+    )

@@ -1,0 +1,93 @@
+"""The compiled functions and the types of one scenario's shaders."""
+
+import functools
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from scenarios import model as written
+from scenarios.expressions import as_text
+from sim.compiler import compile_function
+from sim.compiler.frontend import Library
+from sim.compiler.program import Program
+from sim.compiler.signature import Layout, Signature
+from sim.errors import BindingError, ShaderError
+from sim.workload.layouts import SCALAR_DTYPES, builtin_layout
+from sim.workload.limits import check_argument_slots
+from sim.workload.model import Pipeline
+from tilesim_yaml import nearest
+from tilesim_yaml.errors import UnknownNameError
+
+
+@dataclass(frozen=True)
+class _ByContent:
+    """A library as a cache key. A sweep's points mostly share one, and need not each read it from disk."""
+
+    digest: str
+    library: Library = field(compare=False)
+
+
+@functools.lru_cache(maxsize=256)
+def _compiled(
+    shaders: _ByContent, name: str, constants: tuple[tuple[str, Any], ...]
+) -> tuple[Signature, Program]:
+    return compile_function(shaders.library, name, {key: value for key, (value, _) in constants})
+
+
+@functools.lru_cache(maxsize=256)
+def _layout(shaders: _ByContent, type_name: str) -> Layout:
+    return shaders.library.layout(type_name)
+
+
+class Pipelines:
+    def __init__(self, shaders: written.Shaders) -> None:
+        self.library = Library(
+            shaders.files, shaders.root, shaders.include_dirs, shaders.defines, shaders.fast_math
+        )
+        self.compiled: list[Pipeline] = []
+        self._shaders = _ByContent(self.library.digest, self.library)
+        self._positions: dict[str, int] = {}
+
+    def layout_of(self, type_name: str) -> Layout:
+        """Raises ValueError for a type that the shaders do not have."""
+        if (layout := builtin_layout(type_name)) is not None:
+            return layout
+        try:
+            return _layout(self._shaders, type_name)
+        except ShaderError as error:
+            _ = self.library.function_names  # if the shaders themselves are at fault, this says so
+            close = nearest(type_name, SCALAR_DTYPES)
+            raise ValueError(f"{error}" + (f" (is '{close}' meant?)" if close else "")) from None
+
+    def position_of(self, dispatch: written.Dispatch) -> int:
+        label = _label(dispatch.function, dispatch.constants)
+        if label not in self._positions:
+            self._positions[label] = len(self.compiled)
+            self.compiled.append(self._compile(label, dispatch))
+        return self._positions[label]
+
+    def _compile(self, label: str, dispatch: written.Dispatch) -> Pipeline:
+        name = dispatch.function
+        # With the text of each value, because 1, 1.0 and true are equal as keys.
+        constants = tuple(sorted((key, (value, repr(value))) for key, value in dispatch.constants.items()))
+        try:
+            signature, program = _compiled(self._shaders, name, constants)
+        except (BindingError, ShaderError) as error:
+            if name not in (names := self.library.function_names):
+                raise BindingError(f"{dispatch.place}: {UnknownNameError('function', name, names)}") from None
+            raise type(error)(f"{error}\n{dispatch.place}: {label} is dispatched here") from None
+        if signature.stage != "kernel":
+            raise BindingError(
+                f"{dispatch.place}: {name} is a {signature.stage} function; a dispatch needs a kernel"
+            )
+        pipeline = Pipeline(label, signature, program)
+        check_argument_slots(pipeline, dispatch.place)
+        return pipeline
+
+
+def _label(function: str, constants: Mapping[str, written.Number | tuple[written.Number, ...]]) -> str:
+    settings = [
+        f"{name}={list(value) if isinstance(value, tuple) else as_text(value)}"
+        for name, value in sorted(constants.items())
+    ]
+    return f"{function}({', '.join(settings)})" if settings else function
