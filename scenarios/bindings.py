@@ -1,12 +1,15 @@
 """The `bind` of a dispatch: buffers, literals, threadgroup memory and cycles of them."""
 
+import re
 from collections.abc import Collection
 
 from scenarios.expressions import Scope
 from scenarios.model import Binding, BufferSlice, InlineData, Target, ThreadgroupMemory
 from scenarios.syntax import BufferSliceKeys, keys_of
-from scenarios.values import read, read_literal, to_count, to_number, to_text, to_value
+from scenarios.values import read, read_literal, to_count, to_number_or_flag, to_text
 from tilesim_yaml import InputError, Node
+
+_LOOKS_LIKE_A_NAME = re.compile(r"[^\W\d][\w .-]*")
 
 
 def read_bindings(node: Node, buffers: Collection[str], scope: Scope) -> list[tuple[Binding, ...]]:
@@ -17,32 +20,39 @@ def read_bindings(node: Node, buffers: Collection[str], scope: Scope) -> list[tu
     ]
 
 
-def _turns(node: Node, buffers: Collection[str], scope: Scope) -> list[Target]:
-    if _has(node, "cycle") and isinstance(node.value["cycle"], list):
+def check_binding_keys(node: Node, buffers: Collection[str]) -> None:
+    """A mapping that is not one of our three forms is a struct, and so cannot name a buffer."""
+    if _has(node, "threadgroup_bytes"):
+        node.check_keys(["threadgroup_bytes"])
+    elif _is_cycle(node):
         node.check_keys(["cycle"])
-        if not node.value["cycle"]:
-            raise node["cycle"].error("a cycle needs at least one item")
-        return [_target(item, buffers, scope) for item in node["cycle"].items()]
-    return [_target(node, buffers, scope)]
+        for item in node["cycle"].items():
+            check_binding_keys(item, buffers)
+    elif isinstance(node.value, dict):
+        values = (item.value for child in node.entries().values() for item in child.items())
+        if any(isinstance(value, str) and value in buffers for value in values):
+            node.check_keys([*keys_of(BufferSliceKeys), "cycle"])
+
+
+def _turns(node: Node, buffers: Collection[str], scope: Scope) -> list[Target]:
+    if not _is_cycle(node):
+        return [_target(node, buffers, scope)]
+    if not node.value["cycle"]:
+        raise node["cycle"].error("a cycle needs at least one item")
+    return [_target(item, buffers, scope) for item in node["cycle"].items()]
 
 
 def _target(node: Node, buffers: Collection[str], scope: Scope) -> Target:
+    if node.value is None:
+        raise node.error("expected a buffer's name or a literal, not an empty value")
     if _has(node, "threadgroup_bytes"):
-        node.check_keys(["threadgroup_bytes"])
         return ThreadgroupMemory(read(node["threadgroup_bytes"], to_count, scope))
     # A struct may have a field called `buffer`, which then holds a number.
     if _has(node, "buffer") and (name := _buffer_name(node["buffer"], buffers, scope)) is not None:
         return BufferSlice(name, node.validate(BufferSliceKeys, scope).offset)
     if (name := _buffer_name(node, buffers, scope)) is not None:
         return BufferSlice(name)
-    try:
-        return InlineData(read_literal(node, scope))
-    except InputError:
-        if isinstance(node.value, dict) and any(
-            _names_buffer(child, buffers) for child in node.entries().values()
-        ):
-            node.check_keys([*keys_of(BufferSliceKeys), "cycle"])
-        raise
+    return InlineData(read_literal(node, scope))
 
 
 def _buffer_name(node: Node, buffers: Collection[str], scope: Scope) -> str | None:
@@ -51,16 +61,17 @@ def _buffer_name(node: Node, buffers: Collection[str], scope: Scope) -> str | No
         return None
     if (name := read(node, to_text, scope)) in buffers:
         return name
-    if not isinstance(read(node, to_value, scope), str):
-        return None
-    if name not in scope and not any(sign in name for sign in "+*/%()^"):
-        raise node.unknown("buffer", name, buffers)
-    read(node, to_number, scope)
+    try:
+        read(node, to_number_or_flag, scope)
+    except InputError:
+        if name in scope or not _LOOKS_LIKE_A_NAME.fullmatch(name):
+            raise
+        raise node.unknown("buffer", name, buffers) from None
     return None
 
 
-def _names_buffer(node: Node, buffers: Collection[str]) -> bool:
-    return any(isinstance(item.value, str) and item.value in buffers for item in node.items())
+def _is_cycle(node: Node) -> bool:
+    return _has(node, "cycle") and isinstance(node.value["cycle"], list)
 
 
 def _has(node: Node, key: str) -> bool:

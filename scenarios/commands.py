@@ -8,10 +8,10 @@ from dataclasses import replace
 from pydantic import BaseModel
 
 from scenarios import syntax
-from scenarios.bindings import read_bindings
+from scenarios.bindings import check_binding_keys, read_bindings
 from scenarios.expressions import REFERENCE, Scope
 from scenarios.model import CommandBuffer, ComputeEncoder, Dispatch, MemoryBarrier, Number
-from scenarios.values import check_name, read, to_count, to_number
+from scenarios.values import check_name, read, to_count, to_number_or_flag
 from tilesim_yaml import Node
 
 MAX_WRITTEN_OUT = 500_000  # passes through dispatches, encoders, command buffers and groups
@@ -21,20 +21,22 @@ _Path = tuple[str | int, ...]
 
 def read_command_buffers(node: Node, buffers: Collection[str], scope: Scope) -> tuple[CommandBuffer, ...]:
     """Encoders and command buffers that `repeat: 0` leaves empty are dropped."""
-    _check_keys(node)
+    _check_keys(node, buffers)
     command_buffers = tuple(_Unroller(buffers).command_buffers(node, scope))
     if not command_buffers:
         raise node.error("there is no dispatch to run")
     return command_buffers
 
 
-def _check_keys(command_buffers: Node) -> None:
+def _check_keys(command_buffers: Node, buffers: Collection[str]) -> None:
     """Check the whole outline first, so that a misspelt key is found even where nothing repeats."""
 
     def check(node: Node, kind: type[BaseModel], *other_kinds: type[BaseModel]) -> None:
         # A key of no kind comes first: misspelling it may be what made the item seem of this kind.
         node.check_keys(syntax.keys_of(kind, *other_kinds))
         node.check_keys(syntax.keys_of(kind))
+        if kind is syntax.DispatchGroupKeys:
+            node.validate(kind)
 
     def check_encoders(encoders: Node) -> None:
         for item in encoders.items():
@@ -49,6 +51,8 @@ def _check_keys(command_buffers: Node) -> None:
                 item, _command_kind(item), syntax.DispatchKeys, syntax.DispatchGroupKeys, syntax.BarrierKeys
             )
             check_commands(item["dispatches"])
+            for binding in item["bind"].entries().values():
+                check_binding_keys(binding, buffers)
 
     for command_buffer in command_buffers.items():
         check(command_buffer, syntax.CommandBufferKeys)
@@ -98,8 +102,8 @@ class _Cycling:
 
 def _constant(node: Node, scope: Scope) -> Number | tuple[Number, ...]:
     if isinstance(node.value, list):
-        return tuple(read(item, to_number, scope) for item in node.items())
-    return read(node, to_number, scope)
+        return tuple(read(item, to_number_or_flag, scope) for item in node.items())
+    return read(node, to_number_or_flag, scope)
 
 
 class _Unroller:

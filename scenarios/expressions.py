@@ -5,6 +5,7 @@ import functools
 import math
 import operator
 import re
+import warnings
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -35,7 +36,7 @@ def evaluate(text: str, scope: Scope) -> Number:
     """The value of a number or an expression. Raises ValueError."""
     parsed = _parse(text)
     if not isinstance(parsed, ast.expr):
-        return _bounded(parsed)
+        return parsed if isinstance(parsed, float) else _bounded(parsed)
     try:
         return _value(parsed, scope)
     except ZeroDivisionError:
@@ -88,7 +89,8 @@ def _parse(text: str) -> ast.expr | Number:
     if not _ARITHMETIC_CHARACTERS.fullmatch(source):
         raise NotArithmeticError(f"{problem}; {_GRAMMAR}")
     try:
-        tree = ast.parse(source, mode="eval").body
+        with warnings.catch_warnings(action="ignore"):  # about Python's syntax, which is refused below
+            tree = ast.parse(source, mode="eval").body
     except (SyntaxError, RecursionError, MemoryError):  # the last two are how the parser refuses depth
         raise NotArithmeticError(f"{problem}; {_GRAMMAR}") from None
     if sum(isinstance(node, ast.expr) for node in ast.walk(tree)) > MAX_TERMS:
@@ -159,4 +161,6 @@ def _value(node: ast.expr, scope: Scope) -> Number:
 def _bounded(number: Number) -> Number:
     if isinstance(number, int) and number.bit_length() > MAX_INTEGER_BITS:
         raise ValueError(f"a number is too large: integers may have at most {MAX_INTEGER_BITS} bits")
+    if math.isinf(number):
+        raise OverflowError
     return number

@@ -44,13 +44,15 @@ def to_flag(written: object, scope: Scope) -> bool:
 
 def to_number(written: object, scope: Scope) -> Number:
     scalar = _scalar(written, "a number")
-    if not isinstance(scalar, str):
-        return scalar
+    return evaluate(scalar, scope) if isinstance(scalar, str) else scalar
+
+
+def to_number_or_flag(written: object, scope: Scope) -> Number:
     try:
-        return evaluate(scalar, scope)
+        return to_number(written, scope)
     except ValueError as error:
         try:
-            return parse_flag(scalar)
+            return to_flag(written, scope)
         except ValueError:
             raise error from None
 
@@ -79,7 +81,7 @@ def read_literal(node: Node, scope: Scope) -> Literal:
         return {name: read_literal(child, scope) for name, child in node.entries().items()}
     if isinstance(node.value, list):
         return tuple(read_literal(child, scope) for child in node.items())
-    return read(node, to_number, scope)
+    return read(node, to_number_or_flag, scope)
 
 
 def _scalar(written: object, expected: str) -> Value:

@@ -88,7 +88,7 @@ class Node:
         node = self
         for step in path:
             in_list = isinstance(step, int) and isinstance(node.value, list) and step < len(node.value)
-            if not in_list and not (isinstance(step, str) and isinstance(node.value, dict)):
+            if not in_list and not (isinstance(step, str) and isinstance(node.value, dict | None)):
                 break
             node = node[step]
         return node

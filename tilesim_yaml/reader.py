@@ -50,6 +50,8 @@ def _parse(content: bytes) -> tuple[Any, Lines]:
         )
         if error.context_mark is not None and error.context_mark.line != error.problem_mark.line:
             problem += f" ({error.context} that starts on line {error.context_mark.line + 1})"
+        if "\N{NO-BREAK SPACE}".encode() in content:
+            problem += "; the file has a no-break space, which YAML does not take as a space"
         raise InputError(f"not valid YAML: {problem}", line=error.problem_mark.line + 1) from None
     except YAMLError as error:
         cause = str(error).splitlines()[0]

@@ -38,6 +38,7 @@ class _Setting:
     grade: str
     source: str
     node: Node
+    replaces: "_Setting | None" = None
 
 
 def load_chip(name_or_path: str | os.PathLike[str], overrides: Mapping[str, object] | None = None) -> Chip:
@@ -112,14 +113,14 @@ def _extended(
     """The settings in the order in which they were last given."""
     node.check_keys([*Chip.model_fields, *other_keys])
     own = {
-        name: _setting(name, child, source)
+        name: _setting(name, child, source, inherited.get(name))
         for name, child in node.entries().items()
         if name not in other_keys
     }
     return {name: setting for name, setting in inherited.items() if name not in own} | own
 
 
-def _setting(field: str, node: Node, source: str) -> _Setting:
+def _setting(field: str, node: Node, source: str, replaces: _Setting | None) -> _Setting:
     grade = "estimated"
     if isinstance(node.value, dict):
         node.check_keys(["value", "grade", "source"])
@@ -129,7 +130,9 @@ def _setting(field: str, node: Node, source: str) -> _Setting:
             raise node["grade"].error(error) from None
         node, source = node["value"], str(node["source"].value or source)
     try:
-        return _Setting(_typed(node.value, Chip.model_fields[field].annotation), grade, source, node)
+        return _Setting(
+            _typed(node.value, Chip.model_fields[field].annotation), grade, source, node, replaces
+        )
     except ValueError as error:
         raise node.error(error) from None
 
@@ -148,18 +151,30 @@ def _typed(written: object, annotation: Any) -> object:
 
 
 def _validated(settings: dict[str, _Setting]) -> Chip:
+    values = {name: setting.value for name, setting in settings.items()}
     try:
-        return Chip.model_validate({name: setting.value for name, setting in settings.items()})
+        return Chip.model_validate(values)
     except ValidationError as error:
         problems = error.errors()
     if missing := [str(problem["loc"][0]) for problem in problems if problem["type"] == "missing"]:
         raise ChipError(f"values are required for {', '.join(missing)}", settings["name"].node.file)
     first = problems[0]
     if first["loc"]:
-        raise settings[str(first["loc"][0])].node.error(
-            f"{first['msg'].replace('Input should', 'should')}, not {first['input']}"
-        )
-    # A rule on several fields names at least one of them. The one that was given last is the likeliest cause.
-    cause = first["ctx"]["error"]
-    named = [name for name in settings if name in str(cause).split()]
-    raise settings[named[-1] if named else "name"].node.error(cause)
+        problem = f"{first['msg'].replace('Input should', 'should')}, not {first['input']}"
+        raise settings[str(first["loc"][0])].node.error(problem)
+    # A rule on several fields is broken. Blame the latest change without which the outcome differs.
+    changes = (
+        setting
+        for name, setting in reversed(settings.items())
+        if setting.replaces is not None
+        and _first_problem(values | {name: setting.replaces.value}) != first["msg"]
+    )
+    raise next(changes, settings["name"]).node.error(first["ctx"]["error"])
+
+
+def _first_problem(values: dict[str, object]) -> str | None:
+    try:
+        Chip.model_validate(values)
+    except ValidationError as error:
+        return error.errors()[0]["msg"]
+    return None
