@@ -67,7 +67,8 @@ class Instruction:
     alloca         numbers = (size, alignment); `name` is the variable's, if it is known
     load, store    numbers = (alignment,)
     icmp, fcmp     `name` is the predicate
-    call           `name` is the callee; operands are the arguments
+    call           `name` is the callee; operands are the arguments; for `llvm.mem*`, numbers are the
+                   pointers' alignments
     phi            operands[i] comes from labels[i]
     br             labels = (target,), or (if true, if false)
     switch         labels[0] is the default; numbers[i] (unsigned) leads to labels[1 + i]

@@ -1,0 +1,81 @@
+"""Runs the clang of the `ziglang` wheel.
+
+The target is `nvptx64`: it is a GPU, so branches count as divergent, and it converts any address space to
+the generic one, so copies and methods work on `device` structs. No code is ever generated for it.
+"""
+
+import subprocess
+from collections.abc import Sequence
+from pathlib import Path
+
+import ziglang
+
+from sim.errors import ShaderError
+
+HEADERS = Path(__file__).parent / "headers"
+TIME_LIMIT_SECONDS = 120
+
+_TARGET = ("-target", "nvptx64", "-nogpulib", "-w", "-fno-caret-diagnostics", "-fno-color-diagnostics")
+_LANGUAGE = ("-x", "c++", "-std=c++23", "-nostdinc", "-fdeclspec", "-fno-exceptions", "-fno-rtti")
+_TEXT_OUT = ("-S", "-emit-llvm", "-fno-discard-value-names", "-o", "-")
+_CODE_GENERATION = (
+    *("-O2", "-Xclang", "-disable-llvm-passes", "-g", "-fstandalone-debug", "-fdebug-compilation-dir=."),
+    *("-fno-threadsafe-statics", "-fno-strict-aliasing", "-fconvergent-functions", "-fno-jump-tables"),
+    # An endless loop or a missing `return` must reach the executor, not be optimised into something else.
+    *("-fno-finite-loops", "-fno-strict-return"),
+    *("-fno-builtin", "-fno-math-errno", "-Wno-c++11-narrowing", "-Wno-register", "-Wno-invalid-constexpr"),
+    *("-ftemplate-backtrace-limit=0", "-ferror-limit=200", "-fno-elide-type"),
+)
+# Real kernels seed a maximum with -INFINITY and call isnan, and get away with it on Apple's GPU.
+_FAST_MATH = ("-ffast-math", "-fhonor-infinities", "-fhonor-nans")
+_OPTIMISATION = (
+    *("-O2", "-fno-vectorize", "-fno-slp-vectorize"),
+    *("-mllvm", "-unroll-runtime=false", "-mllvm", "-disable-loop-idiom-all"),
+    # The closed form of a loop's result needs integers of 33 or 65 bits.
+    *("-mllvm", "-replexitval=never"),
+)
+
+
+class ClangError(Exception):
+    """Clang refused its input. The message is what it printed."""
+
+
+def preprocess(file: str, directory: Path, options: Sequence[str]) -> str:
+    """Metal's system headers add only macros here: their declarations come in when compiling."""
+    system = ("-isystem", str(HEADERS / "system"), "-include", str(HEADERS / "predefined.h"))
+    # Without Microsoft's extensions, macros in `#pragma unroll(N)` are not expanded.
+    arguments = (*_LANGUAGE, "-E", "-fms-extensions", *options, *system, f"./{file}")
+    return _run(file, arguments, directory=directory).decode(errors="replace")
+
+
+def compile_source(file: str, text: str, fast_math: bool) -> str:
+    """Unoptimised IR, with debug information."""
+    maths = (*(_FAST_MATH if fast_math else ()), "-ffp-contract=fast-honor-pragmas")
+    library = ("-I", str(HEADERS / "library"), f"-D__TS_FAST_MATH={int(fast_math)}")
+    return _run(
+        file, (*_LANGUAGE, *_CODE_GENERATION, *maths, *library, *_TEXT_OUT, "-"), text.encode()
+    ).decode()
+
+
+def assemble(file: str, module: str, linked: Sequence[Path] = ()) -> bytes:
+    """Bitcode of `module` joined with other bitcode, with every `alwaysinline` call inlined."""
+    links = [part for path in linked for part in ("-Xclang", "-mlink-bitcode-file", "-Xclang", str(path))]
+    output = ("-c", "-emit-llvm", "-fno-discard-value-names", "-o", "-")
+    return _run(file, ("-x", "ir", "-O0", *links, *output, "-"), module.encode())
+
+
+def optimise(file: str, bitcode: bytes) -> str:
+    return _run(file, ("-x", "ir", *_OPTIMISATION, *_TEXT_OUT, "-"), bitcode).decode()
+
+
+def _run(file: str, arguments: Sequence[str], given: bytes = b"", directory: Path = HEADERS) -> bytes:
+    command = (str(Path(ziglang.__file__).with_name("zig")), "clang", *_TARGET, *arguments)
+    try:
+        done = subprocess.run(
+            command, input=given, capture_output=True, cwd=directory, timeout=TIME_LIMIT_SECONDS
+        )
+    except subprocess.TimeoutExpired:
+        raise ShaderError(f"{file}: compiling took more than {TIME_LIMIT_SECONDS} seconds") from None
+    if done.returncode:
+        raise ClangError(done.stderr.decode(errors="replace"))
+    return done.stdout

@@ -1,0 +1,67 @@
+"""Turns faults into errors that speak of the user's own files, lines and type names."""
+
+import difflib
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+from sim.compiler.frontend.layouts import metal_type_names
+from sim.compiler.source import Location
+from sim.errors import ShaderError
+
+_DIAGNOSTIC = re.compile(r"^(.+?):(\d+):\d+: (?:fatal )?(error|note): (.*)$", re.MULTILINE)
+_MOST_SHOWN = 5
+
+
+@dataclass(frozen=True)
+class Fault:
+    file: str
+    line: int
+    message: str
+
+
+class SourceError(Exception):
+    """Faults whose source lines are still to be quoted. The library turns this into a `ShaderError`."""
+
+    def __init__(self, *faults: Fault) -> None:
+        super().__init__(*faults)
+        self.faults = faults
+
+    @classmethod
+    def at(cls, location: Location, message: str) -> "SourceError":
+        return cls(Fault(location.file, location.line, message))
+
+    def quoting(self, sources: Mapping[str, str]) -> ShaderError:
+        shown = []
+        for fault in self.faults[:_MOST_SHOWN]:
+            shown.append(f"{fault.file}:{fault.line}: {fault.message}")
+            lines = sources.get(fault.file, "").split("\n")
+            if 0 < fault.line <= len(lines) and (text := lines[fault.line - 1].strip()):
+                shown.append(f"    {text}")
+        if len(self.faults) > _MOST_SHOWN:
+            shown.append(f"...and {len(self.faults) - _MOST_SHOWN} more")
+        return ShaderError("\n".join(shown))
+
+
+def read_faults(output: str, main_file: str) -> list[Fault]:
+    """Clang's errors. One inside our headers moves to the user's line that led to it."""
+    faults = []
+    unplaced = None
+    for file, line, kind, message in _DIAGNOSTIC.findall(output):
+        if kind == "error":
+            unplaced = metal_type_names(message)
+        if unplaced and not _is_ours(file) and (kind == "error" or "requested here" in message):
+            faults.append(Fault(file, int(line), unplaced))
+            unplaced = None
+    last_resort = Fault(main_file, 1, unplaced or output.strip().partition("\n")[0] or "the compiler crashed")
+    return list(dict.fromkeys(faults)) or [last_resort]
+
+
+def suggestion(name: str, known: Iterable[str]) -> str:
+    """The end of a message about an unknown name."""
+    nearest = difflib.get_close_matches(name, list(known), n=1, cutoff=0)
+    return f"; the nearest is '{nearest[0]}'" if nearest else ""
+
+
+def _is_ours(file: str) -> bool:
+    return file.startswith("<") or "frontend/headers/" in file

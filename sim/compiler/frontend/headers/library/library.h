@@ -1,0 +1,18 @@
+// Our metal_stdlib. Functions end in LLVM's own operations, or in the `__ts_` calls of opcodes.py.
+// They have no debug information, so their cost lands on the line that calls them.
+#include "base.h"
+#include "machine.h"
+#pragma clang attribute push(__attribute__((nodebug)), apply_to = hasType(functionType))
+#include "traits.h"
+#include "vector.h"
+#include "elementwise.h"
+#include "integer.h"
+#include "math.h"
+#include "geometric.h"
+#include "matrix.h"
+#include "pack.h"
+#include "atomic.h"
+#include "simdgroup.h"
+#include "simdgroup_matrix.h"
+#include "graphics.h"
+#pragma clang attribute pop

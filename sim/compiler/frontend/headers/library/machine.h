@@ -1,0 +1,32 @@
+// The machine operations that LLVM has no word for. opcodes.py gives their meaning.
+#define __TS_PURE __attribute__((const, nothrow))
+#define __TS_ACROSS_LANES __attribute__((convergent, nothrow))
+
+extern "C" {
+__TS_PURE float __ts_saturate(float), __ts_exp2(float), __ts_log2(float);
+__TS_PURE float __ts_fast_rsqrt(float), __ts_fast_sqrt(float), __ts_fast_sin(float), __ts_fast_cos(float);
+__TS_PURE float __ts_precise_rsqrt(float), __ts_precise_sqrt(float);
+__TS_PURE float __ts_precise_sin(float), __ts_precise_cos(float), __ts_precise_tan(float);
+__TS_PURE float __ts_precise_exp(float), __ts_precise_exp10(float);
+__TS_PURE float __ts_precise_log(float), __ts_precise_log10(float);
+__TS_PURE float __ts_fast_divide(float, float), __ts_precise_divide(float, float);
+__TS_PURE float __ts_precise_pow(float, float), __ts_precise_fmod(float, float);
+__TS_PURE float __ts_asin(float), __ts_acos(float), __ts_atan(float), __ts_atan2(float, float);
+__TS_PURE float __ts_sinh(float), __ts_cosh(float), __ts_tanh(float);
+__TS_PURE float __ts_asinh(float), __ts_acosh(float), __ts_atanh(float);
+__TS_PURE uint __ts_multiply_high(uint, uint, int number);
+__TS_PURE uint __ts_thread_input(int input, int component);
+
+uint __ts_atomic__device(volatile __TS_DEVICE void*, uint value, uint expected, int combine, int number);
+uint __ts_atomic__threadgroup(volatile __TS_THREADGROUP void*, uint value, uint expected, int combine, int number);
+ulong __ts_atomic__wide(volatile __TS_DEVICE void*, ulong value, ulong expected, int combine, int number);
+
+struct __ts_pair { float first, second; };
+__TS_ACROSS_LANES void __ts_barrier();
+// Keeps LLVM from moving memory accesses across it, and is then dropped: a SIMD group runs in step.
+__TS_ACROSS_LANES void __ts_order_memory();
+__TS_ACROSS_LANES uint __ts_shuffle(uint value, uint lane, int shuffle, int width);
+__TS_ACROSS_LANES uint __ts_reduce(uint value, int combine, int number, int scan, int width);
+__TS_ACROSS_LANES uint __ts_ballot(uint condition);
+__TS_ACROSS_LANES __ts_pair __ts_matrix_multiply_add(float, float, float, float, float, float, int number);
+}

@@ -1,0 +1,76 @@
+// The maths, common and relational functions, in `metal`, `metal::fast` and `metal::precise`.
+// Fast forms are expanded as the language specification describes them, from the few that the hardware has.
+
+template <__TS_ANY_VECTOR> constexpr T __ts_dot(__TS_VECTOR x, __TS_LIKE_VECTOR y) {
+  T sum = x[0] * y[0];
+  __TS_EACH(N - 1, sum += x[i + 1] * y[i + 1]) return sum;
+}
+
+template <class T> T __ts_next_after(T x, T y) {
+  typedef metal::conditional_t<sizeof(T) == 4, uint, ushort> Bits;
+  if (x != x || y != y) return x + y;
+  if (x == y) return y;
+  if (x == 0) return as_type<T>(Bits(y < 0 ? 1u << (__ts_width<T> - 1) | 1 : 1));
+  return as_type<T>(Bits(as_type<Bits>(x) + ((x < y) == (x > 0) ? 1 : -1)));
+}
+
+inline float __ts_fast_pow(float x, float y) {
+  // Shaders square negative numbers this way, and count on the compiler to multiply.
+  if (__builtin_constant_p(y) && y == 2) return x * x;
+  return __ts_exp2(y * __ts_log2(x));
+}
+
+// The sine or cosine of pi * x, which is reduced exactly before it is multiplied.
+template <bool Fast> float __ts_sin_pi(float x, bool is_cosine) {
+#pragma clang fp reassociate(off)
+  float turn = x - 2 * __builtin_rintf(0.5f * x), size = __builtin_fabsf(turn);
+  float angle = is_cosine ? 0.5f - size : __builtin_copysignf(__builtin_fminf(size, 1 - size), turn);
+  return Fast ? __ts_fast_sin(angle * 3.14159265359f) : __ts_precise_sin(angle * 3.14159265359f);
+}
+
+#define __TS_REAL_1(name, ...) __TS_FOR_REALS(__TS_SCALAR_1, name, __VA_ARGS__) __TS_VECTORS_1(__TS_SPACE, name, T)
+#define __TS_REAL_2(name, ...) __TS_FOR_REALS(__TS_SCALAR_2, name, __VA_ARGS__) __TS_VECTORS_2(__TS_SPACE, name, T)
+#define __TS_REAL_3(name, ...) __TS_FOR_REALS(__TS_SCALAR_3, name, __VA_ARGS__) __TS_VECTORS_3(__TS_SPACE, name)
+
+#define __TS_SPACE metal
+#define __TS_FAST __TS_FAST_MATH
+namespace metal {
+#include "math_functions.h"
+}
+#undef __TS_SPACE
+#undef __TS_FAST
+
+// Most shaders name neither of these, and compile sooner without them.
+#ifdef __TS_NAMES_FAST
+#define __TS_SPACE metal::fast
+#define __TS_FAST 1
+namespace metal::fast {
+#include "math_functions.h"
+}
+#undef __TS_SPACE
+#undef __TS_FAST
+#endif
+
+#ifdef __TS_NAMES_PRECISE
+#define __TS_SPACE metal::precise
+#define __TS_FAST 0
+namespace metal::precise {
+#include "math_functions.h"
+}
+#undef __TS_SPACE
+#undef __TS_FAST
+#endif
+
+namespace metal {
+#define __TS_TEST(T, name, ...) constexpr bool name(T x) { return __VA_ARGS__; }
+#define __TS_TESTS(name, ...) __TS_FOR_REALS(__TS_TEST, name, __VA_ARGS__) __TS_VECTORS_1(metal, name, bool)
+__TS_TESTS(isnan, x != x)
+__TS_TESTS(isinf, __builtin_fabsf(x) == __builtin_inff())
+__TS_TESTS(isfinite, __builtin_fabsf(x) < __builtin_inff())
+__TS_TESTS(isnormal, isfinite(x) && __builtin_fabsf(x) >= numeric_limits<decltype(x)>::min())
+__TS_TESTS(signbit, as_type<int>(float(x)) < 0)
+constexpr bool isunordered(float x, float y) { return x != x || y != y; }
+constexpr bool isordered(float x, float y) { return x == x && y == y; }
+__TS_VECTORS_2(metal, isunordered, bool)
+__TS_VECTORS_2(metal, isordered, bool)
+}  // namespace metal

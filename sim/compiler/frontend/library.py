@@ -1,0 +1,146 @@
+"""Shader files linked into one library, as Xcode links them."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from sim.cache import cached, digest
+from sim.compiler import ir
+from sim.compiler.frontend.clang import ClangError
+from sim.compiler.frontend.diagnostics import SourceError, suggestion
+from sim.compiler.frontend.ir_parser import parse_function
+from sim.compiler.frontend.link import link
+from sim.compiler.frontend.preprocess import preprocess
+from sim.compiler.frontend.reflection import reflect
+from sim.compiler.frontend.rewrite import Entry
+from sim.compiler.frontend.unit import Unit
+from sim.compiler.frontend.wrapper import wrap_kernel
+from sim.compiler.signature import Layout, Signature
+from sim.errors import ShaderError
+
+
+class Library:
+    """Files are compiled only when a function or a type of theirs is asked for. Faults are `ShaderError`s."""
+
+    def __init__(
+        self,
+        files: Sequence[Path],
+        root: Path,
+        include_dirs: Sequence[Path] = (),
+        defines: Mapping[str, object] | None = None,
+        fast_math: bool = True,
+    ) -> None:
+        """Relative paths start at `root`, and so do the names of files in locations and in `sources`."""
+        self.sources: dict[str, str] = {}
+        self._fast_math = fast_math
+        self._units: list[Unit] = []
+        self._entries: dict[str, tuple[Unit, Entry]] = {}
+        root = root.absolute()
+        macros = {"__FAST_MATH__": 1} if fast_math else {}
+        for path in dict.fromkeys(files):
+            # A path that the caller could open as it stands is taken to mean that file.
+            found = path.absolute() if not (root / path).exists() and path.exists() else path
+            source = preprocess(found, root, include_dirs, {**macros, **(defines or {})})
+            self.sources |= source.sources
+            self._units.append(Unit(source.file, source.text, fast_math))
+        texts = (part for name in sorted(self.sources) for part in (name, self.sources[name]))
+        self.digest = digest(*(unit.digest for unit in self._units), *texts)
+        with self._quoting_sources():
+            for unit in self._units:
+                for entry in unit.entries:
+                    if entry.name in self._entries:
+                        first = self._entries[entry.name][1].location
+                        raise SourceError.at(entry.location, f"'{entry.name}' is already defined at {first}")
+                    self._entries[entry.name] = unit, entry
+
+    @property
+    def function_names(self) -> tuple[str, ...]:
+        """The entry functions of every stage."""
+        return tuple(self._entries)
+
+    def function(
+        self, name: str, constants: Mapping[Any, Any] | None = None
+    ) -> tuple[Signature, ir.Function]:
+        """`constants` holds the values of function constants, by name or by index."""
+        values = {
+            int(key) if str(key).isdecimal() else key: value for key, value in (constants or {}).items()
+        }
+        key = digest(self.digest, name, repr(sorted(values.items(), key=lambda item: str(item[0]))))
+        with self._quoting_sources():
+            return cached("functions", key, lambda: self._compile(name, values))
+
+    def layout(self, type_name: str) -> Layout:
+        """Of one of Metal's types, or of one that the shaders declare."""
+        words = re.findall(r"[^\W\d]\w*", type_name)
+        found: dict[Layout, str] = {}
+        if words and re.fullmatch(r"[\w:<>,\[\] ]+", type_name):
+            if built_in := Unit("<metal>", "", self._fast_math).layout(type_name):
+                return built_in
+            with self._quoting_sources():
+                for unit in self._units:
+                    if any(word in unit.text for word in words) and (layout := unit.layout(type_name)):
+                        found.setdefault(layout, unit.file)
+        if len(found) > 1:
+            raise ShaderError(f"type '{type_name}' is defined differently in {' and '.join(found.values())}")
+        if not found:
+            declared = [
+                name
+                for unit in self._units
+                for name in re.findall(r"\b(?:struct|class|\})\s+(\w+)", unit.text)
+            ]
+            usual = [
+                scalar + size for scalar in ("float", "half", "int", "uint") for size in ("", "2", "3", "4")
+            ]
+            raise ShaderError(
+                f"the shaders have no type '{type_name}'{suggestion(type_name, declared + usual)}"
+            )
+        return next(iter(found))
+
+    def _compile(self, name: str, constants: Mapping[str | int, Any]) -> tuple[Signature, ir.Function]:
+        if name not in self._entries:
+            # A syntax error can hide a function, and is then the better thing to report.
+            for unit in self._units:
+                if name in unit.text:
+                    unit.compile(None, {})
+            raise ShaderError(f"the shaders have no entry function '{name}'{suggestion(name, self._entries)}")
+        unit, entry = self._entries[name]
+        if entry.stage != "kernel":
+            message = f"'{name}' is a {entry.stage} function, and only kernel functions are supported"
+            raise SourceError.at(entry.location, message)
+        self._check_known(constants, unit, entry)
+        module = unit.compile(name, constants)
+        signature, wrapper = wrap_kernel(entry, reflect(module))
+        others = (other.compile(None, constants) for other in self._units if other is not unit)
+        try:
+            linked, refusals = link(unit.file, module, wrapper, others)
+        except ClangError as error:
+            cause = str(error).strip().partition("\n")[0]
+            raise SourceError.at(entry.location, f"'{name}' cannot be linked: {cause}") from None
+        return signature, parse_function(linked, signature, refusals, self._fast_math)
+
+    def _check_known(self, constants: Mapping[str | int, Any], home: Unit, entry: Entry) -> None:
+        units = [home, *self._units]
+        names = [name for unit in units for name in unit.constant_names]
+        for key in constants:
+            if isinstance(key, str) and key not in names:
+                raise SourceError.at(
+                    entry.location, f"there is no function constant '{key}'{suggestion(key, names)}"
+                )
+            if isinstance(key, int) and all(
+                key != index for unit in units for _, index in unit.constants.values()
+            ):
+                known = (
+                    ", ".join(f"{index} ({name})" for name, (_, index) in home.constants.items()) or "none"
+                )
+                raise SourceError.at(
+                    entry.location, f"there is no function constant {key}; the file has {known}"
+                )
+
+    @contextmanager
+    def _quoting_sources(self) -> Iterator[None]:
+        try:
+            yield
+        except SourceError as error:
+            raise error.quoting(self.sources) from None

@@ -1,0 +1,148 @@
+"""Joins the wrapper and the files that it needs into one optimised function.
+
+Each file keeps to itself all but the symbols that another asks for, so two may define different types or
+helpers of one name. Everything is inlined before anything is optimised: otherwise a copy of a small vector
+becomes one wide integer, with shifts to take it apart.
+"""
+
+import re
+import tempfile
+from collections.abc import Iterable
+from pathlib import Path
+
+from sim.compiler.frontend import clang
+from sim.compiler.frontend.module import NAME, Module, symbols_in
+from sim.compiler.frontend.rewrite import MISSING_CONSTANT
+from sim.compiler.frontend.wrapper import WRAPPER
+
+_LINKAGE = r"(?:(?:internal|private|linkonce_odr|weak_odr|weak|available_externally|dso_local|hidden) )*"
+_UNWANTED = re.compile(
+    r"^(?:@llvm\.(?:global\.annotations|compiler\.used|used|global_ctors) .*|\$.* = comdat .*"
+    r"| +#dbg_.*| +call void @llvm\.var\.annotation.*)\n",
+    re.MULTILINE,
+)
+
+
+def link(file: str, main: Module, wrapper: str, others: Iterable[Module]) -> tuple[Module, dict[str, str]]:
+    """The optimised module, and what is wrong with each symbol that it uses but must not.
+
+    `others` is read only as far as is needed to find what `main` leaves undefined.
+    """
+    if "@__ts_thread_input(" in main.text:
+        wrapper = re.sub(r"declare .*\n", "", wrapper)
+    exports = _resolve(Module(main.text + wrapper), others)
+    first, *rest = [_prepare(module, exported) for module, exported in exports.items()]
+    # An external variable is not split up or dropped, so the kernel keeps the memory that it declared.
+    first = re.sub(r"= internal (?=addrspace\(3\) global)", "= ", first)
+    with tempfile.TemporaryDirectory() as scratch:
+        paths = [Path(scratch, f"{number}.bc") for number in range(len(rest))]
+        for path, text in zip(paths, rest, strict=True):
+            path.write_bytes(clang.assemble(file, text))
+        linked = Module(clang.optimise(file, clang.assemble(file, first, paths)))
+    return linked, _refusals(linked, list(exports))
+
+
+def _resolve(main: Module, others: Iterable[Module]) -> dict[Module, set[str]]:
+    """The modules that are needed, `main` first, each with the symbols that it must export."""
+    exports = {main: {WRAPPER}}
+    candidates, unread = [main], iter(others)
+    settled: set[str] = set()
+    while wanted := {s for module, roots in exports.items() for s in _undefined(module, roots)} - settled:
+        for symbol in sorted(wanted):
+            while not any(module.exports(symbol) for module in candidates) and (fresh := next(unread, None)):
+                candidates.append(fresh)
+            if owner := next((module for module in candidates if module.exports(symbol)), None):
+                exports.setdefault(owner, set()).add(symbol)
+        settled |= wanted
+    return exports
+
+
+def _undefined(module: Module, roots: set[str]) -> set[str]:
+    ours = ("@llvm.", "@__ts_")
+    return {
+        symbol
+        for symbol in module.reachable(roots)
+        if not module.defines(symbol) and not symbol.startswith(ours)
+    }
+
+
+def _initialisers(module: Module) -> dict[str, set[str]]:
+    """The variables that clang would initialise when the program starts, each with the symbols that it uses."""
+    found = {}
+    for symbol, function in module.functions.items():
+        if symbol.startswith("@__cxx_global_var_init"):
+            used = module.reachable({symbol})
+            written = [
+                name for name in symbols_in(function.body) if _is_writable(module.globals.get(name, ""))
+            ]
+            # It can read only variables that were declared before the one that it writes.
+            if written:
+                found[max(written, key=list(module.globals).index)] = used
+    return found
+
+
+def _is_writable(definition: str) -> bool:
+    return bool(re.match(rf"{_LINKAGE}(addrspace\(\d+\) )?global ", definition))
+
+
+def _prepare(module: Module, exported: set[str]) -> str:
+    unknown = _initialisers(module)
+    needed = module.reachable(exported)
+
+    def function(match: re.Match[str]) -> str:
+        if match[2] == WRAPPER:
+            return match[0]
+        linkage = "" if match[2] in exported else "internal "
+        inline = " alwaysinline" * (match[2] in needed)
+        return f"define {linkage}{match[1]}{match[2]}{match[3]}{inline}{match[4]}"
+
+    def variable(match: re.Match[str]) -> str:
+        name, definition = match[1], match[2]
+        if name in unknown:
+            # Nothing runs its initialiser. Left as it is, it would silently read as zero.
+            return f"{name} = weak {definition}"
+        return (
+            match[0]
+            if name in exported or definition.startswith("external")
+            else f"{name} = internal {definition}"
+        )
+
+    text = re.sub(r",? comdat(\([^)]*\))?(?=[, \n])", "", _UNWANTED.sub("", module.text))
+    text = re.sub(r"(?m)^attributes .*$", lambda match: re.sub(r" (noinline|optnone)", "", match[0]), text)
+    text = re.sub(rf"(?m)^define {_LINKAGE}([^@\n]*)(@{NAME})(.*?)( #\d+.*)$", function, text)
+    return re.sub(rf"(?m)^(@{NAME}) = {_LINKAGE}(.*)$", variable, text)
+
+
+def _refusals(linked: Module, modules: list[Module]) -> dict[str, str]:
+    unknown = {symbol: used for module in modules for symbol, used in _initialisers(module).items()}
+    refusals = {}
+    for symbol in linked.reachable({WRAPPER}) - {WRAPPER}:
+        name = _source_name(symbol)
+        if symbol in linked.functions:
+            refusals[symbol] = f"'{name}' is recursive or is called through a pointer, which is not supported"
+        elif missing := _missing_constants(symbol, unknown):
+            refusals[symbol] = f"function constant '{min(missing)}' is needed here, but was given no value"
+        elif symbol in unknown:
+            refusals[symbol] = f"'{name}' has an initialiser that is not constant, which is not supported"
+        elif not linked.defines(symbol) and re.match(r"@_ZNK?5metal", symbol):
+            refusals[symbol] = f"metal's '{name}' is not supported"
+        elif not linked.defines(symbol) and not symbol.startswith(("@llvm.", "@__ts_")):
+            refusals[symbol] = f"'{name}' is declared, but no file defines it"
+    return refusals
+
+
+def _missing_constants(symbol: str, unknown: dict[str, set[str]]) -> set[str]:
+    if MISSING_CONSTANT in symbol:
+        return {symbol.strip('"').partition(MISSING_CONSTANT)[2]}
+    used = unknown.get(symbol, set()) - {symbol}
+    return {name for other in used for name in _missing_constants(other, unknown)}
+
+
+def _source_name(symbol: str) -> str:
+    """The last name in a mangled symbol, before its template arguments and parameters."""
+    name = symbol.strip('@"')
+    rest = re.sub(r"^_Z[NKL]*", "", name)
+    while match := re.match(r"L?(\d+)", rest):
+        end = match.end() + int(match[1])
+        name, rest = rest[match.end() : end], rest[end:]
+    return name

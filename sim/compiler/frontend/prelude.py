@@ -1,0 +1,22 @@
+"""What is put before a rewritten file: the macros that our library is configured by, and the library."""
+
+import re
+
+from sim.compiler.frontend.repairs import SWIZZLE, component
+from sim.compiler.opcodes import Combine, Number, Scan, Shuffle, ThreadInput
+
+
+def prelude(source: str) -> str:
+    lines = [
+        f"#define __TS_{enumeration.__name__.upper()}_{member.name} {member.value}"
+        for enumeration in (Combine, Number, Scan, Shuffle, ThreadInput)
+        for member in enumeration
+    ]
+    # Declaring all 672 swizzles in every vector type would take longer than compiling most shaders.
+    names = sorted({name for name in re.findall(r"[.>]\s*(\w{2,4})\b", source) if SWIZZLE.fullmatch(name)})
+    for size in (2, 3, 4):
+        fitting = [name for name in names if max(map(component, name)) < size]
+        swizzles = (f"__TS_SWIZZLE({name}, {', '.join(str(component(c)) for c in name)})" for name in fitting)
+        lines.append(f"#define __TS_SWIZZLES_{size} {' '.join(swizzles)}")
+    lines += [f"#define __TS_NAMES_{name.upper()}" for name in ("fast", "precise") if name in source]
+    return "\n".join((*lines, "#include <library.h>", ""))

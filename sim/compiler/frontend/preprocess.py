@@ -1,0 +1,96 @@
+"""Preprocesses a shader file, and reads the text of every file that went into it.
+
+This runs every time, and takes a few milliseconds: what follows is cached on its output, so an edited or
+newly shadowed include is never served stale.
+"""
+
+import json
+import os
+import re
+import tempfile
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from sim.compiler.frontend import clang
+from sim.compiler.frontend.diagnostics import SourceError, read_faults
+from sim.errors import ShaderError
+
+LINE_MARKER = re.compile(r'^# (\d+) "(.*)".*$', re.MULTILINE)
+_WIDE_FILE = re.compile(r"byte order mark detected in '(.*)', but")
+_SYSTEM = "<metal>"
+
+
+@dataclass(frozen=True)
+class Preprocessed:
+    file: str
+    text: str  # its line markers name files as `sources` does
+    sources: dict[str, str]
+
+
+def preprocess(
+    path: Path, root: Path, include_dirs: Sequence[Path], defines: Mapping[str, object]
+) -> Preprocessed:
+    file = _relative(path, root)
+    sources = {file: _read(root, file)}
+    options = [f"-I{root / directory}" for directory in include_dirs]
+    options += [f"-D{name}={_macro_text(value)}" for name, value in defines.items()]
+
+    def rename(marker: re.Match[str]) -> str:
+        name = unescape(marker[2])
+        if name.startswith(("<", str(clang.HEADERS))):
+            return f'# {marker[1]} "{_SYSTEM}"'
+        name = _relative(name, root)
+        # `#line` can name a file that does not exist.
+        if name not in sources and (root / name).is_file():
+            sources[name] = _read(root, name)
+        return f"# {marker[1]} {json.dumps(name, ensure_ascii=False)}"
+
+    return Preprocessed(file, LINE_MARKER.sub(rename, _expand(file, root, options)), sources)
+
+
+def unescape(text: str) -> str:
+    """The name in a line marker, which is written as a C string."""
+    return text.encode().decode("unicode_escape").encode("latin-1").decode(errors="replace")
+
+
+def _expand(file: str, root: Path, options: list[str]) -> str:
+    """Clang reads only UTF-8, so it is handed a copy of each file that it says is not."""
+    with tempfile.TemporaryDirectory() as scratch:
+        copies: dict[str, Path] = {}
+        while True:
+            remaps = [
+                part
+                for name, copy in copies.items()
+                for part in ("-Xclang", "-remap-file", "-Xclang", f"{name};{copy}")
+            ]
+            try:
+                return clang.preprocess(file, root, [*options, *remaps])
+            except clang.ClangError as error:
+                wide = _WIDE_FILE.search(str(error))
+                if wide is None or wide[1] in copies:
+                    raise _explain(error, file, root) from None
+                copies[wide[1]] = Path(scratch, str(len(copies)))
+                copies[wide[1]].write_bytes(_read(root, wide[1]).encode())
+
+
+def _explain(error: clang.ClangError, file: str, root: Path) -> ShaderError:
+    faults = [replace(fault, file=_relative(fault.file, root)) for fault in read_faults(str(error), file)]
+    sources = {fault.file: _read(root, fault.file) for fault in faults if (root / fault.file).is_file()}
+    return SourceError(*faults).quoting(sources)
+
+
+def _macro_text(value: object) -> str:
+    return str(int(value) if isinstance(value, bool) else 1 if value is None else value)
+
+
+def _relative(path: Path | str, root: Path) -> str:
+    return os.path.relpath(root / path, root)
+
+
+def _read(root: Path, file: str) -> str:
+    try:
+        data = (root / file).read_bytes()
+    except OSError as error:
+        raise ShaderError(f"{file}: cannot read the shader: {error.strerror}") from None
+    return re.sub(r"\r\n?", "\n", data.decode(json.detect_encoding(data), errors="replace"))

@@ -1,0 +1,200 @@
+"""Rewrites a preprocessed Metal file into C++, keeping every token on its line.
+
+Metal's attributes become annotations, so that clang evaluates their arguments and reflection finds them in the
+IR: `[[buffer(B + 1)]]` becomes `__attribute__((annotate("buffer B + 1", __TS_FOLD(B + 1))))`.
+"""
+
+import json
+import re
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+
+from sim.compiler.frontend.address_spaces import rewrite_address_spaces
+from sim.compiler.frontend.declarations import Declaration, find_declarations
+from sim.compiler.frontend.repairs import repair
+from sim.compiler.frontend.tokens import Tokens
+from sim.compiler.opcodes import ThreadInput
+from sim.compiler.source import Location
+
+ENTRY_MARK = "entry"
+MISSING_CONSTANT = "__ts_missing."
+CONSTANT_PROBE = "__ts_constant_"
+
+_STAGES = ("kernel", "vertex", "fragment")
+_STAGE_ATTRIBUTES = (*_STAGES, "mesh", "object", "intersection")
+_NUMBERED = ("buffer", "threadgroup", "function_constant", "max_total_threads_per_threadgroup")
+_STANDARD = ("fallthrough", "maybe_unused", "nodiscard", "noreturn", "likely", "unlikely", "deprecated")
+_FLOAT = re.compile(
+    r"((?:\d[\d']*\.|\.\d|\d+(?=[eE]))[\d']*(?:[eE][+-]?\d+)?|0[xX].*[pP][+-]?\d+)(h|bf)?", re.I
+)
+_SUFFIXES = {"": "f", "h": "f16"}
+# Names in Metal, but keywords in the C++ that our headers need.
+_NEWER_KEYWORDS = ("concept", "requires", "consteval", "constinit", "char8_t", "co_await", "co_yield")
+_PRAGMAS = (
+    (r"METAL fp math_mode\s*\(\s*safe\s*\)", "clang fp reassociate(off) reciprocal(off)"),
+    (r"METAL fp math_mode\s*\(\s*(fast|relaxed)\s*\)", "clang fp reassociate(on) reciprocal(on)"),
+    (r"METAL fp contract", "clang fp contract"),
+)
+
+
+@dataclass(frozen=True)
+class Entry:
+    name: str
+    stage: str
+    location: Location
+    mark: int  # the token that the annotation of the chosen entry goes before
+    instantiation: range | None  # all of it, if this is an explicit instantiation of a template
+
+
+@dataclass(frozen=True)
+class FunctionConstant:
+    name: str
+    location: Location
+    span: range
+    declarator: str  # its type and name
+    index: str  # an expression
+
+
+class Rewritten:
+    """One file, ready to be written out for any entry and any values of its function constants."""
+
+    def __init__(self, text: str) -> None:
+        for pattern, replacement in _PRAGMAS:
+            text = re.sub(rf"(?m)^#pragma {pattern}", f"#pragma {replacement}", text)
+        self.tokens = Tokens(text)
+        self.entries: list[Entry] = []
+        self.constants: dict[str, FunctionConstant] = {}
+        self._queries: list[range] = []
+        self._rewrite_words()
+        declarations = list(find_declarations(self.tokens))
+        rewrite_address_spaces(self.tokens, declarations)
+        for declaration in declarations:
+            self._rewrite_declaration(declaration)
+
+    def write(
+        self, entry: str | None, values: Mapping[str, str], repaired: Collection[tuple[str, int]]
+    ) -> str:
+        """C++ in which only `entry` is compiled. `values` are initialisers, by function constant."""
+        output = list(self.tokens.output)
+        for query in self._queries:
+            defined = self.tokens.words[query.stop - 2] in values
+            output[query.start : query.stop] = [str(defined).lower(), *[""] * (len(query) - 1)]
+        for constant in self.constants.values():
+            output[constant.span.start] = _define(constant, values.get(constant.name))
+        repair(self.tokens, output, repaired)
+        for each in self.entries:
+            if each.name == entry:
+                output[each.mark] = f'__attribute__((annotate("{ENTRY_MARK}"), used)) {output[each.mark]}'
+            elif each.instantiation is not None:
+                output[each.instantiation.start : each.instantiation.stop] = [""] * len(each.instantiation)
+            else:
+                output[each.mark] = f"inline {output[each.mark]}"
+        return "".join(gap + word for gap, word in zip(self.tokens.gaps, output, strict=True))
+
+    def _rewrite_words(self) -> None:
+        tokens = self.tokens
+        for index, word in enumerate(tokens.words[:-1]):
+            if word[0] in ".0123456789" and (number := _FLOAT.fullmatch(word)):
+                suffix = _SUFFIXES.get((number[2] or "").lower())
+                tokens.output[index] = number[1] + suffix if suffix else f"bfloat({number[1]}f)"
+            elif word in _NEWER_KEYWORDS:
+                tokens.output[index] = f"{word}_"
+            elif word == "is_function_constant_defined" and tokens.words[index + 1] == "(":
+                self._queries.append(range(index, tokens.after(index + 1)))
+
+    def _rewrite_declaration(self, declaration: Declaration) -> None:
+        tokens, words = self.tokens, self.tokens.words
+        attributes: dict[str, str] = {}
+        for index in declaration.head:
+            if tokens.is_attribute(index):
+                attributes |= self._rewrite_attributes(index, annotate=declaration.owner is None)
+        if declaration.parameters is not None:
+            closing = tokens.after(declaration.parameters) - 1
+            for index in tokens.outermost(declaration.parameters + 1, closing):
+                if tokens.is_attribute(index):
+                    self._rewrite_attributes(index, annotate=True)
+            for index in tokens.outermost(closing + 1, declaration.body or declaration.span.stop):
+                if tokens.is_attribute(index):
+                    attributes |= self._rewrite_attributes(index, annotate=False)
+        if declaration.owner is not None or not declaration.head:
+            return
+        stage = next((name for name in attributes if name in _STAGE_ATTRIBUTES), None)
+        for index in declaration.head[:-1]:
+            is_keyword = declaration.parameters is not None or words[declaration.span.start] == "template"
+            if is_keyword and words[index] in _STAGES and words[index + 1] != "::":
+                stage, tokens.output[index] = words[index], ""
+                break
+        if stage or "host_name" in attributes:
+            self._add_entry(declaration, stage or "kernel", attributes.get("host_name"))
+        elif declaration.parameters is None and "function_constant" in attributes:
+            self._add_constant(declaration, attributes["function_constant"])
+        elif any(name.upper() in ThreadInput.__members__ for name in attributes):
+            refusal = "built-in inputs at program scope are not supported; make it a parameter"
+            tokens.output[declaration.span.start] = (
+                f'__attribute__((unavailable("{refusal}"))) {tokens.output[declaration.span.start]}'
+            )
+
+    def _rewrite_attributes(self, opening: int, annotate: bool) -> dict[str, str]:
+        """Replaces one `[[...]]`, and gives the arguments of what it held, by name."""
+        tokens, words = self.tokens, self.tokens.words
+        end = tokens.after(opening)
+        found = {
+            words[item.start]: tokens.text(range(item.start + 2, item.stop - 1))
+            for item in tokens.split_at_commas(opening + 2, end - 2)
+            if words[item.start] not in _STANDARD and words[item.start + 1] != "::"
+        }
+        tokens.erase(range(opening, end))
+        # A GNU attribute cannot stand between an array's name and its size.
+        while end < len(words) - 1 and words[end] == "[" and not tokens.is_attribute(end):
+            end = tokens.after(end)
+        for name, argument in found.items():
+            if annotate and name not in (*_STAGE_ATTRIBUTES, "host_name"):
+                value = f", __TS_FOLD({argument})" if name in _NUMBERED and argument else ""
+                tokens.output[end - 1] += (
+                    f" __attribute__((annotate({json.dumps(f'{name} {argument}')}{value}))) "
+                )
+        return found
+
+    def _add_entry(self, declaration: Declaration, stage: str, host_name: str | None) -> None:
+        words, start = self.tokens.words, declaration.span.start
+        is_template = words[start] == "template"
+        is_instantiation = is_template and words[start + 1] != "<"
+        is_specialisation = is_template and words[start + 1 : start + 3] == ["<", ">"]
+        if is_template and not (host_name and (is_instantiation or is_specialisation)):
+            return
+        if declaration.body is None and not is_instantiation:
+            return
+        last = next(index for index in reversed(declaration.head) if words[index].isidentifier())
+        name = "::".join((*declaration.namespaces, words[last]))
+        if host_name:
+            name = "".join(re.findall(r'"([^"]*)"', host_name))
+        location = Location(*self.tokens.places[last], 0, name)
+        mark = declaration.head[is_template]
+        self.entries.append(
+            Entry(name, stage, location, mark, declaration.span if is_instantiation else None)
+        )
+
+    def _add_constant(self, declaration: Declaration, index_expression: str) -> None:
+        tokens, words = self.tokens, self.tokens.words
+        kept = [
+            index
+            for index in tokens.outermost(declaration.span.start, declaration.span.stop - 1)
+            if words[index] not in ("static", "extern", "constexpr", "[")
+        ]
+        name, declarator = words[kept[-1]], " ".join(tokens.output[index] for index in kept)
+        location = Location(*tokens.places[kept[-1]], 0, "")
+        tokens.erase(declaration.span)
+        self.constants.setdefault(
+            name, FunctionConstant(name, location, declaration.span, declarator, index_expression)
+        )
+
+
+def _define(constant: FunctionConstant, value: str | None) -> str:
+    """One without a value stays external, so that a use which survives optimisation can be reported."""
+    name = constant.name
+    if value is not None:
+        return f"static {constant.declarator} = {value};"
+    return (
+        f'extern {constant.declarator} __asm__("{MISSING_CONSTANT}{name}"); '
+        f"__ts_constant_probe<__ts_plain<decltype({name})>, ({constant.index})> {CONSTANT_PROBE}{name};"
+    )
