@@ -12,10 +12,9 @@ from sim.compiler.frontend import Library
 from sim.compiler.program import Program
 from sim.compiler.signature import Layout, Signature
 from sim.errors import BindingError, ShaderError
-from sim.workload.layouts import SCALAR_DTYPES, builtin_layout
+from sim.workload.layouts import builtin_layout
 from sim.workload.limits import check_argument_slots
 from sim.workload.model import Pipeline
-from tilesim_yaml import nearest
 from tilesim_yaml.errors import UnknownNameError
 
 
@@ -55,9 +54,9 @@ class Pipelines:
         try:
             return _layout(self._shaders, type_name)
         except ShaderError as error:
-            _ = self.library.function_names  # if the shaders themselves are at fault, this says so
-            close = nearest(type_name, SCALAR_DTYPES)
-            raise ValueError(f"{error}" + (f" (is '{close}' meant?)" if close else "")) from None
+            if self._is_in_a_shader(error):
+                raise
+            raise ValueError(str(error)) from None
 
     def position_of(self, dispatch: written.Dispatch) -> int:
         label = _label(dispatch.function, dispatch.constants)
@@ -72,17 +71,18 @@ class Pipelines:
         constants = tuple(sorted((key, (value, repr(value))) for key, value in dispatch.constants.items()))
         try:
             signature, program = _compiled(self._shaders, name, constants)
-        except (BindingError, ShaderError) as error:
-            if name not in (names := self.library.function_names):
-                raise BindingError(f"{dispatch.place}: {UnknownNameError('function', name, names)}") from None
-            raise type(error)(f"{error}\n{dispatch.place}: {label} is dispatched here") from None
-        if signature.stage != "kernel":
-            raise BindingError(
-                f"{dispatch.place}: {name} is a {signature.stage} function; a dispatch needs a kernel"
-            )
+        except ShaderError as error:
+            if name in self.library.function_names or self._is_in_a_shader(error):
+                raise ShaderError(f"{error}\n{dispatch.place}: {label} is dispatched here") from None
+            unknown = UnknownNameError("function", name, self.library.function_names)
+            raise BindingError(f"{dispatch.place}: {unknown}") from None
         pipeline = Pipeline(label, signature, program)
         check_argument_slots(pipeline, dispatch.place)
         return pipeline
+
+    def _is_in_a_shader(self, error: ShaderError) -> bool:
+        """A fault in a shader can hide a name from the scenario, and is then the thing to report."""
+        return any(str(error).startswith(f"{file}:") for file in self.library.sources)
 
 
 def _label(function: str, constants: Mapping[str, written.Number | tuple[written.Number, ...]]) -> str:
