@@ -1,1 +1,28 @@
 """Runs shaders on real data, and records a trace that no chip has shaped."""
+
+from collections.abc import Collection
+
+from sim.cache import cached, digest, source_digest
+from sim.execute.trace import Execution, Trace
+from sim.jit import EXECUTE_SOURCES, REPLAY_SOURCES, is_compiled
+from sim.workload.model import Workload
+
+
+def execute(workload: Workload, exact: bool = False, keep: Collection[str] = ()) -> Execution:
+    """`keep` names the buffers whose final contents are wanted. Whatever they depend on runs in full."""
+    # Imported here, since a cached trace needs none of the kernels.
+    from sim.execute.frames import execute_frames
+
+    return execute_frames(workload, exact, keep)
+
+
+def trace_of(workload: Workload, exact: bool = False) -> Trace:
+    """Sampled traces are cached on disk. An exact one can be as large as the data, and is not."""
+    if exact:
+        return execute(workload, exact).trace
+    key = digest(workload.digest, source_digest("sim", "hwmodels/operations.py"))
+    return cached("traces", key, lambda: execute(workload).trace)
+
+
+def needs_compiling() -> bool:
+    return not (is_compiled(EXECUTE_SOURCES) and is_compiled(REPLAY_SOURCES))

@@ -1,0 +1,114 @@
+"""Learns from the executed threadgroups where the others would have read and written.
+
+Without this, a 1% sample of a 500 MB stream would seem to fit the SLC. Each site is tried, for each region
+that it reaches, against the kinds of `Movement` in turn.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sim.execute.kernels.popularity import count_visitors
+from sim.execute.sampling import Indices, Selection, indices_of
+from sim.execute.trace import BLOCK_BYTES, EXTRAPOLATION, Movement, Recording, Sample, Size, Table
+
+_MOST_WITNESSES = 1024
+_LEAST_SHARE_PREDICTED = 0.5  # of the steps between threadgroups; the others may cross a wrap
+_LEAST_VARIANCE_EXPLAINED = 0.9
+
+
+def extrapolate(recording: Recording, selection: Selection, grid: Size, sites: int, regions: int) -> Sample:
+    table = np.zeros((sites, regions), EXTRAPOLATION)
+    keys = recording.streams["site"].astype(np.int64) * regions + recording.streams["region"]
+    _find_ranges(table.reshape(-1), recording, keys)
+    _find_movements(table.reshape(-1), recording, keys, selection.positions, grid)
+    is_complete = len(selection.positions) == np.prod(grid)
+    is_popular = np.zeros(0, np.bool_) if is_complete else _find_popular_blocks(table, recording)
+    x_cells, y_cells, z_cells = selection.cells
+    return Sample(x_cells, y_cells, z_cells, selection.templates, selection.positions, table, is_popular)
+
+
+def _find_ranges(table: Table, recording: Recording, keys: Indices) -> None:
+    streams = recording.streams
+    last = streams["base"] + streams["step"] * (streams["count"] - 1)
+    low, high = np.full(len(table), 2**62), np.zeros(len(table), np.int64)
+    np.minimum.at(low, keys, np.minimum(streams["base"], last))
+    np.maximum.at(
+        high, keys, np.maximum(streams["base"], last) + recording.patterns["span_bytes"][streams["pattern"]]
+    )
+    table["low"] = np.minimum(low, high) // BLOCK_BYTES * BLOCK_BYTES
+    table["high"] = -(-high // BLOCK_BYTES) * BLOCK_BYTES
+
+
+def _witnesses(positions: Indices, grid: Size) -> Indices:
+    """A few executed threadgroups from all over the grid, with those of their neighbours that ran too."""
+    indices = indices_of(positions, grid)
+    spread = np.random.default_rng(0).choice(indices, min(len(indices), _MOST_WITNESSES), replace=False)
+    # The pilot ran first, and has neighbours when no others do.
+    seeds = np.concatenate([indices[:64], spread])
+    wanted = seeds[:, None] + np.array([0, 1, grid[0], grid[0] * grid[1]])
+    found = np.flatnonzero(np.isin(indices, wanted))
+    return found[np.argsort(indices[found])]
+
+
+def _find_movements(
+    table: Table, recording: Recording, keys: Indices, positions: Indices, grid: Size
+) -> None:
+    witnesses = _witnesses(positions, grid)
+    spans = recording.threadgroups[witnesses]
+    first = recording.stretches["first_stream"][spans["first"]]
+    counts = recording.stretches["end_stream"][spans["end"] - 1] - first
+    rows = np.arange(counts.sum()) + np.repeat(first - (np.cumsum(counts) - counts), counts)
+    owners = np.repeat(witnesses, counts)
+    order = np.argsort(keys[rows], kind="stable")
+    rows, owners = rows[order], owners[order]
+    table["movement"][table["high"] > 0] = Movement.SCATTERS
+    found_keys, starts = np.unique(keys[rows], return_index=True)
+    for key, start, end in zip(found_keys, starts, [*starts[1:], len(rows)], strict=False):
+        firsts = start + np.flatnonzero(np.diff(owners[start:end], prepend=-1))
+        lasts = np.append(firsts[1:], end) - 1
+        anchors = recording.streams["base"][rows[np.stack([firsts, lasts], axis=1)]]
+        movement, slopes = _fit(positions[owners[firsts]], anchors, grid)
+        table["movement"][key] = movement
+        table["dx"][key], table["dy"][key], table["dz"][key] = slopes
+
+
+def _fit(positions: Indices, anchors: Indices, grid: Size) -> tuple[Movement, NDArray[np.float64]]:
+    """`anchors` holds where each threadgroup's first and last streams start."""
+    is_inner = ((positions > 0) & (positions < np.array(grid) - 1) | (np.array(grid) < 4)).all(axis=1)
+    if is_inner.sum() >= 4:
+        positions, anchors = positions[is_inner], anchors[is_inner]
+    indices, slopes = indices_of(positions, grid), np.zeros(3)
+    for axis, stride in enumerate((1, grid[0], grid[0] * grid[1])):
+        after = np.minimum(np.searchsorted(indices, indices + stride), len(indices) - 1)
+        is_pair = (indices[after] == indices + stride) & (positions[:, axis] < grid[axis] - 1)
+        if is_pair.any():
+            slopes[axis] = np.quantile((anchors[after] - anchors)[is_pair], 0.5, method="lower")
+    # Far steps only: a rare jump hides among the steps between neighbours.
+    lag = max(1, len(indices) // 256)
+    residuals = anchors - (positions @ slopes)[:, None]
+    if len(indices) < 2 or (residuals[lag:] == residuals[:-lag]).all(axis=1).mean() >= _LEAST_SHARE_PREDICTED:
+        return Movement.SLIDES, slopes
+    middles = anchors.mean(axis=1) - anchors.mean()
+    centred = positions - positions.mean(axis=0)
+    slopes = np.linalg.lstsq(centred, middles)[0].round(6)
+    if (middles - centred @ slopes).var() < (1 - _LEAST_VARIANCE_EXPLAINED) * middles.var():
+        return Movement.DRIFTS, slopes
+    return Movement.SCATTERS, np.zeros(3)
+
+
+def _find_popular_blocks(table: Table, recording: Recording) -> NDArray[np.bool_]:
+    """Blocks that far more threadgroups used than chance explains. A region's sites are pooled."""
+    spans, end = [], 0
+    for column in table.T:
+        scatters = column["movement"] == Movement.SCATTERS
+        if scatters.any():
+            low, high = column["low"][scatters].min(), column["high"][scatters].max()
+            column["first_block"][scatters] = end + (column["low"][scatters] - low) // BLOCK_BYTES
+            spans.append(slice(end, end := end + (high - low) // BLOCK_BYTES))
+    visitors = np.zeros(end, np.int32)
+    count_visitors(recording, table, visitors, np.full(end, -1, np.int32))
+    is_popular = np.zeros(end, np.bool_)
+    for span in spans:
+        mean = visitors[span].mean()
+        is_popular[span] = visitors[span] > mean + 4 * np.sqrt(mean) + 2
+    return is_popular

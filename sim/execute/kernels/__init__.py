@@ -1,0 +1,1 @@
+"""The executor's hot loops, in Numba."""

@@ -1,0 +1,125 @@
+"""What the lanes of one access look like together: their runs of bytes, and the banks that they fall on."""
+
+from typing import Any
+
+from sim.execute.kernels.raw import lowest_bit, peek_i64, poke_64
+from sim.execute.kernels.rows import pattern_at
+from sim.execute.kernels.state import ALL_LANES, DEDUPLICATION_SLOTS, LANES, Space
+from sim.execute.trace import RUN_LENGTH_BITS, Access
+from sim.jit import inlined_kernel, inner_kernel
+
+BANKS, BANK_BYTES = 32, 4
+_RUN_LENGTH_MASK = (1 << RUN_LENGTH_BITS) - 1
+
+
+@inlined_kernel
+def mix(state: int, value: int) -> int:
+    """A step of a hash whose low bits are usable."""
+    product = (state ^ value) * 0x2545F4914F6CDD1D
+    return product ^ (product >> 32)
+
+
+@inlined_kernel
+def _sort_lanes(site: Any, into: int) -> int:
+    count, mask = 0, site.mask
+    while mask:
+        offset = peek_i64(site.offsets + 8 * lowest_bit(mask))
+        mask &= mask - 1
+        position = count
+        while position > 0 and peek_i64(into + 8 * (position - 1)) > offset:
+            poke_64(into + 8 * position, peek_i64(into + 8 * (position - 1)))
+            position -= 1
+        poke_64(into + 8 * position, offset)
+        count += 1
+    return count
+
+
+@inlined_kernel
+def _count_bank_passes(site: Any, ordered: int, count: int, access_bytes: int) -> None:
+    """Lanes that read one word share a pass. Atomics on one word do not."""
+    uses = ordered + 8 * LANES
+    for bank in range(BANKS):
+        poke_64(uses + 8 * bank, 0)
+    passes = words = 0
+    next_word = -(2**62)
+    for position in range(count):
+        start = peek_i64(ordered + 8 * position) + site.phase
+        first = start // BANK_BYTES if site.access == Access.ATOMIC else max(start // BANK_BYTES, next_word)
+        next_word = (start + access_bytes - 1) // BANK_BYTES + 1
+        for word in range(first, next_word):
+            place = uses + 8 * (word % BANKS)
+            poke_64(place, peek_i64(place) + 1)
+            passes = max(passes, peek_i64(place))
+            words += 1
+    site.bank_passes = passes
+    site.bank_conflicts = passes - (words + BANKS - 1) // BANKS
+
+
+@inlined_kernel
+def _store_pattern(machine: Any, site: Any, ordered: int, count: int, access_bytes: int) -> None:
+    runs = machine.runs + 8 * machine.runs_count
+    run_count = total_bytes = key = start = 0
+    end = access_bytes
+    for position in range(1, count + 1):
+        offset = peek_i64(ordered + 8 * position) - site.low if position < count else end + 1
+        if offset > end:
+            run = start << RUN_LENGTH_BITS | (end - start)
+            poke_64(runs + 8 * run_count, run)
+            key = mix(key, run)
+            run_count += 1
+            total_bytes += end - start
+            start = offset
+        end = offset + access_bytes
+    slot = machine.known_patterns + 8 * (key & (DEDUPLICATION_SLOTS - 1))
+    site.pattern = peek_i64(slot)
+    if site.pattern >= 0 and pattern_at(machine.patterns, site.pattern).run_count == run_count:
+        known = machine.runs + 8 * pattern_at(machine.patterns, site.pattern).first_run
+        differences = 0
+        for position in range(run_count):
+            differences |= peek_i64(known + 8 * position) ^ peek_i64(runs + 8 * position)
+        if differences == 0:
+            return
+    site.pattern = machine.patterns_count
+    poke_64(slot, site.pattern)
+    pattern = pattern_at(machine.patterns, site.pattern)
+    pattern.first_run, pattern.run_count = machine.runs_count, run_count
+    pattern.bytes, pattern.span_bytes = total_bytes, site.high - site.low
+    machine.patterns_count += 1
+    machine.runs_count += run_count
+
+
+@inner_kernel
+def learn_pattern(machine: Any, site: Any, region: Any) -> None:
+    """Works out all that follows from `site.offsets` and `site.mask`."""
+    ordered, access_bytes = machine.sorted_offsets, site.elements * site.element_bytes
+    count = _sort_lanes(site, ordered)
+    site.low = peek_i64(ordered)
+    site.high = peek_i64(ordered + 8 * (count - 1)) + access_bytes
+    if region.space == Space.STACK:
+        site.places = site.offsets + 8 * LANES
+        for lane in range(LANES):
+            poke_64(site.places + 8 * lane, peek_i64(site.offsets + 8 * lane) + lane * region.size_bytes)
+        site.is_broadcast = site.is_contiguous = 0
+        return
+    site.places = site.offsets
+    site.is_broadcast = site.high - site.low == access_bytes
+    site.is_contiguous = site.mask == ALL_LANES
+    for lane in range(LANES):
+        site.is_contiguous &= peek_i64(site.offsets + 8 * lane) == 4 * lane
+    if site.is_traced and region.space == Space.TILE:
+        _count_bank_passes(site, ordered, count, access_bytes)
+    elif site.is_traced:
+        _store_pattern(machine, site, ordered, count, access_bytes)
+
+
+@inner_kernel
+def count_blocks(runs: int, pattern: Any, base: int, block_shift: int) -> int:
+    """How many aligned blocks of memory one access touches."""
+    blocks, next_block = 0, 0
+    for position in range(pattern.first_run, pattern.first_run + pattern.run_count):
+        run = peek_i64(runs + 8 * position)
+        start = base + (run >> RUN_LENGTH_BITS)
+        end_block = ((start + (run & _RUN_LENGTH_MASK) - 1) >> block_shift) + 1
+        blocks += end_block - max(start >> block_shift, next_block)
+        next_block = end_block
+    return blocks

@@ -1,0 +1,108 @@
+"""The layout of the executor's working memory, shared by the kernels and the Python that sets them up."""
+
+from enum import IntEnum
+
+from sim.execute.trace import record
+
+LANES = 32
+ALL_LANES = (1 << LANES) - 1
+REGISTER_BYTES = 4 * LANES
+
+# An instruction is 16 words; these are byte offsets into it. Registers are byte offsets into a group's file.
+RESULT, SOURCE, IMMEDIATE = 8, 24, 48
+SITE = 4
+INSTRUCTION_BYTES = 64
+
+# SIMD groups take turns of about this many operations. That interleaves their accesses as the GPU does, and
+# lets one group spin on another.
+TURN_OPERATIONS = 256
+STRETCH_OPERATIONS = 4096
+DEDUPLICATION_SLOTS = 1 << 14
+ATOMIC_COUNTERS = 1 << 16
+
+
+class Space(IntEnum):
+    DEVICE = 0
+    TILE = 1
+    STACK = 2
+
+
+class Status(IntEnum):
+    RUNNING = 0
+    AT_BARRIER = 1
+    FINISHED = 2
+    NEEDS_ROOM = 3
+    OUT_OF_BOUNDS = 4
+    READ_ONLY = 5
+    DIVERGENT_BARRIER = 6
+    UNREACHABLE = 7
+    ENDLESS = 8
+
+
+class LaneInput(IntEnum):
+    """Registers after the program's own. A thread input is one of these plus a value for the threadgroup."""
+
+    ZERO = 0
+    X = 1
+    Y = 2
+    Z = 3
+    INDEX = 4
+    LANE = 5
+    QUAD_LANE = 6
+    SIMDGROUP = 7
+    QUADGROUP = 8
+
+
+BLOCK = record(code="i8", length="i8", visits="i8", active_lanes="i8", critical_visits="i8")
+# `phase_bytes` is where it starts among the segments or banks. A stack region has `size_bytes` for each thread.
+REGION = record(host="i8", size_bytes="i8", phase_bytes="i8", space="i8", is_writable="i8", reach_bytes="i8")
+# `waiting` is a stack of block << 32 | lanes, with the lowest block on top.
+GROUP = record(
+    index="i8",
+    registers="i8",
+    status="i8",
+    code="i8",
+    mask="i8",
+    threads="i8",
+    waiting="i8",
+    waiting_count="i8",
+)
+# A site remembers the pattern of its last access, since the next one nearly always has the same.
+SITE_STATE = record(
+    offsets="i8",  # address of 32 offsets from the first active lane's
+    places="i8",  # the same in the host's memory, where each lane has a stack of its own
+    access="i8",
+    elements="i8",
+    element_bytes="i8",
+    is_traced="i8",
+    mask="i8",
+    region="i8",
+    phase="i8",
+    low="i8",
+    high="i8",
+    is_contiguous="i8",
+    is_broadcast="i8",
+    pattern="i8",
+    bank_passes="i8",
+    bank_conflicts="i8",
+    stream="i8",
+    stream_round="i8",
+    total_accesses="i8",
+    total_passes="i8",
+)
+
+# Tables that grow. Each has its address, `<name>_count` and `<name>_capacity` in the machine.
+GROWING_TABLES = ("stretches", "streams", "patterns", "runs", "paths", "path_entries")
+_FIELDS = """
+    blocks regions region_count sites groups group_count inputs scratch sorted_offsets lane_inputs
+    tile_memory tile_bytes threads_x threads_y threads_z size_x size_y size_z shape_x shape_y shape_z
+    positions threadgroups threadgroup end_threadgroup is_started next_group
+    operations operation_limit pause_at_operations threadgroup_operations stretch_operations turn_room
+    round visits visit_count longest_visits longest_visit_count longest_turn turn_operations
+    touched_blocks touched_count known_patterns known_paths atomic_counters
+    fault_group fault_lane fault_code fault_pointer
+"""
+MACHINE = record(
+    **dict.fromkeys(_FIELDS.split(), "i8"),
+    **{table + suffix: "i8" for table in GROWING_TABLES for suffix in ("", "_count", "_capacity")},
+)

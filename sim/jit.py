@@ -1,0 +1,58 @@
+"""Numba, set up so that its cache never goes stale and needs no writable install.
+
+Numba keys a cached function on its own file alone, so it would miss an edit to a callee. We key the cache's
+folder on all the sources that a family of kernels is made from.
+"""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+from sim.cache import cache_directory, digest, source_digest
+
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+
+EXECUTE_SOURCES = ("sim/execute/kernels", "sim/execute/trace.py", "sim/compiler/opcodes.py")
+REPLAY_SOURCES = ("sim/replay/kernels.py", "sim/execute/trace.py")
+
+
+def kernel_cache(sources: tuple[str, ...]) -> Path:
+    # Numba files its entries under the source's path, so another install starts cold.
+    return cache_directory() / "numba" / digest(source_digest(*sources), __file__)[:24]
+
+
+def is_compiled(sources: tuple[str, ...]) -> bool:
+    return any(kernel_cache(sources).rglob("*.nbc"))
+
+
+def entry_kernel(sources: tuple[str, ...]) -> Callable[[_Function], _Function]:
+    """For a function that Python calls. It is compiled on first use and cached."""
+
+    def decorate(function: _Function) -> _Function:
+        import numba
+
+        users_own = numba.config.CACHE_DIR
+        numba.config.CACHE_DIR = str(kernel_cache(sources))
+        try:
+            return cast("_Function", numba.njit(cache=True, error_model="numpy", nogil=True)(function))
+        finally:
+            numba.config.CACHE_DIR = users_own
+
+    return decorate
+
+
+def inner_kernel(function: _Function) -> _Function:
+    """For a function that only kernels call. It cannot allocate, and so counts no references."""
+    return _inner(function, forceinline=False)
+
+
+def inlined_kernel(function: _Function) -> _Function:
+    """An inner kernel on a hot path."""
+    return _inner(function, forceinline=True)
+
+
+def _inner(function: _Function, forceinline: bool) -> _Function:
+    import numba
+
+    options = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "_nrt": False, "error_model": "numpy"}
+    return cast("_Function", numba.njit(forceinline=forceinline, **options)(function))
