@@ -57,6 +57,8 @@ class Count(IntEnum):
     STORED_BYTES = auto()
     L1_READ_LINES = auto()
     L1_MISS_LINES = auto()
+    LLC_READ_LINES = auto()
+    LLC_MISS_LINES = auto()
     LLC_READ_BYTES = auto()
     LLC_WRITE_BYTES = auto()
     LLC_MISS_BYTES = auto()

@@ -13,7 +13,7 @@ from sim.cache import cache_directory, digest, source_digest
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 EXECUTE_SOURCES = ("sim/execute/kernels", "sim/execute/trace.py", "sim/compiler/opcodes.py")
-REPLAY_SOURCES = ("sim/replay/kernels.py", "sim/execute/trace.py")
+REPLAY_SOURCES = ("sim/replay/kernels.py", "sim/execute/trace.py", "hwmodels/requests.py")
 
 
 def kernel_cache(sources: tuple[str, ...]) -> Path:

@@ -9,7 +9,7 @@ that accesses memory.
 from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import IntEnum
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -94,6 +94,9 @@ class Sample(NamedTuple):
     is_popular: NDArray[np.bool_]  # for each block of a range that scatters, from its `first_block` on
 
 
+_Arrays = TypeVar("_Arrays", Recording, Sample)
+
+
 @dataclass(frozen=True)
 class DispatchTrace:
     """Addresses are relative to their regions, so dispatches that differ only in bindings share one."""
@@ -172,6 +175,14 @@ class Trace:
 class Execution:
     trace: Trace
     outputs: dict[str, NDArray[Any]]
+
+
+def read_only(arrays: _Arrays) -> _Arrays:
+    """Numba compiles a kernel again for read-only arrays, which is what Ray hands out. So all are made so."""
+    views = [array.view() for array in arrays]
+    for view in views:
+        view.flags.writeable = False
+    return type(arrays)(*views)
 
 
 ACCESS_OF: Mapping[Opcode, Access] = {

@@ -31,11 +31,14 @@ def _ratio(part: float, whole: float, scale: float = 100) -> float | None:
     return scale * part / whole if whole else None
 
 
+def _column(name: str) -> str:
+    return re.sub(r"\W+", "_", name.lower())
+
+
 def _counter(
     name: str, unit: str, group: str, description: str, formula: Formula, ours: bool = False
 ) -> Counter:
-    column = re.sub(r"\W+", "_", name.lower())
-    return Counter(column, None if ours else name, unit, group, description, formula)
+    return Counter(_column(name), None if ours else name, unit, group, description, formula)
 
 
 def _limiter(activity: Activity, unit: Unit) -> float:
@@ -59,7 +62,7 @@ def _alu(of_pipe: Callable[[Activity, Unit], float]) -> Formula:
     )
 
 
-def _unit_pair(name: str, unit: Unit, what: str, ours: bool = False) -> list[Counter]:
+def _unit_pair(unit: Unit, name: str, what: str, ours: bool) -> list[Counter]:
     busy, useful = (
         f"Share of the time for which {what} busy",
         f"Share of the time for which {what} doing useful work",
@@ -104,26 +107,32 @@ _ALU_LANES = (Count.F32_LANES, Count.F16_LANES, Count.INTEGER_LANES, Count.COMPL
 _DEVICE_BYTES = (Count.LLC_MISS_BYTES, Count.LLC_DIRTIED_BYTES)
 _LLC_BYTES = (Count.LLC_READ_BYTES, Count.LLC_WRITE_BYTES)
 
+# For each unit: its name, what is busy, and whether Xcode lacks it.
+_UNITS = {
+    Unit.F32: ("F32", "the F32 pipes are", False),
+    Unit.F16: ("F16", "the F16 pipes are", False),
+    Unit.INTEGER: ("Integer and Conditional", "the simple integer pipes are", False),
+    Unit.COMPLEX: ("Integer and Complex", "the multiply, shift and transcendental pipes are", False),
+    Unit.CONTROL: ("Control Flow", "the branch units are", False),
+    Unit.ISSUE: ("Instruction Throughput", "instruction issue is", False),
+    Unit.LAUNCH: ("Compute Shader Launch", "the cores' threadgroup launchers are", False),
+    Unit.TILE_MEMORY: ("Threadgroup Memory", "tile memory is", True),
+    Unit.L1: ("L1 Cache", "the L1 caches are", False),
+    Unit.L1_FILL: ("L1 Fill", "the links between the cores and the LLC are", True),
+    Unit.ATOMIC: ("Device Atomic", "the cores' ports for device atomics are", True),
+    Unit.HOT_ATOMIC: ("Atomic Contention", "the most used atomic address is", True),
+    Unit.LLC: ("Last Level Cache", "the LLC is", False),
+    Unit.SLC: ("System Level Cache", "the SLC is", True),
+    Unit.DRAM: ("Device Memory", "DRAM is", True),
+}
+UNIT_NAMES = {unit: _column(name) for unit, (name, *_) in _UNITS.items()}
+
 # fmt: off
 CATALOG: tuple[Counter, ...] = (
     _counter("ALU Limiter", "%", "limiters", "(F32 + F16 + integer + complex / 2) / 2, over the pipes' limiters",
              _alu(_limiter)),
     _counter("ALU Utilization", "%", "limiters", "The same sum over the pipes' utilizations", _alu(_utilization)),
-    *_unit_pair("F32", Unit.F32, "the F32 pipes are"),
-    *_unit_pair("F16", Unit.F16, "the F16 pipes are"),
-    *_unit_pair("Integer and Conditional", Unit.INTEGER, "the simple integer pipes are"),
-    *_unit_pair("Integer and Complex", Unit.COMPLEX, "the multiply, shift and transcendental pipes are"),
-    *_unit_pair("Control Flow", Unit.CONTROL, "the branch units are"),
-    *_unit_pair("Instruction Throughput", Unit.ISSUE, "instruction issue is"),
-    *_unit_pair("Compute Shader Launch", Unit.LAUNCH, "the cores' threadgroup launchers are"),
-    *_unit_pair("Threadgroup Memory", Unit.TILE_MEMORY, "tile memory is", ours=True),
-    *_unit_pair("L1 Cache", Unit.L1, "the L1 caches are"),
-    *_unit_pair("L1 Fill", Unit.L1_FILL, "the links between the cores and the LLC are", ours=True),
-    *_unit_pair("Device Atomic", Unit.ATOMIC, "the cores' ports for device atomics are", ours=True),
-    *_unit_pair("Atomic Contention", Unit.HOT_ATOMIC, "the most used atomic address is", ours=True),
-    *_unit_pair("Last Level Cache", Unit.LLC, "the LLC is"),
-    *_unit_pair("System Level Cache", Unit.SLC, "the SLC is", ours=True),
-    *_unit_pair("Device Memory", Unit.DRAM, "DRAM is", ours=True),
+    *(counter for unit, described in _UNITS.items() for counter in _unit_pair(unit, *described)),
 
     _total("Kernel Invocations", "count", "compute", "Threads run", Count.THREADS),
     _total("Kernel ALU Instructions", "count", "compute", "ALU instructions, counted for each active lane",
@@ -146,7 +155,7 @@ CATALOG: tuple[Counter, ...] = (
     _share("Buffer L1 Miss Rate", "caches", "Lines loaded that the L1 did not hold",
            Count.L1_MISS_LINES, Count.L1_READ_LINES),
     _share("Last Level Cache Miss Rate", "caches", "Lines read that the LLC did not hold",
-           Count.LLC_MISS_BYTES, Count.LLC_READ_BYTES),
+           Count.LLC_MISS_LINES, Count.LLC_READ_LINES),
     _share("System Level Cache Miss Rate", "caches", "Lines read that the SLC did not hold",
            Count.DRAM_READ_BYTES, Count.LLC_MISS_BYTES, ours=True),
     _total("Buffer Bytes Read", "bytes", "caches", "What loads asked for; lanes of a SIMD group count a byte once",

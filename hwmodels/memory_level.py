@@ -1,0 +1,73 @@
+"""The public protocol through which a user's own class takes the place of the LLC or the SLC."""
+
+from typing import Protocol
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from hwmodels import requests as packed
+from hwmodels.chip import Chip
+from hwmodels.errors import ModelError
+from hwmodels.requests import Requests, Traffic, TrafficLog
+
+
+class MemoryLevel(Protocol):
+    """Decides what a level holds. Its bandwidth and latency stay those of the chip's fields."""
+
+    def __init__(self, chip: Chip) -> None: ...
+
+    def access(self, lines: NDArray[np.int64], writes: NDArray[np.bool_]) -> tuple[ArrayLike, ArrayLike]:
+        """Takes accesses in order, as line numbers (address // llc_line_bytes) and whether each writes.
+
+        Gives a flag for each that is true if it hit, and the dirty lines that were evicted meanwhile. A read
+        that misses is fetched from the next level; a store that misses is not.
+        """
+
+    def flush(self) -> ArrayLike:
+        """Gives the lines that are dirty, and marks them clean. The LLC is flushed after each command buffer."""
+
+
+class CustomLevel:
+    """Speaks packed requests on behalf of a `MemoryLevel`. Written lines are counted when they leave it."""
+
+    def __init__(self, level: MemoryLevel, first_column: Traffic) -> None:
+        self._level, self._first_column = level, first_column
+
+    def access(self, requests: Requests, log: TrafficLog) -> Requests:
+        if len(requests) == 0:
+            return requests
+        kinds = requests & packed.KIND_MASK
+        hits, evicted = self._level.access(requests >> packed.LINE_SHIFT, kinds != packed.LOAD)
+        if np.shape(hits) != requests.shape:
+            name = type(self._level).__name__
+            raise ModelError(
+                f"{name}.access was given {len(requests)} lines, but gave {np.size(hits)} hit flags"
+            )
+        fetches = requests[~np.asarray(hits, np.bool_) & (kinds != packed.STORE)] & ~packed.KIND_MASK
+        # The protocol does not say which access evicted a line, so the accesses share them evenly.
+        lines = np.asarray(evicted, np.int64)
+        causes = requests[np.arange(len(lines)) * len(requests) // max(len(lines), 1)]
+        write_backs = (
+            lines << packed.LINE_SHIFT | causes & (packed.TAG_MASK ^ packed.KIND_MASK) | packed.STORE
+        )
+        counted = self._count(fetches, packed.MISSES, log)
+        steps = counted >> packed.STEP_SHIFT & packed.STEP_MASK
+        log.recent[self._first_column + packed.MISS_STEPS] += np.count_nonzero(np.diff(steps, prepend=-1))
+        self._count(write_backs, packed.DIRTIED, log)
+        self._count(write_backs, packed.WRITTEN_BACK, log)
+        return np.concatenate([write_backs, fetches])
+
+    def flush(self, log: TrafficLog) -> NDArray[np.int64]:
+        lines = np.asarray(self._level.flush(), np.int64)
+        log.recent[self._first_column + packed.DIRTIED] += len(lines)
+        return lines
+
+    def is_consistent(self) -> bool:
+        """Its contents are its own affair."""
+        return True
+
+    def _count(self, requests: Requests, column: int, log: TrafficLog) -> Requests:
+        sites = requests >> packed.SITE_SHIFT & packed.SITE_MASK
+        np.add.at(log.by_site[:, self._first_column + column], sites, 1)
+        log.recent[self._first_column + column] += np.count_nonzero(sites)
+        return requests[sites != 0]

@@ -1,0 +1,69 @@
+"""What a threadgroup holds of a core while it is resident, and so how many fit.
+
+With dynamic caching, a SIMD group holds the registers that are live, which we take as their mean over its
+run. Without it, it holds its peak. The occupancy manager, which lowers occupancy when the L1 thrashes, is left
+out: Apple gives no thresholds.
+"""
+
+from typing import NamedTuple
+
+from hwmodels.chip import KIB, SIMD_WIDTH, Chip
+
+_HALF_REGISTER_BYTES = 2 * SIMD_WIDTH
+_HALF_REGISTER_GRAIN = 8  # the steps of Mesa's table for the M1
+
+
+class Footprint(NamedTuple):
+    simdgroups: int
+    register_bytes: int
+    tile_bytes: int
+
+
+def capacity_of(chip: Chip) -> Footprint:
+    return Footprint(chip.simdgroups_per_core, chip.register_file_kib * KIB, chip.tile_memory_kib * KIB)
+
+
+def _simdgroup_bytes(chip: Chip, half_registers: float) -> int:
+    grains = -(-max(min(half_registers, 2 * chip.registers_per_thread), 1) // _HALF_REGISTER_GRAIN)
+    return int(grains) * _HALF_REGISTER_GRAIN * _HALF_REGISTER_BYTES
+
+
+def max_threads_per_threadgroup(chip: Chip, peak_half_registers: int) -> int:
+    simdgroups = chip.simdgroups_per_core
+    if not chip.dynamic_caching:
+        simdgroups = min(
+            simdgroups, chip.register_file_kib * KIB // _simdgroup_bytes(chip, peak_half_registers)
+        )
+    return min(simdgroups * SIMD_WIDTH, 1024)
+
+
+def footprint_of(
+    chip: Chip, simdgroups: int, tile_bytes: int, peak_half_registers: int, mean_half_registers: float
+) -> Footprint:
+    held_bytes = simdgroups * _simdgroup_bytes(
+        chip, mean_half_registers if chip.dynamic_caching else peak_half_registers
+    )
+    # Dynamic caching backs registers with the memory hierarchy, so one threadgroup always fits.
+    return Footprint(simdgroups, min(held_bytes, chip.register_file_kib * KIB), tile_bytes)
+
+
+def threadgroups_per_core(chip: Chip, footprint: Footprint) -> tuple[int, str]:
+    """And what allows no more."""
+    names = ("simdgroup_slots", "registers", "threadgroup_memory")
+    fits = [
+        (whole // part, name)
+        for whole, part, name in zip(capacity_of(chip), footprint, names, strict=True)
+        if part
+    ]
+    return min(fits, key=lambda fit: fit[0])
+
+
+def l1_bytes(chip: Chip, footprint: Footprint, threadgroups: int) -> int:
+    """With so many threadgroups resident."""
+    capacity = capacity_of(chip)
+    spare_bytes = (
+        capacity.register_bytes
+        + capacity.tile_bytes
+        - threadgroups * (footprint.register_bytes + footprint.tile_bytes)
+    )
+    return chip.l1_kib * KIB + (min(spare_bytes, chip.l1_borrowed_kib * KIB) if chip.dynamic_caching else 0)

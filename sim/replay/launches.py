@@ -1,0 +1,152 @@
+"""What is launched for a dispatch: its threadgroups one by one, or in bundles when they are too many.
+
+A bundle holds one threadgroup's place on a core, and does the work of several in a row. The dispatch is cut
+into epochs of whole waves, each with a bundle for every place. Epochs shrink toward the end, so that the
+dispatch drains as it would. The caches see an epoch's addresses when it starts.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from itertools import repeat
+
+import numpy as np
+
+from hwmodels.activity import Unit
+from hwmodels.core import Stretch
+from hwmodels.memory_system import MemorySystem
+from hwmodels.requests import Traffic
+from sim.replay.census import Reals
+from sim.replay.feed import AddressFeed
+from sim.replay.work import DispatchWork, Load
+
+Stretches = Callable[[int], Iterator[Stretch]]
+
+_UNITS, _FILL, _LLC = len(Unit), int(Unit.L1_FILL), int(Unit.LLC)
+_MOST_SLICES = 16
+_STRETCHES_COUNTED_TOGETHER = 4
+_LEAST_WINDOWS = 4
+_TEMPLATES_AT_ONCE = 1 << 16
+# A prime, by which a bundle moves along from wave to wave, so that it does not keep to one column of the grid.
+_BUNDLE_SKEW = 7919
+
+
+@dataclass(frozen=True)
+class Budget:
+    """For one dispatch."""
+
+    stretches: float
+    segments: float
+
+
+class Launches:
+    def __init__(self, work: DispatchWork, feed: AddressFeed, memory: MemorySystem, budget: Budget) -> None:
+        self._traffic = np.zeros(len(Traffic))
+        self._work, self._feed, self._memory, self._budget = work, feed, memory, budget
+        self._wave = len(feed.wave_cores)
+        self._recent_traffic: list[Sequence[float]] = []
+        self._traffic_per_segment: Reals | None = None
+        self._credit_segments, self._fed_until = 0.0, 0
+        stretches = work.census.stretch_weights.sum()
+        is_affordable = stretches <= budget.stretches and work.total_load[Load.SEGMENTS] <= budget.segments
+        self._epochs = [] if is_affordable else self._cut_epochs()
+        self.count = sum(min(end - first, self._wave) for first, end in self._epochs) or work.threadgroups
+        self._slices = int(
+            np.clip(min(stretches / work.threadgroups, budget.stretches / self.count), 1, _MOST_SLICES)
+        )
+
+    @property
+    def stretches(self) -> int:
+        return self.count * self._slices if self._epochs else int(self._work.census.stretch_weights.sum())
+
+    def __iter__(self) -> Iterator[Stretches]:
+        return self._bundles() if self._epochs else self._threadgroups()
+
+    def finish(self) -> None:
+        """To be called after the last launch."""
+        if self._epochs:
+            self._feed.touch(self._fed_until, self._work.threadgroups)
+
+    def total_traffic(self) -> Reals:
+        if self._recent_traffic:
+            self._traffic += np.sum(self._recent_traffic, axis=0)
+            self._recent_traffic.clear()
+        return self._traffic
+
+    def _stretch(self, load: list[float], traffic: Sequence[float]) -> Stretch:
+        dependency_ps, load_rounds, stored_bytes, atomic_bytes, _ = load[_UNITS:]
+        demands_ps = load[:_UNITS]
+        demands_ps[_FILL], *demands_ps[_LLC:] = self._memory.demands_ps(traffic, stored_bytes, atomic_bytes)
+        return Stretch(demands_ps, dependency_ps, self._memory.wait_ps(traffic, load_rounds))
+
+    def _threadgroups(self) -> Iterator[Stretches]:
+        work = self._work
+        for first in range(0, work.threadgroups, _TEMPLATES_AT_ONCE):
+            templates = work.templates(first, min(first + _TEMPLATES_AT_ONCE, work.threadgroups))
+            for threadgroup, span in enumerate(work.trace.recording.threadgroups[templates].tolist(), first):
+                yield partial(self._live_stretches, threadgroup, *span)
+
+    def _live_stretches(self, threadgroup: int, first: int, end: int, core: int) -> Iterator[Stretch]:
+        for index in range(first, end):
+            traffic = self._feed.stretch(threadgroup, index - first, core)
+            self._recent_traffic.append(traffic)
+            yield self._stretch(self._work.stretch_loads[index].tolist(), traffic)
+        if len(self._recent_traffic) > _TEMPLATES_AT_ONCE // 16:
+            self.total_traffic()
+
+    def _cut_epochs(self) -> list[tuple[int, int]]:
+        total, epochs, first = self._work.threadgroups, [], 0
+        most_waves = -(-total // int(self._budget.stretches / 4))
+        while first < total:
+            # They also grow from one wave, since the first waves find the caches unlike the later ones.
+            waves = max(min(most_waves, (total - first) // self._wave // 3, 2 * first // self._wave), 1)
+            epochs.append((first, first := min(first + waves * self._wave, total)))
+        return epochs
+
+    def _bundles(self) -> Iterator[Stretches]:
+        work = self._work
+        by_template = np.add.reduceat(work.stretch_loads, work.trace.recording.threadgroups["first"])
+        by_template[:, Unit.LAUNCH] = work.launch_ps
+        for first, end in self._epochs:
+            loads = np.zeros((min(end - first, self._wave), by_template.shape[1]))
+            wave_segments = []
+            for wave, start in enumerate(range(first, end, self._wave)):
+                members = by_template[work.templates(start, min(start + self._wave, end))]
+                loads += np.roll(members, wave * _BUNDLE_SKEW, axis=0)
+                wave_segments.append(members[:, Load.SEGMENTS].sum())
+            # The core launches a bundle's first threadgroup itself.
+            loads[:, Unit.LAUNCH] -= work.launch_ps
+            rates = self._measure(first, end, np.array(wave_segments))
+            self._traffic += rates * sum(wave_segments)
+            loads /= self._slices
+            for load, traffic in zip(
+                loads.tolist(), np.outer(loads[:, Load.SEGMENTS], rates).tolist(), strict=True
+            ):
+                yield partial(_sliced, self._stretch(load, traffic), self._slices)
+
+    def _measure(self, first: int, end: int, wave_segments: Reals) -> Reals:
+        """Gives the epoch's traffic for each segment, from as many of its last waves as the budget allows."""
+        total, budget = self._work.total_load[Load.SEGMENTS], self._budget.segments
+        if not wave_segments.any():
+            return np.zeros(len(Traffic))
+        self._credit_segments += wave_segments.sum() * min(budget / total, 1)
+        period = int(np.ceil(wave_segments.max() * _LEAST_WINDOWS / budget)) if total > budget else 1
+        costs = np.cumsum(wave_segments[::-1]) / period
+        waves = int(np.searchsorted(costs, self._credit_segments + 0.5, side="right"))
+        # The first measurement stands for the first wave alone.
+        if self._traffic_per_segment is None or self._fed_until <= self._wave:
+            waves = max(waves, int(np.searchsorted(costs, 0, side="right")) + 1)
+        if waves and costs[waves - 1]:
+            start = first + (len(wave_segments) - waves) * self._wave
+            self._feed.touch(self._fed_until, start)
+            together = _STRETCHES_COUNTED_TOGETHER
+            traffic, segments = self._feed.waves(start, end, together, together * period)
+            self._credit_segments = max(self._credit_segments - costs[waves - 1], 0)
+            self._fed_until = end
+            if segments:
+                self._traffic_per_segment = np.array(traffic) / segments
+        return np.zeros(len(Traffic)) if self._traffic_per_segment is None else self._traffic_per_segment
+
+
+def _sliced(stretch: Stretch, slices: int, core: int) -> Iterator[Stretch]:
+    return repeat(stretch, slices)

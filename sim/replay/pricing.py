@@ -1,0 +1,130 @@
+"""What each operation and block of a program costs on one chip, in cycles."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import IntEnum, auto
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hwmodels.activity import Unit
+from hwmodels.chip import SIMD_WIDTH, Chip
+from hwmodels.operations import PIPE_OF, OperationClass, Pipe
+from sim.compiler.opcodes import Opcode
+from sim.compiler.program import Operation, Program
+from sim.execute.trace import SEGMENT_BYTES
+
+_UNIT_OF = {
+    Pipe.F32: Unit.F32,
+    Pipe.F16: Unit.F16,
+    Pipe.INTEGER: Unit.INTEGER,
+    Pipe.COMPLEX: Unit.COMPLEX,
+    Pipe.CONTROL: Unit.CONTROL,
+}
+_WAITS_FOR_MEMORY = (OperationClass.DEVICE_LOAD, OperationClass.DEVICE_ATOMIC)
+# The stack is interleaved by lane, so one register's worth is contiguous.
+_STACK_SEGMENTS = 4 * SIMD_WIDTH / SEGMENT_BYTES
+
+
+class Price(IntEnum):
+    """Columns that follow the cycles for each `Unit`."""
+
+    DEVICE_ATOMICS = len(Unit)
+    TILE_ATOMICS = auto()
+    LATENCY_CYCLES = auto()
+
+
+@dataclass(frozen=True)
+class Prices:
+    operations: NDArray[np.float64]  # [operation, Unit or Price]
+    blocks: NDArray[np.float64]  # the same, summed
+    chain_cycles: NDArray[np.float64]  # for each block: one SIMD group's time on an empty core, loads aside
+    load_rounds: NDArray[np.float64]  # for each block: how many times in a row it waits for memory
+    spilled_bytes: int
+
+
+def price_program(program: Program, chip: Chip) -> Prices:
+    by_class = _price_classes(chip)
+    priced = [_price_block(block, by_class, chip) for block in program.blocks]
+    chains = [_longest_chain(block, rows, chip) for block, rows in zip(program.blocks, priced, strict=True)]
+    return Prices(
+        operations=np.concatenate(priced),
+        blocks=np.array([rows.sum(axis=0) for rows in priced]),
+        chain_cycles=np.array([cycles for cycles, _ in chains]),
+        load_rounds=np.array([rounds for _, rounds in chains]),
+        spilled_bytes=2 * max(program.peak_half_registers - 2 * chip.registers_per_thread, 0),
+    )
+
+
+def _price_classes(chip: Chip) -> NDArray[np.float64]:
+    rows = np.zeros((len(OperationClass), max(Price) + 1))
+    rows[:, Unit.ISSUE] = 1 / chip.instructions_per_cycle
+    for member, pipe in PIPE_OF.items():
+        if pipe is not Pipe.MEMORY:
+            rows[member, _UNIT_OF[pipe]] = chip.issue_cycles(member) / chip.schedulers_per_core
+            rows[member, Price.LATENCY_CYCLES] = chip.latency_cycles(member)
+    rows[OperationClass.DEVICE_ATOMIC, Price.DEVICE_ATOMICS] = 1
+    rows[OperationClass.THREADGROUP_ATOMIC, Price.TILE_ATOMICS] = 1
+    for member in (OperationClass.THREADGROUP_LOAD, OperationClass.THREADGROUP_ATOMIC):
+        rows[member, Price.LATENCY_CYCLES] = chip.tile_latency_cycles
+    rows[OperationClass.STACK_LOAD, Price.LATENCY_CYCLES] = chip.l1_latency_cycles
+    rows[OperationClass.STACK_LOAD, Unit.L1] = _STACK_SEGMENTS / chip.l1_load_segments_per_cycle
+    rows[OperationClass.STACK_STORE, Unit.L1] = _STACK_SEGMENTS / chip.l1_store_segments_per_cycle
+    return rows
+
+
+def _price_block(
+    block: Sequence[Operation], by_class: NDArray[np.float64], chip: Chip
+) -> NDArray[np.float64]:
+    counts = np.zeros((len(block), len(OperationClass)))
+    for position, operation in enumerate(block):
+        for member in operation.cost:
+            counts[position, member] += 1
+    rows = counts @ by_class
+    rows[:, Unit.L1] *= [
+        len(op.sources) - 2 if op.opcode is Opcode.STORE else len(op.results) for op in block
+    ]
+    live = np.array([operation.live_half_registers / 2 for operation in block])
+    excess = live.max() - chip.registers_per_thread
+    if excess > 0:
+        spilled_share = np.maximum(1 - chip.registers_per_thread / np.maximum(live, 1), 0) * counts.any(
+            axis=1
+        )
+        for member, uses in (
+            (OperationClass.STACK_LOAD, [operation.register_sources for operation in block]),
+            (OperationClass.STACK_STORE, [len(operation.results) for operation in block]),
+        ):
+            # Operands are spilled in proportion, but no spilled register moves twice in a block.
+            moves = spilled_share * uses
+            rows[:, : len(Unit)] += np.outer(
+                moves * min(1, excess / max(moves.sum(), 1)), by_class[member, : len(Unit)]
+            )
+    return rows
+
+
+def _longest_chain(block: Sequence[Operation], rows: NDArray[np.float64], chip: Chip) -> tuple[float, float]:
+    """The compiler is taken to schedule perfectly, but to move nothing across a barrier or a branch."""
+    latencies = rows[:, Price.LATENCY_CYCLES].tolist()
+    pipes = list(_UNIT_OF.values())
+    issue_cycles = np.maximum(
+        rows[:, pipes].sum(axis=1) * chip.schedulers_per_core, rows[:, Unit.ISSUE] > 0
+    ).tolist()
+    used = {producer for operation in block for producer in operation.producers}
+    ready, depth = [0.0] * len(block), [0] * len(block)
+    cycles = rounds = issued = 0.0
+    first = loads = 0
+    for position, operation in enumerate(block):
+        if operation.opcode is Opcode.BARRIER or position == len(block) - 1:
+            cycles += max([issued, *ready[first:position]]) + latencies[position]
+            rounds += max([loads / chip.loads_in_flight, *depth[first:position]])
+            first, loads, issued = position + 1, 0, 0.0
+            continue
+        producers = [producer for producer in operation.producers if producer >= first]
+        # Nothing waits for an atomic whose result is dropped.
+        is_awaited = operation.opcode is not Opcode.ATOMIC or position in used
+        waits = is_awaited and any(member in _WAITS_FOR_MEMORY for member in operation.cost)
+        ready[position] = max([0.0, *(ready[p] for p in producers)]) + latencies[position] * is_awaited
+        depth[position] = max([0, *(depth[p] for p in producers)]) + waits
+        loads += waits
+        issued += issue_cycles[position]
+    return cycles, rounds
