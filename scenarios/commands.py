@@ -22,6 +22,7 @@ _Path = tuple[str | int, ...]
 def read_command_buffers(node: Node, buffers: Collection[str], scope: Scope) -> tuple[CommandBuffer, ...]:
     """Encoders and command buffers that `repeat: 0` leaves empty are dropped."""
     _check_keys(node, buffers)
+    _spend(node, scope, MAX_WRITTEN_OUT)
     command_buffers = tuple(_Unroller(buffers).command_buffers(node, scope))
     if not command_buffers:
         raise node.error("there is no dispatch to run")
@@ -57,6 +58,34 @@ def _check_keys(command_buffers: Node, buffers: Collection[str]) -> None:
     for command_buffer in command_buffers.items():
         check(command_buffer, syntax.CommandBufferKeys)
         check_encoders(command_buffer["encoders"])
+
+
+def _spend(node: Node, outer: Scope, budget: int) -> int:
+    """What is left of a budget of passes. Counting them first refuses too many before any is built."""
+    for item in node.items():
+        budget -= max(_repeat_count(item, outer), 1)
+        if budget < 0:
+            raise item["repeat"].error(f"more than {MAX_WRITTEN_OUT:,} items, with repeats written out")
+        for inner in (item["encoders"], item["dispatches"]):
+            if inner.value is not None:
+                for scope in _repeats(item, outer):
+                    budget = _spend(inner, scope, budget)
+    return budget
+
+
+def _repeat_count(node: Node, scope: Scope) -> int:
+    repeat = node["repeat"]
+    return 1 if repeat.value is None else read(repeat, to_count, scope)
+
+
+def _repeats(node: Node, scope: Scope) -> Iterator[Scope]:
+    """The scope of each pass through an item."""
+    name = node["as"]
+    counter = None if name.value is None else check_name(name, name.value)
+    if counter in scope:
+        raise name.error(f"'{counter}' is already a parameter or the counter of an outer repeat")
+    for index in range(_repeat_count(node, scope)):
+        yield scope if counter is None else {**scope, counter: index}
 
 
 def _encoder_kind(node: Node) -> type[BaseModel]:
@@ -109,7 +138,6 @@ def _constant(node: Node, scope: Scope) -> Number | tuple[Number, ...]:
 class _Unroller:
     def __init__(self, buffers: Collection[str]) -> None:
         self._buffers = buffers
-        self._passes = 0
         self._turns: Counter[_Path] = Counter()  # how often each written dispatch has run
         self._names_used: dict[_Path, list[str]] = {}
         self._dispatches: dict[tuple[object, ...], _Cycling] = {}
@@ -117,7 +145,7 @@ class _Unroller:
     def command_buffers(self, node: Node, outer: Scope) -> Iterator[CommandBuffer]:
         position = 0
         for item in node.items():
-            for scope in self._repeats(item, outer):
+            for scope in _repeats(item, outer):
                 label = item.validate(syntax.CommandBufferKeys, scope).label
                 if encoders := tuple(self._encoders(item["encoders"], scope)):
                     yield CommandBuffer(label or f"command buffer {position}", encoders)
@@ -126,7 +154,7 @@ class _Unroller:
     def _encoders(self, node: Node, outer: Scope) -> Iterator[ComputeEncoder]:
         for item in node.items():
             is_group = _encoder_kind(item) is syntax.EncoderGroupKeys
-            for scope in self._repeats(item, outer):
+            for scope in _repeats(item, outer):
                 if is_group:
                     yield from self._encoders(item["encoders"], scope)
                     continue
@@ -138,7 +166,7 @@ class _Unroller:
     def _commands(self, node: Node, outer: Scope) -> Iterator[Dispatch | MemoryBarrier]:
         for item in node.items():
             kind = _command_kind(item)
-            for scope in self._repeats(item, outer):
+            for scope in _repeats(item, outer):
                 if kind is syntax.DispatchKeys:
                     yield self._dispatch(item, scope)
                 elif kind is syntax.BarrierKeys:
@@ -157,16 +185,3 @@ class _Unroller:
             self._dispatches[key] = _Cycling(node, self._buffers, scope)
         self._turns[node.path] += 1
         return self._dispatches[key].at(self._turns[node.path] - 1)
-
-    def _repeats(self, node: Node, scope: Scope) -> Iterator[Scope]:
-        """The scope of each pass through an item."""
-        written = node.value or {}
-        count = 1 if written.get("repeat") is None else read(node["repeat"], to_count, scope)
-        self._passes += max(count, 1)
-        if self._passes > MAX_WRITTEN_OUT:
-            raise node["repeat"].error(f"more than {MAX_WRITTEN_OUT:,} items, with repeats written out")
-        counter = None if written.get("as") is None else check_name(node["as"], written["as"])
-        if counter in scope:
-            raise node["as"].error(f"'{counter}' is already a parameter or the counter of an outer repeat")
-        for index in range(count):
-            yield scope if counter is None else {**scope, counter: index}

@@ -36,7 +36,7 @@ def evaluate(text: str, scope: Scope) -> Number:
     """The value of a number or an expression. Raises ValueError."""
     parsed = _parse(text)
     if not isinstance(parsed, ast.expr):
-        return parsed if isinstance(parsed, float) else _bounded(parsed)
+        return parsed if isinstance(parsed, float) else bounded(parsed)
     try:
         return _value(parsed, scope)
     except ZeroDivisionError:
@@ -137,7 +137,7 @@ def _call(function: str, arguments: list[Number]) -> Number:
 def _value(node: ast.expr, scope: Scope) -> Number:
     match node:
         case ast.Constant(value=int() | float() as number):
-            return _bounded(number)
+            return bounded(number)
         case ast.Name(id=name) if name.startswith(_MARK):
             name = name.removeprefix(_MARK)
             value = _look_up(name, scope)
@@ -148,9 +148,9 @@ def _value(node: ast.expr, scope: Scope) -> Number:
             advice = f"; did you mean '${name}'?" if name in scope else ""
             raise NotArithmeticError(f"expected a number, not '{name}'{advice}")
         case ast.UnaryOp(op=op, operand=operand) if type(op) in _OPERATORS:
-            return _bounded(_OPERATORS[type(op)](_value(operand, scope)))
+            return bounded(_OPERATORS[type(op)](_value(operand, scope)))
         case ast.BinOp(left=left, op=op, right=right) if type(op) in _OPERATORS:
-            return _bounded(_OPERATORS[type(op)](_value(left, scope), _value(right, scope)))
+            return bounded(_OPERATORS[type(op)](_value(left, scope), _value(right, scope)))
         case ast.Call(func=ast.Name(id=function), args=arguments, keywords=[]):
             return _call(function.replace(_MARK, "$"), [_value(argument, scope) for argument in arguments])
     raise NotArithmeticError(
@@ -158,7 +158,7 @@ def _value(node: ast.expr, scope: Scope) -> Number:
     )
 
 
-def _bounded(number: Number) -> Number:
+def bounded(number: Number) -> Number:
     if isinstance(number, int) and number.bit_length() > MAX_INTEGER_BITS:
         raise ValueError(f"a number is too large: integers may have at most {MAX_INTEGER_BITS} bits")
     if math.isinf(number):

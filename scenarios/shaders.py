@@ -1,6 +1,8 @@
 """The `shaders` of a scenario, and how they are compiled."""
 
 import glob
+import os
+from collections.abc import Iterable
 from pathlib import Path
 
 from scenarios.expressions import Scope, as_text
@@ -17,7 +19,7 @@ def read_shaders(files: Node, options: Node, root: Path, scope: Scope) -> Shader
     if not found:
         raise files.error("name at least one .metal file")
     return Shaders(
-        root=root,
+        root=_shader_root(files, root, found.values(), scope),
         files=tuple(found.values()),
         include_dirs=tuple(_folder(item, root, scope) for item in options["include_dirs"].items()),
         defines={
@@ -26,6 +28,13 @@ def read_shaders(files: Node, options: Node, root: Path, scope: Scope) -> Shader
         },
         fast_math=keys.fast_math,
     )
+
+
+def _shader_root(files: Node, root: Path, paths: Iterable[Path], scope: Scope) -> Path:
+    """Shaders that are all named by absolute paths get the same names from any folder."""
+    if all(Path(read(item, to_text, scope)).is_absolute() for item in files.items()):
+        return Path(os.path.commonpath([path.parent for path in paths]))
+    return root
 
 
 def _matches(node: Node, root: Path, scope: Scope) -> list[Path]:

@@ -9,7 +9,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from scenarios.expressions import NAME, Scope, as_text, evaluate, infer, interpolate
+from scenarios.expressions import NAME, Scope, as_text, bounded, evaluate, infer, interpolate
 from scenarios.model import Literal, Number, Value
 from tilesim_yaml import Node, parse_flag
 from tilesim_yaml.node import describe
@@ -91,4 +91,4 @@ def _scalar(written: object, expected: str) -> Value:
         return str(written).replace("$", "$$")
     if not isinstance(written, Value):
         raise ValueError(f"expected {expected}, not {describe(written)}")
-    return written
+    return bounded(written) if isinstance(written, int) else written

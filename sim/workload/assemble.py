@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from scenarios import model as written
 from sim.cache import digest, source_digest
+from sim.compiler.frontend import Library
 from sim.workload.bindings import Binder, left_out_warning
 from sim.workload.buffers import prepare_buffer
 from sim.workload.limits import check_dispatch
@@ -12,8 +13,8 @@ from sim.workload.model import CommandBuffer, Dispatch, Encoder, Workload
 from sim.workload.pipelines import Pipelines
 
 
-def assemble(scenario: written.Scenario) -> Workload:
-    pipelines = Pipelines(scenario.shaders)
+def assemble(scenario: written.Scenario, libraries: dict[str, Library]) -> Workload:
+    pipelines = Pipelines(_library(scenario.shaders, libraries))
     buffers = [prepare_buffer(buffer, pipelines.layout_of) for buffer in scenario.buffers]
     binder = Binder(buffers)
     encoding = _Encoding(pipelines, binder)
@@ -39,6 +40,15 @@ def assemble(scenario: written.Scenario) -> Workload:
         sources=dict(pipelines.library.sources),
         warnings=tuple(dict.fromkeys(warnings + binder.warnings)),
     )
+
+
+def _library(shaders: written.Shaders, libraries: dict[str, Library]) -> Library:
+    key = repr(shaders)
+    if key not in libraries:
+        libraries[key] = Library(
+            shaders.files, shaders.root, shaders.include_dirs, shaders.defines, shaders.fast_math
+        )
+    return libraries[key]
 
 
 class _Encoding:

@@ -27,10 +27,23 @@ def lay_out_literal(value: Literal, layout: Layout, name: str) -> tuple[bytes, l
 
 def as_elements(value: Literal, element: Layout) -> tuple[tuple[Literal, ...], ArrayLayout]:
     """A literal for a pointer, as an array of as many elements as it holds."""
-    is_one_struct = isinstance(element, StructLayout) and isinstance(value, tuple) and _is_flat(value)
-    items = _regrouped(value, element) if isinstance(value, tuple) and not is_one_struct else (value,)
+    items = (
+        _regrouped(value, element) if isinstance(value, tuple) and not _is_one(value, element) else (value,)
+    )
     count = len(items)
     return items, ArrayLayout(f"{element.name}[{count}]", count * element.size_bytes, element, count)
+
+
+def _is_one(items: tuple[Literal, ...], element: Layout) -> bool:
+    """Whether a list is the fields of one struct or the columns of one matrix, rather than many elements."""
+    if isinstance(element, StructLayout):
+        return bool(items) and _is_flat(items)
+    counts = innermost(element)[1]
+    return (
+        len(counts) == 2
+        and len(items) == counts[0]
+        and all(isinstance(item, tuple) and len(item) == counts[1] and _is_flat(item) for item in items)
+    )
 
 
 def _is_flat(items: tuple[Literal, ...]) -> bool:

@@ -39,10 +39,8 @@ def _layout(shaders: _ByContent, type_name: str) -> Layout:
 
 
 class Pipelines:
-    def __init__(self, shaders: written.Shaders) -> None:
-        self.library = Library(
-            shaders.files, shaders.root, shaders.include_dirs, shaders.defines, shaders.fast_math
-        )
+    def __init__(self, library: Library) -> None:
+        self.library = library
         self.compiled: list[Pipeline] = []
         self._shaders = _ByContent(self.library.digest, self.library)
         self._positions: dict[str, int] = {}

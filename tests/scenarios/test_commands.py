@@ -114,7 +114,10 @@ def test_equal_repeats_are_one_object(write):
     ("dispatches", "message"),
     [
         (f"- {{{K}, repeat: 1e9}}", "more than 500,000 items"),
-        (f"- {{repeat: 1e3, dispatches: [{{{K}, repeat: 400_000}}]}}", "more than 500,000 items"),
+        (
+            f"- {{repeat: 1e3, dispatches: [{{{K}, repeat: 1e3, as: i, label: $i}}]}}",
+            "more than 500,000 items",
+        ),
         (f"- {{{K}, repeat: 0}}", "no dispatch to run"),
         (f"- {{{K}}}\n- {{repeat: 0, dispatches: [{{{K}, lable: x}}]}}", "did you mean 'label'"),
         (f"- {{{K}}}\n- {{{K}, repeat: 0, bind: {{x: {{buffer: a, ofset: 4}}}}}}", "did you mean 'offset'"),

@@ -46,6 +46,7 @@ def test_an_override_replaces_a_default_that_has_no_value(write):
         ({"sid": 4}, "params: unknown parameter 'sid'; did you mean 'side'?"),
         ({"n": "many"}, "params.n: expected a number, not 'many'"),
         ({"n": "yes"}, "params.n: expected a number, not 'yes'"),
+        ({"n": 10**400}, "params.n: a number is too large: integers may have at most 128 bits"),
         ({"n": [1]}, "params.n: expected a number, not a list"),
     ],
 )
@@ -122,6 +123,13 @@ def test_globs_are_sorted_and_name_each_file_once(write, tmp_path):
         (tmp_path / name).touch()
     files = load_scenario(write("[k.metal]", "[dé ja/*.metal, ./dé ja/a.metal, 'v[1].metal']")).shaders.files
     assert [file.name for file in files] == ["a.metal", "b.metal", "v[1].metal"]
+
+
+def test_shaders_with_absolute_paths_are_named_from_their_own_folder(write, tmp_path):
+    (tmp_path / "far").mkdir()
+    (tmp_path / "far/k.metal").touch()
+    assert load_scenario(write("k.metal", f"{tmp_path}/far/k.metal")).shaders.root == tmp_path / "far"
+    assert load_scenario(write("k.metal", "far/k.metal")).shaders.root == tmp_path
 
 
 def test_fills_and_values(write):

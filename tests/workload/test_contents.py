@@ -34,6 +34,8 @@ def contents(prepared):
         ({"type": "atomic_uint", "count": 1, "fill": 7}, [7]),
         ({"type": "short", "values": [-1, 2]}, [-1, 2]),
         ({"type": "int2", "values": [1, 2, 3, 4]}, [[1, 2], [3, 4]]),
+        ({"type": "float2x2", "values": [[1, 2], [3, 4]]}, [[[1, 2], [3, 4]]]),
+        ({"type": "half2x2", "values": [[1, 2, 3, 4], [5, 6, 7, 8]]}, [[[1, 2], [3, 4]], [[5, 6], [7, 8]]]),
         ({"type": "float2x2", "values": [[[1, 2], [3, 4]]]}, [[[1, 2], [3, 4]]]),
     ],
 )

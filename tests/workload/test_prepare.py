@@ -3,7 +3,9 @@ import struct
 import numpy as np
 import pytest
 
+from scenarios import load_scenario
 from sim.errors import BindingError, MetalLimitError, ShaderError
+from sim.workload import prepare
 from sim.workload.model import BufferArgument, BytesArgument, ThreadgroupArgument
 
 
@@ -159,6 +161,15 @@ def test_more_than_31_buffers(prepared):
 def test_a_shader_error_keeps_its_own_place(prepared, type_name):
     with pytest.raises(ShaderError, match=r"k\.metal:5"):
         prepared(a={"type": type_name, "count": 1}, shader=prepared.shader.replace("= x[0]", "= z[0]", 1))
+
+
+def test_points_share_a_library_for_each_set_of_options():
+    points = [load_scenario("matmul-tiled", {"n": n, "side": side}) for n in (32, 64) for side in (5, 16)]
+    libraries = {}
+    assert [prepare(point, libraries).digest for point in points] == [
+        prepare(point).digest for point in points
+    ]
+    assert len(libraries) == 2
 
 
 def test_the_digest_ignores_where_things_are_written(prepared):
