@@ -73,7 +73,7 @@ class Block:
     phis: list[Phi] = field(default_factory=list, repr=False)
     nodes: list[Node] = field(default_factory=list, repr=False)
     successors: list["Block"] = field(default_factory=list, repr=False)  # no block twice
-    loop_span: tuple[Location, Location] | None = None  # if it ends in a loop's back edge
+    loop_span: tuple[Location, ...] = ()  # in a pinned loop's header: where its source starts and ends
     # The latch of a loop whose iteration this block belongs to, though no edge leads back from it.
     runs_before: "Block | None" = field(default=None, repr=False)
 

@@ -1,8 +1,8 @@
 """Puts back together the vector and struct accesses that LLVM split into scalars.
 
 Neighbouring elements are joined if they come from one source line, and either the first is aligned to the
-size of them all (`float4`), or one expression accessed them with no work in between (`packed_float3`, a
-struct). Loads move up to the first of them, and stores down to the last.
+size of them all (`float4`), or one operator accessed them with no other work in between (`packed_float3`,
+a struct, `+=`). Loads move up to the first of them, and stores down to the last.
 """
 
 from collections.abc import Hashable
@@ -91,11 +91,11 @@ def _run_with(first: Node, partners: list[Node], work_before: dict[Node, int]) -
 
 
 def _merge(shader: Shader, block: Block, opcode: Opcode) -> None:
-    work_before, work = {}, 0
+    work_before, work, accessed_at = {}, 0, None
     for node in block.nodes:
         if node.opcode in ACCESSES or node.opcode is Opcode.BARRIER:
-            work_before[node] = work
-        elif node.cost != () and node.opcode not in _UNPACKING:
+            work_before[node], accessed_at = work, node.location
+        elif node.cost != () and node.opcode not in _UNPACKING and node.location != accessed_at:
             work += 1
     accesses = list(work_before)
     position = {node: number for number, node in enumerate(accesses)}

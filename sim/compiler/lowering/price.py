@@ -20,6 +20,7 @@ _Class = OperationClass
 _INTEGER, _SHIFT, _SELECT = (_Class.INTEGER,), (_Class.BIT_FIELD,), (_Class.SELECT,)
 _MULTIPLY, _WIDE = (_Class.INTEGER_MULTIPLY,), (_Class.INTEGER_WIDE,)
 _LARGEST_FREE_SHIFT = 4
+_DIGITS_BEYOND_HALF = 13
 _FLOAT_NUMBERS = (Number.F32, Number.F16)
 _CONVERSIONS = (Opcode.F16_TO_F32, Opcode.F32_TO_F16)
 _FLOAT_OPERATIONS = frozenset(
@@ -53,6 +54,13 @@ def _constant_product(factor: int, has_addend: bool) -> Cost:
     if any(factor in (power + 1, power - 1, 1 - power) for power in small_powers):
         return _INTEGER * (1 + has_addend)
     return _SHIFT if is_power_of_two(factor) and not has_addend else _MULTIPLY
+
+
+def _is_half(value: Value) -> bool:
+    """Whether an F32 value is a widened half, or a constant with no more digits than a half has."""
+    if value.constant is not None:
+        return value.constant % (1 << _DIGITS_BEYOND_HALF) == 0
+    return value.made_by(Opcode.F16_TO_F32) is not None
 
 
 def _is_extended(value: Value) -> bool:
@@ -134,9 +142,7 @@ class _Pricer:
 
     def _half_form(self, node: Node) -> Cost | None:
         """Work on halves that is executed in F32, since it has no F16 opcode or the library widens it."""
-        from_halves = all(
-            each.constant is not None or each.made_by(Opcode.F16_TO_F32) for each in node.sources
-        )
+        from_halves = all(map(_is_half, node.sources))
         to_half = self._all_users(node, lambda user, _: user.opcode is Opcode.F32_TO_F16)
         return (_Class.F16,) if from_halves and to_half else None
 

@@ -1,13 +1,11 @@
-"""A struct, array or vector is the flat list of its scalars. These instructions only rearrange such lists."""
+"""A struct or an array is the flat list of its scalars. The front end makes no LLVM vectors."""
 
 from collections.abc import Sequence
 from functools import cache
 
 from sim.compiler import ir
-from sim.compiler.lowering.builder import Builder, Condition
-from sim.compiler.lowering.machine import Value, constant
-from sim.compiler.lowering.select_memory import join, split
-from sim.compiler.opcodes import Comparison
+from sim.compiler.lowering.builder import Builder, condition_of
+from sim.compiler.lowering.machine import Value
 
 Scalars = Sequence[Value]
 
@@ -30,50 +28,21 @@ def _member(kind: ir.Type, indices: Sequence[int]) -> slice:
     return slice(start, start + len(leaves(kind)))
 
 
-def _bitcast(build: Builder, values: Scalars, source: ir.Type, target: ir.Type) -> Scalars:
-    from_bits, to_bits = leaves(source)[0][0].bits, leaves(target)[0][0].bits
-    if from_bits == to_bits:
-        return values
-    narrower, ratio = min(from_bits, to_bits), max(from_bits, to_bits) // min(from_bits, to_bits)
-    if 32 % narrower or narrower * ratio != max(from_bits, to_bits):
-        raise build.refusal(f"a cast between {from_bits}-bit and {to_bits}-bit elements is not supported")
-    if from_bits > to_bits:
-        return [piece for value in values for piece in split(build, value, to_bits, ratio)]
-    return [join(build, values[start : start + ratio], from_bits) for start in range(0, len(values), ratio)]
-
-
 def rearrange(build: Builder, instruction: ir.Instruction, operands: Sequence[Scalars]) -> Scalars | None:
     """The result's scalars, or None if this is another kind of instruction."""
-    if instruction.result is None or not operands:
-        return None
-    first, kind = operands[0], instruction.operands[0].type
-
-    def at(position: int, chosen: Value, other: Value) -> Value:
-        index = build.low(operands[-1][0])
-        if index.constant is not None:
-            return chosen if index.constant == position else other
-        is_chosen = Condition(index, constant(position), Comparison.EQUAL)
-        return build.select(is_chosen, chosen, other, leaves(kind)[0][0].bits)
-
     match instruction.opcode:
-        case "freeze" | "addrspacecast":
-            return first
-        case "bitcast":
-            return _bitcast(build, first, kind, instruction.result.type)
+        case "freeze" | "addrspacecast" | "bitcast":
+            return operands[0]
         case "extractvalue":
-            return first[_member(kind, instruction.numbers)]
+            return operands[0][_member(instruction.operands[0].type, instruction.numbers)]
         case "insertvalue":
-            changed = list(first)
-            changed[_member(kind, instruction.numbers)] = operands[1]
+            changed = list(operands[0])
+            changed[_member(instruction.operands[0].type, instruction.numbers)] = operands[1]
             return changed
-        case "shufflevector":
-            both = [*first, *operands[1]]
-            return [both[index] for index in instruction.numbers]
-        case "insertelement":
-            return [at(position, operands[1][0], old) for position, old in enumerate(first)]
-        case "extractelement":
-            element = first[0]
-            for position in range(1, len(first)):
-                element = at(position, first[position], element)
-            return [element]
+        case "select":
+            condition = condition_of(operands[0][0])
+            arms = zip(operands[1], operands[2], leaves(instruction.operands[1].type), strict=True)
+            return [
+                build.select(condition, if_true, if_false, leaf.bits) for if_true, if_false, (leaf, _) in arms
+            ]
     return None

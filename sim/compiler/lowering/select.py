@@ -12,6 +12,7 @@ from sim.compiler.lowering.loops import reverse_postorder
 from sim.compiler.lowering.machine import Block, Phi, Shader, Value, constant, signed
 from sim.compiler.lowering.scalarise import Scalars, leaves, rearrange
 from sim.compiler.opcodes import Comparison, Opcode
+from sim.compiler.pin_loops import LOOP_END, LOOP_START
 from sim.compiler.program import Region, RegionKind, region_pointer
 from sim.compiler.signature import AddressSpace, Signature
 
@@ -145,10 +146,8 @@ class _Selector:
                 is_last = position == len(instruction.numbers)
                 otherwise = targets[0] if is_last else Block(build.block.label)
                 build.branch(matches, targets[position], otherwise)
-                build.block.loop_span = instruction.loop_span
                 if not is_last:
                     build.start(otherwise)
-        build.block.loop_span = instruction.loop_span
 
     def _allocate(self, instruction: ir.Instruction, operands: Sequence[Scalars]) -> Scalars:
         if any(count[0].constant is None for count in operands):
@@ -158,8 +157,6 @@ class _Selector:
         return [pointer_into(self._add_region(region, AddressSpace.THREAD))]
 
     def _element_address(self, instruction: ir.Instruction, operands: Sequence[Scalars]) -> Scalars:
-        if any(len(operand) != 1 for operand in operands):
-            raise self.build.refusal("a vector of pointers is not supported")
         steps = zip(instruction.operands[1:], operands[1:], instruction.numbers[1:], strict=True)
         indices = [
             (self.build.sign_extend(index[0], leaves(operand.type)[0][0].bits, 64), scale)
@@ -184,6 +181,9 @@ class _Selector:
         return loaded
 
     def _call(self, instruction: ir.Instruction, operands: Sequence[Scalars]) -> Scalars:
+        if instruction.name in (LOOP_START, LOOP_END):
+            self.build.block.loop_span += (instruction.location,)
+            return ()
         if instruction.name.startswith(_OUR_PREFIX):
             return self._call_opcode(instruction, [scalar for operand in operands for scalar in operand])
         if not instruction.name.startswith("llvm."):
@@ -224,24 +224,13 @@ class _Selector:
         return self.build.append(opcode, sources, widths, tuple(immediates)).results
 
     def _by_rule(self, name: str, instruction: ir.Instruction, operands: Sequence[Scalars]) -> Scalars:
-        """A vector is done an element at a time, and scalar operands serve every element."""
         if name not in _RULES or instruction.result is None:
             raise self.build.refusal(f"this compiles to LLVM's `{name}`, which is not supported")
-        types = [leaves(operand.type) for operand in instruction.operands]
-        result_types = leaves(instruction.result.type)
-        elements = []
-        for position in range(max(len(operand) for operand in operands)):
-            request = Request(
-                [operand[position % len(operand)] for operand in operands],
-                result_types[position][0],
-                types[0][position % len(types[0])][0],
-                types[-1][position % len(types[-1])][0],
-                instruction.name,
-                instruction.flags,
-            )
-            result = _RULES[name](self.build, request)
-            elements.append(result if isinstance(result, tuple) else (result,))
-        return [scalar for member in zip(*elements, strict=True) for scalar in member]
+        types = [leaves(each.type)[0][0] for each in (instruction.result, *instruction.operands)]
+        values = [operand[0] for operand in operands]
+        request = Request(values, types[0], types[1], types[-1], instruction.name, instruction.flags)
+        result = _RULES[name](self.build, request)
+        return result if isinstance(result, tuple) else (result,)
 
 
 def select_operations(signature: Signature, function: ir.Function) -> Shader:

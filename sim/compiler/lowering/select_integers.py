@@ -148,11 +148,6 @@ def _compare_instruction(build: Builder, request: Request) -> Value:
     return build.flag(compare(build, left, right, predicate, request.operand_type.bits, is_signed))
 
 
-def _select(build: Builder, request: Request) -> Value:
-    flag, if_true, if_false = request.operands
-    return build.select(condition_of(flag), if_true, if_false, request.type.bits)
-
-
 def _zero_extend(build: Builder, request: Request) -> Value:
     value = request.operands[0]
     addition = value.made_by(Opcode.ADD)
@@ -342,7 +337,6 @@ RULES: dict[str, Rule] = {
     "lshr": partial(_shift_instruction, Opcode.SHIFT_RIGHT),
     "ashr": partial(_shift_instruction, Opcode.SHIFT_RIGHT_SIGNED),
     "icmp": _compare_instruction,
-    "select": _select,
     "zext": _zero_extend,
     "sext": _sign_extend,
     "trunc": _resize,

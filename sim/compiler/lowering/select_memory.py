@@ -48,12 +48,12 @@ def _access(
     return loaded
 
 
-def join(build: Builder, pieces: Sequence[Value], piece_bits: int) -> Value:
+def _join(build: Builder, pieces: Sequence[Value], piece_bits: int) -> Value:
     """The integer made of these pieces, lowest first. The GPU keeps them side by side at no cost."""
     per_word = 32 // piece_bits
     if len(pieces) > per_word:
         return build.pack(
-            join(build, pieces[:per_word], piece_bits), join(build, pieces[per_word:], piece_bits)
+            _join(build, pieces[:per_word], piece_bits), _join(build, pieces[per_word:], piece_bits)
         )
     word = pieces[0]
     for position, piece in enumerate(pieces[1:], 1):
@@ -62,7 +62,7 @@ def join(build: Builder, pieces: Sequence[Value], piece_bits: int) -> Value:
     return word
 
 
-def split(build: Builder, value: Value, piece_bits: int, count: int) -> list[Value]:
+def _split(build: Builder, value: Value, piece_bits: int, count: int) -> list[Value]:
     pieces = []
     for start in range(0, count * piece_bits, piece_bits):
         word = build.high(value) if start >= 32 else build.low(value)
@@ -81,14 +81,14 @@ def _elements(bits: int, alignment_bytes: int) -> tuple[int, int]:
 def load(build: Builder, pointer: Value, bits: int, alignment_bytes: int, is_volatile: bool) -> Value:
     element_bytes, count = _elements(bits, alignment_bytes)
     pieces = _access(build, address_of(pointer), element_bytes, count, alignment_bytes, is_volatile)
-    return build.resize(join(build, pieces, 8 * element_bytes), bits)
+    return build.resize(_join(build, pieces, 8 * element_bytes), bits)
 
 
 def store(
     build: Builder, pointer: Value, value: Value, bits: int, alignment_bytes: int, is_volatile: bool
 ) -> None:
     element_bytes, count = _elements(bits, alignment_bytes)
-    pieces = split(build, value, 8 * element_bytes, count)
+    pieces = _split(build, value, 8 * element_bytes, count)
     _access(build, address_of(pointer), element_bytes, pieces, alignment_bytes, is_volatile)
 
 
