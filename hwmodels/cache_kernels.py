@@ -4,6 +4,8 @@ How Apple's caches choose a set is not published. Ours spread any run of lines e
 it, so that a power-of-two stride does not fall on one set. Line 0 marks an empty way.
 """
 
+from typing import TypeVar, cast
+
 import numpy as np
 from numba import njit
 from numpy.typing import NDArray
@@ -29,9 +31,18 @@ from hwmodels.requests import (
 
 LRU, FIFO, RANDOM = range(3)
 Integers = NDArray[np.int64]
+_Function = TypeVar("_Function")
 
 
-@njit(inline="always")
+def _kernel(function: _Function) -> _Function:
+    return cast("_Function", njit(cache=True, error_model="numpy", nogil=True)(function))
+
+
+def _inlined(function: _Function) -> _Function:
+    return cast("_Function", njit(inline="always")(function))
+
+
+@_inlined
 def _set_of(line: int, sets: int) -> int:
     lap = np.int64(np.uint64(line) // np.uint64(sets))
     mixed = lap * 0x2545F4914F6CDD1D
@@ -40,7 +51,7 @@ def _set_of(line: int, sets: int) -> int:
     return int(index - sets if index >= sets else index)
 
 
-@njit(cache=True, error_model="numpy", nogil=True)
+@_kernel
 def access_l1(
     requests: Requests,
     spans: Integers,
@@ -107,7 +118,7 @@ def access_l1(
     return count
 
 
-@njit(cache=True, error_model="numpy", nogil=True)
+@_kernel
 def access_shared(
     requests: Requests,
     entries: Integers,

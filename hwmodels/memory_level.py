@@ -24,7 +24,7 @@ class MemoryLevel(Protocol):
         """
 
     def flush(self) -> ArrayLike:
-        """Gives the lines that are dirty, and marks them clean. The LLC is flushed after each command buffer."""
+        """Gives the lines that are dirty, and marks them clean. The LLC does so after a command buffer."""
 
 
 class CustomLevel:
@@ -70,4 +70,4 @@ class CustomLevel:
         sites = requests >> packed.SITE_SHIFT & packed.SITE_MASK
         np.add.at(log.by_site[:, self._first_column + column], sites, 1)
         log.recent[self._first_column + column] += np.count_nonzero(sites)
-        return requests[sites != 0]
+        return np.compress(sites != 0, requests)

@@ -1,8 +1,8 @@
 """What a threadgroup holds of a core while it is resident, and so how many fit.
 
 With dynamic caching, a SIMD group holds the registers that are live, which we take as their mean over its
-run. Without it, it holds its peak. The occupancy manager, which lowers occupancy when the L1 thrashes, is left
-out: Apple gives no thresholds.
+run. Without it, it holds its peak. The occupancy manager, which lowers occupancy when the L1 thrashes, is
+left out: Apple gives no thresholds.
 """
 
 from typing import NamedTuple

@@ -5,6 +5,7 @@ and the kind. Site 0 only warms the caches, and is left out of the totals.
 """
 
 from enum import IntEnum, auto
+from typing import cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -47,6 +48,6 @@ class TrafficLog:
         self.recent = np.zeros(len(Traffic), np.int64)
 
     def take_recent(self) -> list[float]:
-        recent: list[float] = self.recent.tolist()
+        recent = cast("list[float]", self.recent.tolist())
         self.recent.fill(0)
         return recent

@@ -3,12 +3,17 @@
 from collections.abc import Collection
 
 from sim.cache import cached, digest, source_digest
+from sim.execute.profile import Profile, profile_of
 from sim.execute.trace import Execution, Trace
 from sim.jit import EXECUTE_SOURCES, REPLAY_SOURCES, is_compiled
 from sim.workload.model import Workload
 
+__all__ = ["Profile", "execute", "needs_compiling", "profile_of", "trace_of"]
 
-def execute(workload: Workload, exact: bool = False, keep: Collection[str] = ()) -> Execution:
+
+def execute(
+    workload: Workload, exact: bool = False, keep: Collection[str] = (), profile: Profile | None = None
+) -> Execution:
     """`keep` names the buffers whose final contents are wanted. Whatever they depend on runs in full."""
     # Imported here, since a cached trace needs none of the kernels.
     from sim.execute.frames import execute_frames
@@ -16,12 +21,12 @@ def execute(workload: Workload, exact: bool = False, keep: Collection[str] = ())
     return execute_frames(workload, exact, keep)
 
 
-def trace_of(workload: Workload, exact: bool = False) -> Trace:
+def trace_of(workload: Workload, exact: bool = False, profile: Profile | None = None) -> Trace:
     """Sampled traces are cached on disk. An exact one can be as large as the data, and is not."""
     if exact:
-        return execute(workload, exact).trace
-    key = digest(workload.digest, source_digest("sim", "hwmodels/operations.py"))
-    return cached("traces", key, lambda: execute(workload).trace)
+        return execute(workload, exact, (), profile).trace
+    key = digest(workload.digest, repr(profile), source_digest("sim", "hwmodels/operations.py"))
+    return cached("traces", key, lambda: execute(workload, profile=profile).trace)
 
 
 def needs_compiling() -> bool:

@@ -30,7 +30,7 @@ def describe(fault: Fault, dispatch: Dispatch, program: Program, regions: Sequen
 
 def oversized_trace(dispatch: Dispatch, program: Program) -> str:
     return (
-        f"{dispatch.place}: the trace of '{program.name}' has outgrown {limits.trace_limit_bytes() >> 20} MiB. "
+        f"{dispatch.place}: the trace of '{program.name}' is over {limits.trace_limit_bytes() >> 20} MiB. "
         f"Look for an endless loop, run a smaller grid or a sampled one, or raise {limits.TRACE_LIMIT}"
     )
 
@@ -43,7 +43,7 @@ def _cause(fault: Fault, regions: Sequence[BoundRegion]) -> str:
         return f"{thread} reached code whose behaviour is undefined, such as a function's end with no return"
     if fault.status is Status.ENDLESS:
         return (
-            f"endless loop: threadgroup {fault.threadgroup} is still here after {limits.instruction_limit():,} "
+            f"endless loop: threadgroup {fault.threadgroup} is here after {limits.instruction_limit():,} "
             "instructions. Threadgroups run one at a time, so none can wait for a later one. "
             f"If the loop does end, raise {limits.INSTRUCTION_LIMIT}"
         )

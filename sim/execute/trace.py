@@ -179,7 +179,7 @@ class Execution:
 
 def read_only(arrays: _Arrays) -> _Arrays:
     """Numba compiles a kernel again for read-only arrays, which is what Ray hands out. So all are made so."""
-    views = [array.view() for array in arrays]
+    views: list[Any] = [array.view() for array in arrays]
     for view in views:
         view.flags.writeable = False
     return type(arrays)(*views)

@@ -80,7 +80,7 @@ def dispatch_activity(
 def operation_costs_ps(
     work: DispatchWork, ledger: Ledger, log: TrafficLog, memory: MemorySystem, chip: Chip
 ) -> Reals:
-    """The cores' time spent issuing, and stalled for each cause, shared among the operations that caused it."""
+    """The cores' time, issuing and stalled for each cause, shared among the operations behind it."""
     operations, visits = work.program.operations, work.census.visits
     blame: dict[Stall, Reals] = {unit: work.prices.operations[:, unit] * visits for unit in Unit}
     for unit, members in _PASSES_THROUGH.items():

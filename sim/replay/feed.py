@@ -55,7 +55,7 @@ class AddressFeed:
         self.waves(self.start_of_what_survives(first, end)[0], end, counted=0)
 
     def start_of_what_survives(self, first: int, end: int) -> tuple[int, bool]:
-        """The first of these threadgroups whose lines can outlast the rest, and whether they fill the caches."""
+        """The first of these threadgroups whose lines can survive, and whether they fill the caches."""
         enough = max(_TOUCHES_PER_LINE * self._memory.capacity_lines, _LEAST_TOUCHES)
         length = len(self.wave_cores)
         while True:

@@ -27,7 +27,7 @@ _MOST_SLICES = 16
 _STRETCHES_COUNTED_TOGETHER = 4
 _LEAST_WINDOWS = 4
 _TEMPLATES_AT_ONCE = 1 << 16
-# A prime, by which a bundle moves along from wave to wave, so that it does not keep to one column of the grid.
+# A bundle moves by this prime from wave to wave, so that it does not keep to one column of the grid.
 _BUNDLE_SKEW = 7919
 
 

@@ -10,7 +10,7 @@ _STEADY_TOLERANCE = 0.01
 
 
 class Repeats:
-    """A command that has had the GPU to itself twice, after the same commands and for the same time, is steady."""
+    """A command is steady once it has run alone twice, after the same commands and for the same time."""
 
     def __init__(self, commands: Sequence[Command]) -> None:
         self._identities = [identity_of(command) for command in commands]

@@ -77,7 +77,7 @@ def _price_stretches(trace: DispatchTrace, prices: Prices, chip: Chip) -> Reals:
 
     def along_paths(by_block: Reals, visits: str = "visits") -> Reals:
         by_path = np.bincount(paths, by_block[entries["block"]] * entries[visits], len(recording.paths))
-        return by_path[stretches["path"]].astype(np.float64)
+        return np.asarray(by_path[stretches["path"]], np.float64)
 
     cycles = np.zeros((len(stretches), max(Load) + 1))
     for unit in np.flatnonzero(prices.blocks[:, : len(Unit)].any(axis=0)):

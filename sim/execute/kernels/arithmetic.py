@@ -1,4 +1,4 @@
-"""The less common arithmetic. It is kept out of the interpreter's loop, which would compile and run slower."""
+"""The less common arithmetic. In the interpreter's loop it would slow both compiling and running."""
 
 from typing import Any
 

@@ -54,7 +54,7 @@ class LaneInput(IntEnum):
 
 
 BLOCK = record(code="i8", length="i8", visits="i8", active_lanes="i8", critical_visits="i8")
-# `phase_bytes` is where it starts among the segments or banks. A stack region has `size_bytes` for each thread.
+# `phase_bytes` is where it starts among the segments or banks. On the stack, each thread has `size_bytes`.
 REGION = record(host="i8", size_bytes="i8", phase_bytes="i8", space="i8", is_writable="i8", reach_bytes="i8")
 # `waiting` is a stack of block << 32 | lanes, with the lowest block on top.
 GROUP = record(
