@@ -1,9 +1,9 @@
-"""Rewrites Metal's address spaces into clang's, in the places where a keyword for an attribute is not enough."""
+"""Rewrites Metal's address spaces into clang's, where swapping the keyword is not enough."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
-from sim.compiler.frontend.declarations import Declaration
+from sim.compiler.frontend.declarations import Declaration, is_constructor
 from sim.compiler.frontend.tokens import Tokens
 
 SPACES = {
@@ -23,9 +23,9 @@ _DIFFERING_OVERLOADS = (
 
 def rewrite_address_spaces(tokens: Tokens, declarations: Sequence[Declaration]) -> None:
     for index, word in enumerate(tokens.words):
-        if word in SPACES and tokens.words[index - 1] not in (".", "->", "::"):
+        if word in SPACES and tokens.words[index - 1] not in (".", "->", "::", "["):
             tokens.output[index] = SPACES[word]
-        elif word == "coherent" and "device" in tokens.words[max(index - 2, 0) : index + 3]:
+        elif word == "coherent" and "device" in tokens.words[max(index - 2, 0) : index + 6]:
             scoped = tokens.words[index + 1] == "("
             tokens.output[index] = "__TS_IGNORE" if scoped else ""
     for declaration in declarations:
@@ -65,10 +65,8 @@ def _make_locals_static(tokens: Tokens, body: range) -> None:
                 continue
             if all(words[specifier] != "static" for specifier in specifiers):
                 tokens.output[index] += " static"
-            if words[index] == "threadgroup":
-                tokens.output[index] += " __attribute__((loader_uninitialized))"
-                if words[end] == "=":
-                    tokens.output[end] = f"; {words[end - 1]} ="
+            if words[index] == "threadgroup" and words[end] == "=":
+                tokens.output[end] = f"; {words[end - 1]} ="
 
 
 def _variable_specifiers(tokens: Tokens, start: int, limit: int) -> tuple[list[int], int]:
@@ -103,20 +101,17 @@ def _merge_method_overloads(tokens: Tokens, declarations: Iterable[Declaration])
         spaces = SPACES.keys() & words[qualifiers:end]
         if not spaces and declaration.owner is None:
             continue
+        implies_const = "constant" in spaces and not is_constructor(tokens, declaration)
         before = words[declaration.span.start : declaration.parameters]
         key = (
             declaration.owner,
             declaration.namespaces,
             *(before if "operator" in before and "&" not in before else _without_spaces(before)),
             *words[declaration.parameters : qualifiers],
-            "const" in words[qualifiers:end] or "constant" in spaces,
+            "const" in words[qualifiers:end] or implies_const,
         )
         overloads[key].append((declaration, _without_spaces(words[end : declaration.span.stop])))
-        if (
-            "constant" in spaces
-            and "const" not in words[qualifiers:end]
-            and _returns_value(tokens, declaration)
-        ):
+        if implies_const and "const" not in words[qualifiers:end]:
             tokens.output[qualifiers] += " const"
         if any(words[index] == "&" for index in declaration.head):
             for index in declaration.head:
@@ -132,13 +127,6 @@ def _merge_method_overloads(tokens: Tokens, declarations: Iterable[Declaration])
         if any(other_body != body for _, other_body in others):
             first = next(index for index in kept.head if words[index] != "template")
             tokens.output[first] = f"{_DIFFERING_OVERLOADS} {tokens.output[first]}"
-
-
-def _returns_value(tokens: Tokens, method: Declaration) -> bool:
-    """A constructor does not, and cannot be `const`."""
-    ignored = ("template", "constexpr", "explicit", "inline", "__attribute__", "(", "[")
-    named = [tokens.words[index] for index in method.head if tokens.words[index] not in ignored]
-    return len(named) > 1 or named == ["operator"]
 
 
 def _without_spaces(words: list[str]) -> list[str]:

@@ -27,7 +27,7 @@ _CODE_GENERATION = (
     *("-ftemplate-backtrace-limit=0", "-ferror-limit=200", "-fno-elide-type"),
 )
 # Real kernels seed a maximum with -INFINITY and call isnan, and get away with it on Apple's GPU.
-_FAST_MATH = ("-ffast-math", "-fhonor-infinities", "-fhonor-nans")
+_FAST_MATH = ("-ffast-math", "-fhonor-infinities", "-fhonor-nans", "-ffp-contract=fast-honor-pragmas")
 _OPTIMISATION = (
     *("-O2", "-fno-vectorize", "-fno-slp-vectorize"),
     *("-mllvm", "-unroll-runtime=false", "-mllvm", "-disable-loop-idiom-all"),
@@ -50,7 +50,7 @@ def preprocess(file: str, directory: Path, options: Sequence[str]) -> str:
 
 def compile_source(file: str, text: str, fast_math: bool) -> str:
     """Unoptimised IR, with debug information."""
-    maths = (*(_FAST_MATH if fast_math else ()), "-ffp-contract=fast-honor-pragmas")
+    maths = _FAST_MATH if fast_math else ("-ffp-contract=on",)
     library = ("-I", str(HEADERS / "library"), f"-D__TS_FAST_MATH={int(fast_math)}")
     return _run(
         file, (*_LANGUAGE, *_CODE_GENERATION, *maths, *library, *_TEXT_OUT, "-"), text.encode()

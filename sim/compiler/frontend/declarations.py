@@ -1,4 +1,4 @@
-"""Finds where declarations begin and end. This is all the grammar that rewriting needs: clang does the rest."""
+"""Finds where declarations begin and end. This is all the grammar that rewriting needs."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -22,6 +22,13 @@ class Declaration:
 
 def find_declarations(tokens: Tokens) -> Iterator[Declaration]:
     return _declarations(tokens, range(len(tokens.words) - 1), (), None)
+
+
+def is_constructor(tokens: Tokens, member: Declaration) -> bool:
+    """It is the only kind of function whose name comes alone."""
+    ignored = ("template", "constexpr", "explicit", "inline", "__attribute__", "(", "[")
+    named = [tokens.words[index] for index in member.head if tokens.words[index] not in ignored]
+    return member.parameters is not None and len(named) == 1 and named != ["operator"]
 
 
 def _declarations(

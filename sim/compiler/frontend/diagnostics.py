@@ -35,7 +35,9 @@ class SourceError(Exception):
         shown = []
         for fault in self.faults[:_MOST_SHOWN]:
             shown.append(f"{fault.file}:{fault.line}: {fault.message}")
-            lines = sources.get(fault.file, "").split("\n")
+            source = sources.get(fault.file, "")
+            # After `#line`, a line's number no longer says where in the file it is.
+            lines = [] if re.search(r"(?m)^\s*#\s*line\b", source) else source.split("\n")
             if 0 < fault.line <= len(lines) and (text := lines[fault.line - 1].strip()):
                 shown.append(f"    {text}")
         if len(self.faults) > _MOST_SHOWN:

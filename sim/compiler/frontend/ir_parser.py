@@ -12,7 +12,8 @@ from sim.compiler.frontend.wrapper import WRAPPER
 from sim.compiler.signature import Signature
 
 _HINT = re.compile(
-    r"\s*(#dbg_|fence |;|$)|.*@(__ts_order_memory|llvm\.(lifetime|assume|invariant|experimental\.noalias|sideeffect))"
+    r"\s*(#dbg_|fence |;|$)"
+    r"|.*@(__ts_order_memory|llvm\.(lifetime|assume|invariant|experimental\.noalias|sideeffect))"
 )
 _BINARY = {"add", "sub", "mul", "udiv", "sdiv", "urem", "srem", "shl", "lshr", "ashr", "and", "or", "xor"}
 _BINARY |= {"fadd", "fsub", "fmul", "fdiv", "frem"}

@@ -124,7 +124,7 @@ class Reader:
         if word in "[<":
             count, _, element, _ = int(self.take()), self.take(), self.sized_type(), self.take()
             size = count * element.size_bytes
-            sized = Sized(size, element.alignment_bytes) if word == "[" else Sized(*[_power_of_two(size)] * 2)
+            sized = Sized(size, element.alignment_bytes if word == "[" else _power_of_two(size))
             sized.element, sized.count = element, count
             return sized
         if self.accept("addrspace"):

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -81,14 +82,12 @@ class Library:
             with self._quoting_sources():
                 for unit in self._units:
                     if any(word in unit.text for word in words) and (layout := unit.layout(type_name)):
-                        found.setdefault(layout, unit.file)
+                        found.setdefault(replace(layout, name=layout.name or type_name), unit.file)
         if len(found) > 1:
             raise ShaderError(f"type '{type_name}' is defined differently in {' and '.join(found.values())}")
         if not found:
             declared = [
-                name
-                for unit in self._units
-                for name in re.findall(r"\b(?:struct|class|\})\s+(\w+)", unit.text)
+                name for unit in self._units for name in re.findall(r"(?:struct|class|\})\s+(\w+)", unit.text)
             ]
             usual = [
                 scalar + size for scalar in ("float", "half", "int", "uint") for size in ("", "2", "3", "4")

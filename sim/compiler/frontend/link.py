@@ -16,6 +16,7 @@ from sim.compiler.frontend.rewrite import MISSING_CONSTANT
 from sim.compiler.frontend.wrapper import WRAPPER
 
 _LINKAGE = r"(?:(?:internal|private|linkonce_odr|weak_odr|weak|available_externally|dso_local|hidden) )*"
+_SHIFT = re.compile(r"^  %([\w.]+) = (shl|lshr|ashr) i(32|64) ([-%\w.]+), ([-%\w.]+)", re.MULTILINE)
 _UNWANTED = re.compile(
     r"^(?:@llvm\.(?:global\.annotations|compiler\.used|used|global_ctors) .*|\$.* = comdat .*"
     r"| +#dbg_.*| +call void @llvm\.var\.annotation.*)\n",
@@ -67,7 +68,7 @@ def _undefined(module: Module, roots: set[str]) -> set[str]:
 
 
 def _initialisers(module: Module) -> dict[str, set[str]]:
-    """The variables that clang would initialise when the program starts, each with the symbols that it uses."""
+    """The variables that clang would initialise at run time, each with the symbols that it uses."""
     found = {}
     for symbol, function in module.functions.items():
         if symbol.startswith("@__cxx_global_var_init"):
@@ -98,6 +99,11 @@ def _prepare(module: Module, exported: set[str]) -> str:
 
     def variable(match: re.Match[str]) -> str:
         name, definition = match[1], match[2]
+        if "addrspace(3)" in module.globals.get(name.replace("@_ZGV", "@_Z"), "") and name.startswith(
+            "@_ZGV"
+        ):
+            # This guards the constructor of a threadgroup variable, and Metal runs none.
+            return f"{name} = internal constant i8 1"
         if name in unknown:
             # Nothing runs its initialiser. Left as it is, it would silently read as zero.
             return f"{name} = weak {definition}"
@@ -108,9 +114,17 @@ def _prepare(module: Module, exported: set[str]) -> str:
         )
 
     text = re.sub(r",? comdat(\([^)]*\))?(?=[, \n])", "", _UNWANTED.sub("", module.text))
+    text = _SHIFT.sub(_wrap_count, text)
     text = re.sub(r"(?m)^attributes .*$", lambda match: re.sub(r" (noinline|optnone)", "", match[0]), text)
     text = re.sub(rf"(?m)^define {_LINKAGE}([^@\n]*)(@{NAME})(.*?)( #\d+.*)$", function, text)
     return re.sub(rf"(?m)^(@{NAME}) = {_LINKAGE}(.*)$", variable, text)
+
+
+def _wrap_count(shift: re.Match[str]) -> str:
+    """Metal uses the low bits of a shift's count, where LLVM would call a large one undefined."""
+    result, opcode, bits, value, count = shift.groups()
+    wrapped = f'%"count of {result}"'
+    return f"  {wrapped} = and i{bits} {count}, {int(bits) - 1}\n  %{result} = {opcode} i{bits} {value}, {wrapped}"
 
 
 def _refusals(linked: Module, modules: list[Module]) -> dict[str, str]:
@@ -125,7 +139,9 @@ def _refusals(linked: Module, modules: list[Module]) -> dict[str, str]:
         elif symbol in unknown:
             refusals[symbol] = f"'{name}' has an initialiser that is not constant, which is not supported"
         elif not linked.defines(symbol) and re.match(r"@_ZNK?5metal", symbol):
-            refusals[symbol] = f"metal's '{name}' is not supported"
+            refusals[symbol] = (
+                "textures are not supported" if "texture" in symbol else f"'{name}' is not supported"
+            )
         elif not linked.defines(symbol) and not symbol.startswith(("@llvm.", "@__ts_")):
             refusals[symbol] = f"'{name}' is declared, but no file defines it"
     return refusals

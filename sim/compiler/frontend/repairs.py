@@ -29,7 +29,7 @@ def component(letter: str) -> int:
 
 
 def _copy_arms(tokens: Tokens, output: list[str], question: int) -> None:
-    """`c ? p[i] : float4(0)`: objects in different address spaces have no common type, but their copies do."""
+    """`c ? p[i] : float4(0)`: objects in different spaces have no common type, but their copies do."""
     colon = None
     nested = 0
     for index in tokens.outermost(question + 1, len(output)):

@@ -1,7 +1,7 @@
 """Rewrites a preprocessed Metal file into C++, keeping every token on its line.
 
-Metal's attributes become annotations, so that clang evaluates their arguments and reflection finds them in the
-IR: `[[buffer(B + 1)]]` becomes `__attribute__((annotate("buffer B + 1", __TS_FOLD(B + 1))))`.
+Metal's attributes become annotations, so that clang evaluates their arguments and reflection finds them in
+the IR: `[[buffer(B + 1)]]` becomes `__attribute__((annotate("buffer B + 1", __TS_FOLD(B + 1))))`.
 """
 
 import json
@@ -10,7 +10,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
 from sim.compiler.frontend.address_spaces import rewrite_address_spaces
-from sim.compiler.frontend.declarations import Declaration, find_declarations
+from sim.compiler.frontend.declarations import Declaration, find_declarations, is_constructor
 from sim.compiler.frontend.repairs import repair
 from sim.compiler.frontend.tokens import Tokens
 from sim.compiler.opcodes import ThreadInput
@@ -68,6 +68,7 @@ class Rewritten:
         self._rewrite_words()
         declarations = list(find_declarations(self.tokens))
         rewrite_address_spaces(self.tokens, declarations)
+        _keep_aggregates(self.tokens, declarations)
         for declaration in declarations:
             self._rewrite_declaration(declaration)
 
@@ -187,6 +188,15 @@ class Rewritten:
         self.constants.setdefault(
             name, FunctionConstant(name, location, declaration.span, declarator, index_expression)
         )
+
+
+def _keep_aggregates(tokens: Tokens, declarations: list[Declaration]) -> None:
+    """In Metal, a struct whose constructors are all `= default` still takes a braced list of its members."""
+    constructors = [each for each in declarations if each.owner and is_constructor(tokens, each)]
+    provided = {each.owner for each in constructors if tokens.words[each.span.stop - 2] != "default"}
+    for constructor in constructors:
+        if constructor.owner not in provided:
+            tokens.erase(constructor.span)
 
 
 def _define(constant: FunctionConstant, value: str | None) -> str:

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Mapping
 from functools import cached_property
-from numbers import Integral, Real
 from typing import Any
 
 from sim.cache import cached, digest, source_digest
@@ -107,12 +106,12 @@ def _literal(value: Any, layout: Layout) -> str | None:
         items = value if isinstance(value, list | tuple) else [value] * layout.count
         texts = [text for item in items if (text := _literal(item, layout.element))]
         return f"{{{', '.join(texts)}}}" if len(items) == len(texts) == layout.count else None
-    if not isinstance(value, Real):
+    if not isinstance(value, int | float):
         return None
     if layout.name in ("float", "half", "bfloat"):
         special = {"inf": "__builtin_inff()", "-inf": "-__builtin_inff()", "nan": '__builtin_nanf("")'}
         return float(value).hex() if math.isfinite(value) else special[str(value)]
-    if not isinstance(value, Integral) and not float(value).is_integer():
+    if isinstance(value, float) and not value.is_integer():
         return None
     bits = 1 if layout.name == "bool" else 8 * layout.size_bytes
     least = 0 if layout.name.startswith(("u", "bool")) else -(1 << (bits - 1))

@@ -66,7 +66,7 @@ def wrap_kernel(entry: Entry, reflection: Reflection) -> tuple[Signature, str]:
 def _is_enabled(argument: Argument) -> bool:
     for attribute in argument.attributes.values():
         if attribute.value is not None and attribute.value < 0:
-            message = f"'{argument.name}' depends on '{attribute.argument}', which needs a function constant's value"
+            message = f"'{argument.name}' depends on '{attribute.argument}', which was given no value"
             raise SourceError.at(argument.location, message)
     condition = argument.attributes.get("function_constant")
     return condition is None or bool(condition.value)

@@ -1,4 +1,6 @@
 // The macros of Metal's compiler and standard library. Only the preprocessing step sees them.
+#include "builtins.h"
+
 #undef __CUDA_ARCH__
 #undef __NVPTX__
 #undef __PTX__

@@ -1,4 +1,4 @@
-// Textures, samplers and fragment functions. They are declared so that a file which uses them compiles and its
+// Textures, samplers, logging and fragment functions are declared so that a file which uses them compiles and its
 // other kernels run. A kernel that reaches one is refused. Reflection knows a resource by its `__handle`.
 namespace metal {
 enum class access { sample, read, write, read_write };
@@ -14,7 +14,7 @@ enum class r_address { clamp_to_zero, clamp_to_edge, repeat, mirrored_repeat, cl
 enum class compare_func { none, less, less_equal, greater, greater_equal, equal, not_equal, always, never };
 enum class border_color { transparent_black, opaque_black, opaque_white };
 enum class component { x, y, z, w };
-enum class depth_format { depth_float };
+enum memory_coherence { memory_coherence_threadgroup, memory_coherence_device };
 
 struct sampler {
   ulong __handle;
@@ -36,12 +36,18 @@ template <class T, class Texel> struct __texture {
   template <class Place = uint2, class... Rest> void write(Texel, Place, Rest...) const;
   uint get_width(uint level = 0) const, get_height(uint level = 0) const, get_depth(uint level = 0) const;
   uint get_num_mip_levels() const, get_num_samples() const, get_array_size() const;
+  #define __TS_TEXEL_ATOMIC(name) template <class... Arguments> Texel atomic_##name(Arguments...) const;
+  __TS_TEXEL_ATOMIC(load) __TS_TEXEL_ATOMIC(store) __TS_TEXEL_ATOMIC(exchange) __TS_TEXEL_ATOMIC(fetch_add)
+  __TS_TEXEL_ATOMIC(fetch_sub) __TS_TEXEL_ATOMIC(fetch_min) __TS_TEXEL_ATOMIC(fetch_max) __TS_TEXEL_ATOMIC(fetch_and)
+  __TS_TEXEL_ATOMIC(fetch_or) __TS_TEXEL_ATOMIC(fetch_xor) __TS_TEXEL_ATOMIC(min) __TS_TEXEL_ATOMIC(max)
+  template <class... Arguments> bool atomic_compare_exchange_weak(Arguments...) const;
   void fence() const;
 };
 template <class T, class Texel> bool is_null_texture(__texture<T, Texel>);
 
 #define __TS_TEXTURE(name, ...) \
-  template <class T, access Access = access::sample> struct name : __texture<T, __VA_ARGS__> {};
+  template <class T, access = access::sample, memory_coherence = memory_coherence_threadgroup> \
+  struct name : __texture<T, __VA_ARGS__> {};
 #define __TS_COLOR_AND_DEPTH(shape) __TS_TEXTURE(texture##shape, vec<T, 4>) __TS_TEXTURE(depth##shape, T)
 __TS_TEXTURE(texture1d, vec<T, 4>) __TS_TEXTURE(texture1d_array, vec<T, 4>)
 __TS_TEXTURE(texture3d, vec<T, 4>) __TS_TEXTURE(texture_buffer, vec<T, 4>)
@@ -59,6 +65,13 @@ struct MTLTriangleTessellationFactorsHalf { half edgeTessellationFactor[3], insi
 template <class T> T dfdx(T);
 template <class T> T dfdy(T);
 template <class T> T fwidth(T);
+struct os_log {
+  template <class... Names> constexpr os_log(Names...) {}
+#define __TS_LOG(name) template <class... Arguments> void name(Arguments...) const;
+  __TS_LOG(log) __TS_LOG(log_debug) __TS_LOG(log_info) __TS_LOG(log_error) __TS_LOG(log_fault)
+};
+constexpr os_log os_log_default;
+
 void discard_fragment();
 uint get_num_samples();
 vec<float, 2> get_sample_position(uint);

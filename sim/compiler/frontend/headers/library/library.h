@@ -3,6 +3,8 @@
 #include "base.h"
 #include "machine.h"
 #pragma clang attribute push(__attribute__((nodebug)), apply_to = hasType(functionType))
+// Clang fuses only within a statement in safe mode, and each operator on vectors is a statement of its own.
+#pragma clang fp contract(fast)
 #include "traits.h"
 #include "vector.h"
 #include "elementwise.h"
@@ -15,4 +17,7 @@
 #include "simdgroup.h"
 #include "simdgroup_matrix.h"
 #include "graphics.h"
+#if !__TS_FAST_MATH
+#pragma clang fp contract(on)
+#endif
 #pragma clang attribute pop

@@ -41,6 +41,10 @@ template <int Width> uint __ts_votes(bool condition) {
 }
 
 namespace metal {
+// Not in the specification, but libraries use it.
+template <class T, class = void> struct __is_valid_simdgroup_type
+    : bool_constant<__ts_shareable<T> && sizeof(make_scalar_t<T>) < 8 && !__is_same(make_scalar_t<T>, bfloat)> {};
+
 #define __TS_SHUFFLE(name, kind, width)                               \
   template <__ts_shareable T> T name(T data, ushort lane) {           \
     return __ts_move<__TS_SHUFFLE_##kind, width>(data, lane);         \

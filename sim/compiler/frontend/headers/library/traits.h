@@ -15,7 +15,21 @@ template <class To, class From> constexpr To as_type(From value) {
   return __builtin_bit_cast(To, value);
 }
 
+// Clang builds braced lists only into a class of this name and shape.
+namespace std {
+template <class T> class initializer_list {
+  const T* __first;
+  size_t __count;
+
+ public:
+  constexpr size_t size() const { return __count; }
+  constexpr const T* begin() const { return __first; }
+  constexpr const T* end() const { return __first + __count; }
+};
+}  // namespace std
+
 namespace metal {
+using std::initializer_list;
 using ::as_type, ::half, ::bfloat, ::uchar, ::ushort, ::uint, ::ulong, ::size_t, ::ptrdiff_t;
 using ::int8_t, ::uint8_t, ::int16_t, ::uint16_t, ::int32_t, ::uint32_t, ::int64_t, ::uint64_t;
 typedef decltype(nullptr) nullptr_t;

@@ -165,5 +165,6 @@ template <__TS_ANY_VECTOR> struct make_scalar<__TS_VECTOR> : __ts_same<T> {};
 template <__TS_ANY_VECTOR> struct make_signed<__TS_VECTOR> : __ts_same<vec<__make_signed(T), N>> {};
 template <__TS_ANY_VECTOR> struct make_unsigned<__TS_VECTOR> : __ts_same<vec<__make_unsigned(T), N>> {};
 template <class T> struct vec_elements : integral_constant<int, __ts_components<T> ? __ts_components<T> : 1> {};
+template <__TS_ANY_VECTOR> struct _numeric_limits_impl<__TS_VECTOR> : _numeric_limits_impl<T> {};
 __TS_PREDICATE(is_vector, __ts_components<T> > 0)
 }  // namespace metal
