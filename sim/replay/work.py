@@ -66,8 +66,8 @@ def _check_limits(trace: DispatchTrace, pipeline: PipelineTrace, chip: Chip) -> 
         )
     if trace.tile_bytes > occupancy.capacity_of(chip).tile_bytes:
         raise MetalLimitError(
-            f"'{pipeline.label}' needs {trace.tile_bytes} bytes of threadgroup memory, but a core of {chip.name} "
-            f"has {chip.tile_memory_kib} KiB (tile_memory_kib)"
+            f"'{pipeline.label}' needs {trace.tile_bytes} bytes of threadgroup memory, but a core of "
+            f"{chip.name} has {chip.tile_memory_kib} KiB (tile_memory_kib)"
         )
 
 
