@@ -43,6 +43,12 @@ class OperationClass(IntEnum):
     THREADGROUP_ATOMIC = 23
     STACK_LOAD = 24
     STACK_STORE = 25
+    TEXTURE_READ = 26  # sample, gather, compare or read
+    TEXTURE_WRITE = 27
+    INTERPOLATE = 28  # one component of a fragment's input
+    VERTEX_STORE = 29  # one component of a vertex's output
+    IMAGEBLOCK_LOAD = 30  # a colour in tile memory
+    IMAGEBLOCK_STORE = 31
 
 
 _Class = OperationClass
@@ -72,6 +78,12 @@ _CLASSES_BY_PIPE = {
         _Class.THREADGROUP_ATOMIC,
         _Class.STACK_LOAD,
         _Class.STACK_STORE,
+        _Class.TEXTURE_READ,
+        _Class.TEXTURE_WRITE,
+        _Class.INTERPOLATE,
+        _Class.VERTEX_STORE,
+        _Class.IMAGEBLOCK_LOAD,
+        _Class.IMAGEBLOCK_STORE,
     ),
 }
 PIPE_OF = {member: pipe for pipe, members in _CLASSES_BY_PIPE.items() for member in members}

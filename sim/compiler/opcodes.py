@@ -97,6 +97,32 @@ class ThreadInput(IntEnum):
     THREADS_PER_SIMDGROUP = 18
 
 
+class Lookup(IntEnum):
+    SAMPLE = 0
+    SAMPLE_COMPARE = 1
+    GATHER = 2
+    GATHER_COMPARE = 3
+    LOD = 4  # gives the clamped level of detail, then the unclamped one
+
+
+class Detail(IntEnum):
+    """Where a sample's level of detail comes from. Outside a fragment function, the first two mean level 0."""
+
+    IMPLICIT = 0
+    BIAS = 1
+    LEVEL = 2
+    GRADIENT = 3
+
+
+class TextureProperty(IntEnum):
+    WIDTH = 0
+    HEIGHT = 1
+    DEPTH = 2
+    ARRAY_SIZE = 3
+    LEVELS = 4
+    SAMPLES = 5
+
+
 @dataclass(frozen=True)
 class Shape:
     results: int  # the most that it can have
@@ -258,3 +284,20 @@ class Opcode(IntEnum):
     # shader, which sets the cost. Lane n holds two neighbours in row (n / 4 & 4) + (n / 2 & 3), starting at
     # column (n / 4 & 2) * 2 + (n & 1) * 2, as on Apple's GPU.
     MATRIX_MULTIPLY_ADD = 2, 6, "MATRIX_F32", "number", "convergent"
+
+    # Vertex and fragment functions. `word` counts through the signature's inputs, or its outputs.
+    STAGE_INPUT = 1, 0, "INTEGER", "word"
+    STAGE_OUTPUT = 0, 1, "VERTEX_STORE", "word", "effect"
+    DISCARD = 0, 0, "BRANCH", "", "effect"  # the active lanes run on as helpers, which write nothing
+    DERIVATIVE = 1, 1, "SHUFFLE F32", "axis", "convergent"  # of an F32 value, within the lane's quad
+
+    # Textures. A texture is the pointer that `__ts_argument` gives, or null. A texel is four 32-bit values: F32
+    # for float, half and depth textures, else integers. Sources that a lookup does not use are zero. An
+    # operation always has all its results. `layer` is the array index; a cube is read and written by slice
+    # (6 * layer + face).
+    # (texture, sampler's low word, its high word, x, y, z, layer, reference, offsets, least level, d0 ... d5).
+    # `offsets` is three signed bytes. d0 is the bias or level, or d0-d2 and d3-d5 are the gradients in x and y.
+    TEXTURE_SAMPLE = 4, 16, "TEXTURE_READ", "lookup detail gather_component", "convergent"
+    TEXTURE_READ = 4, 6, "TEXTURE_READ"  # (texture, x, y, z, layer, level or sample)
+    TEXTURE_WRITE = 0, 10, "TEXTURE_WRITE", "", "effect"  # the same, then the texel
+    TEXTURE_QUERY = 1, 2, "INTEGER", "property"  # (texture, level)

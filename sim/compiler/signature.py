@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
+from scenarios.metal import TextureType
 from sim.compiler.source import Location
 
 
@@ -53,6 +54,54 @@ class AddressSpace(StrEnum):
     CONSTANT = "constant"
     THREADGROUP = "threadgroup"
     THREAD = "thread"
+    TEXTURE = "texture"
+    SAMPLER = "sampler"  # its argument is the address of the eight bytes of `samplers.py`
+
+
+@dataclass(frozen=True)
+class TextureKind:
+    type: TextureType
+    shader_type: str  # "float" (also for half), "int" or "uint"
+    is_depth: bool
+    access: str  # "sample", "read", "write" or "read_write"
+
+
+class Meaning(StrEnum):
+    """Metal's attribute for an input or output of a vertex or fragment function."""
+
+    ATTRIBUTE = "attribute"
+    VERTEX_ID = "vertex_id"
+    INSTANCE_ID = "instance_id"
+    BASE_VERTEX = "base_vertex"
+    BASE_INSTANCE = "base_instance"
+    POSITION = "position"
+    POINT_SIZE = "point_size"
+    CLIP_DISTANCE = "clip_distance"
+    VARYING = "user"  # also a field with no attribute
+    FRONT_FACING = "front_facing"
+    POINT_COORD = "point_coord"
+    PRIMITIVE_ID = "primitive_id"
+    BARYCENTRIC_COORD = "barycentric_coord"
+    SAMPLE_ID = "sample_id"
+    SAMPLE_MASK = "sample_mask"
+    IS_HELPER = "is_helper"  # for `simd_is_helper_thread()`
+    COLOR = "color"
+    DEPTH = "depth"
+    STENCIL = "stencil"
+
+
+@dataclass(frozen=True)
+class Slot:
+    """One 32-bit word for each component: F32 for float and half, else an integer."""
+
+    meaning: Meaning
+    name: str  # varyings are matched by it: that of `[[user(name)]]`, or else the field's
+    index: int  # of `[[attribute(n)]]` or `[[color(n)]]`
+    scalar: str  # Metal's name for a component's type
+    components: int
+    first_word: int
+    location: Location
+    interpolation: str = "center_perspective"  # Metal's word; "flat" for integers
 
 
 @dataclass(frozen=True)
@@ -66,6 +115,9 @@ class Parameter:
     is_reference: bool
     is_const: bool
     location: Location
+    texture: TextureKind | None = (
+        None  # element i of an array of textures or samplers is a parameter "name[i]"
+    )
 
 
 @dataclass(frozen=True)
@@ -75,3 +127,6 @@ class Signature:
     parameters: tuple[Parameter, ...]  # `__ts_argument(i)` is the address bound to parameters[i]
     location: Location
     max_total_threads_per_threadgroup: int | None = None  # from the attribute of that name
+    inputs: tuple[Slot, ...] = ()
+    outputs: tuple[Slot, ...] = ()
+    early_fragment_tests: bool = False

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable, Sequence
 
-from sim.workload.model import BufferArgument, Dispatch, Pipeline
+from sim.workload.arguments import BufferArgument
+from sim.workload.model import Dispatch, Pipeline
 
 
 def buffers_of(dispatch: Dispatch, parameters: Iterable[int]) -> frozenset[int]:

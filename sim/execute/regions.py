@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 
 from sim.compiler.program import Program, RegionKind
 from sim.execute.kernels.state import Space
-from sim.workload.model import Buffer, BufferArgument, BytesArgument, Dispatch, ThreadgroupArgument
+from sim.workload.arguments import BufferArgument, BytesArgument, ThreadgroupArgument
+from sim.workload.model import Buffer, Dispatch
 
 Bytes = NDArray[np.uint8]
 _TILE_UNIT_BYTES = 16

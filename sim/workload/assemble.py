@@ -9,8 +9,9 @@ from sim.compiler.frontend import Library
 from sim.workload.bindings import Binder, left_out_warning
 from sim.workload.buffers import prepare_buffer
 from sim.workload.limits import check_dispatch
-from sim.workload.model import CommandBuffer, Dispatch, Encoder, Workload
+from sim.workload.model import CommandBuffer, ComputePass, Dispatch, Workload
 from sim.workload.pipelines import Pipelines
+from sim.workload.schedule import Schedule, Submission, Wait
 
 
 def assemble(scenario: written.Scenario, libraries: dict[str, Library]) -> Workload:
@@ -36,10 +37,23 @@ def assemble(scenario: written.Scenario, libraries: dict[str, Library]) -> Workl
         pipelines=tuple(pipelines.compiled),
         command_buffers=command_buffers,
         frames=scenario.frames,
+        textures=(),
+        schedule=_in_turn(command_buffers, scenario.frames),
         warm_caches=scenario.warm_caches,
         sources=dict(pipelines.library.sources),
         warnings=tuple(dict.fromkeys(warnings + binder.warnings)),
     )
+
+
+def _in_turn(buffers: tuple[CommandBuffer, ...], frames: int) -> Schedule:
+    places = [
+        (f, b, e)
+        for f in range(frames)
+        for b, buffer in enumerate(buffers)
+        for e in range(len(buffer.encoders))
+    ]
+    submissions = tuple(Submission(*place, 0, (Wait(n - 1),) if n else ()) for n, place in enumerate(places))
+    return Schedule(submissions, tuple(range(len(places))))
 
 
 def _library(shaders: written.Shaders, libraries: dict[str, Library]) -> Library:
@@ -63,7 +77,9 @@ class _Encoding:
 
     def command_buffer(self, source: written.CommandBuffer) -> CommandBuffer:
         self.hash.update(repr(("command buffer", source.label)).encode())
-        encoders = (Encoder(encoder.label, tuple(self._dispatches(encoder))) for encoder in source.encoders)
+        encoders = (
+            ComputePass(encoder.label, tuple(self._dispatches(encoder))) for encoder in source.encoders
+        )
         return CommandBuffer(source.label, tuple(encoders))
 
     def _dispatches(self, encoder: written.ComputeEncoder) -> Iterator[Dispatch]:

@@ -5,11 +5,12 @@ from collections.abc import Sequence
 from scenarios import model as written
 from sim.compiler.signature import AddressSpace, Parameter, StructLayout
 from sim.errors import BindingError
+from sim.workload.arguments import Argument, BufferArgument, BytesArgument, ThreadgroupArgument
 from sim.workload.buffers import PreparedBuffer
 from sim.workload.layouts import SIGNIFICAND_BITS, alignment_bytes, innermost, scalar_names
 from sim.workload.limits import check_inline_size
 from sim.workload.literals import as_elements, lay_out_literal
-from sim.workload.model import Argument, BufferArgument, BytesArgument, Pipeline, ThreadgroupArgument
+from sim.workload.model import Pipeline
 from tilesim_yaml.errors import UnknownNameError
 
 _MIN_CONSTANT_ALIGNMENT_BYTES = 4  # Apple's Metal Feature Set Tables

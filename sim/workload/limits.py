@@ -3,7 +3,8 @@
 import math
 
 from sim.errors import MetalLimitError
-from sim.workload.model import Dispatch, Pipeline, Size, ThreadgroupArgument
+from sim.workload.arguments import ThreadgroupArgument
+from sim.workload.model import Dispatch, Pipeline, Size
 
 MAX_THREADS_PER_THREADGROUP = 1024
 MAX_THREADGROUP_MEMORY_BYTES = 32 * 1024

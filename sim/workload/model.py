@@ -9,6 +9,10 @@ from numpy.typing import NDArray
 
 from sim.compiler.program import Program
 from sim.compiler.signature import Signature
+from sim.workload.arguments import Argument
+from sim.workload.passes import BlitPass, RenderPass, StandIn
+from sim.workload.schedule import Schedule
+from sim.workload.textures import Texture
 
 Size = tuple[int, int, int]
 
@@ -41,28 +45,6 @@ class Pipeline:
 
 
 @dataclass(frozen=True)
-class BufferArgument:
-    buffer: int  # position in `Workload.buffers`
-    offset_bytes: int
-
-
-@dataclass(frozen=True)
-class BytesArgument:
-    """A literal, as `setBytes` passes it."""
-
-    data: bytes
-
-
-@dataclass(frozen=True)
-class ThreadgroupArgument:
-    size_bytes: int
-
-
-# None stands for a parameter that is not bound, and that the function does not use.
-Argument = BufferArgument | BytesArgument | ThreadgroupArgument | None
-
-
-@dataclass(frozen=True)
 class Dispatch:
     label: str
     pipeline: int  # position in `Workload.pipelines`
@@ -74,9 +56,12 @@ class Dispatch:
 
 
 @dataclass(frozen=True)
-class Encoder:
+class ComputePass:
     label: str
     dispatches: tuple[Dispatch, ...]
+
+
+Encoder = ComputePass | RenderPass | BlitPass | StandIn
 
 
 @dataclass(frozen=True)
@@ -89,9 +74,11 @@ class CommandBuffer:
 class Workload:
     digest: str  # of all in here that can change a result
     buffers: tuple[Buffer, ...]
+    textures: tuple[Texture, ...]  # as a resource, texture i has the number len(buffers) + i
     pipelines: tuple[Pipeline, ...]
     command_buffers: tuple[CommandBuffer, ...]  # of one frame, with repeats written out
     frames: int
+    schedule: Schedule
     warm_caches: bool
     sources: Mapping[str, str]  # the text of each of the user's shader files, by `Location.file`
     warnings: tuple[str, ...]

@@ -6,7 +6,7 @@ import pytest
 from scenarios import load_scenario
 from sim.errors import BindingError, MetalLimitError, ShaderError
 from sim.workload import prepare
-from sim.workload.model import BufferArgument, BytesArgument, ThreadgroupArgument
+from sim.workload.arguments import BufferArgument, BytesArgument, ThreadgroupArgument
 
 
 def dispatches_of(workload):

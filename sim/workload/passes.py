@@ -1,0 +1,150 @@
+"""Render, blit and stand-in encoders, checked and ready to execute."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from hwmodels.operations import OperationClass
+from scenarios import metal
+from scenarios.state import RenderState, VertexFormat
+from sim.workload.arguments import Argument, BufferArgument, BytesArgument
+from sim.workload.textures import TextureView
+
+Size = tuple[int, int, int]
+
+
+@dataclass(frozen=True)
+class VertexAttribute:
+    index: int  # the shader's `[[attribute(n)]]`
+    format: VertexFormat
+    source: BufferArgument | BytesArgument  # a buffer's offset includes the attribute's own
+    stride_bytes: int
+    step: metal.StepFunction = metal.StepFunction.PER_VERTEX
+    step_rate: int = 1
+
+
+@dataclass(frozen=True)
+class Indices:
+    source: BufferArgument
+    index_bytes: int  # 2 or 4; in a strip, the largest value restarts it
+    base_vertex: int = 0
+
+
+@dataclass(frozen=True)
+class Draw:
+    label: str
+    pipeline_label: str  # of the scenario's render pipeline
+    vertex: int  # position in `Workload.pipelines`
+    fragment: int | None
+    vertex_arguments: tuple[Argument, ...]
+    fragment_arguments: tuple[Argument, ...]
+    attributes: tuple[VertexAttribute, ...]  # one for each that the vertex function takes
+    state: RenderState
+    primitive: metal.PrimitiveType
+    first_vertex: int  # 0 when indexed
+    count: int  # of vertices, or of indices
+    indices: Indices | None
+    first_instance: int
+    instances: int
+    viewport: tuple[float, float, float, float, float, float]  # x, y, width, height, near, far
+    scissor: tuple[int, int, int, int]  # x, y, width, height; within the pass
+    place: str
+
+
+@dataclass(frozen=True)
+class Attachment:
+    view: TextureView  # one level and one slice
+    load: metal.LoadAction
+    store: metal.StoreAction
+    clear: tuple[float, float, float, float]  # depth and stencil use the first
+    resolve: TextureView | None = None
+    resolve_filter: metal.ResolveFilter = metal.ResolveFilter.SAMPLE0
+
+
+@dataclass(frozen=True)
+class RenderPass:
+    label: str
+    width: int
+    height: int
+    samples: int
+    colors: tuple[Attachment | None, ...]
+    depth: Attachment | None
+    stencil: Attachment | None  # it may share its texture with `depth`
+    draws: tuple[Draw, ...]  # there may be none
+    place: str
+
+
+@dataclass(frozen=True)
+class BufferRange:
+    start: BufferArgument
+    row_bytes: int = 0  # for a copy to or from a texture
+    image_bytes: int = 0
+
+
+@dataclass(frozen=True)
+class TextureRegion:
+    view: TextureView  # a copy covers all its levels and slices; with several levels, the whole of each
+    origin: Size
+
+
+@dataclass(frozen=True)
+class Copy:
+    label: str
+    source: BufferRange | TextureRegion
+    destination: BufferRange | TextureRegion
+    size: Size  # texels, or (bytes, 1, 1) between buffers
+    place: str
+
+
+@dataclass(frozen=True)
+class Fill:
+    label: str
+    destination: BufferArgument
+    size_bytes: int
+    value: int  # of each byte
+    place: str
+
+
+@dataclass(frozen=True)
+class GenerateMipmaps:
+    label: str
+    view: TextureView
+    place: str
+
+
+@dataclass(frozen=True)
+class OptimizeForGpuAccess:
+    label: str
+    texture: int
+    place: str
+
+
+Blit = Copy | Fill | GenerateMipmaps | OptimizeForGpuAccess
+
+
+@dataclass(frozen=True)
+class BlitPass:
+    label: str
+    commands: tuple[Blit, ...]
+
+
+@dataclass(frozen=True)
+class StandInAccess:
+    """The grid is stretched over the resource: a thread reads or writes at its own place in it."""
+
+    resource: BufferArgument | TextureView
+    is_write: bool
+    per_thread: float  # samples or writes of a texture; bytes of a buffer
+
+
+@dataclass(frozen=True)
+class StandIn:
+    """A pass whose shaders the user does not have. It costs what it declares, and changes no contents."""
+
+    label: str
+    threads: Size
+    threadgroup: Size
+    operations: Mapping[OperationClass, float]  # for each thread
+    registers: int
+    threadgroup_bytes: int
+    accesses: tuple[StandInAccess, ...]
+    place: str

@@ -1,0 +1,29 @@
+"""What must end before each encoder may start."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Wait:
+    """The two flags matter only for render passes."""
+
+    submission: int  # position in `Schedule.submissions`
+    until_vertex_ends: bool = False  # of that pass, and not its fragment stage
+    before_fragment: bool = False  # of this pass: its vertex stage may go ahead
+
+
+@dataclass(frozen=True)
+class Submission:
+    """One encoder of one frame."""
+
+    frame: int
+    command_buffer: int  # position in `Workload.command_buffers`
+    encoder: int  # position in that command buffer
+    queue: int
+    waits: tuple[Wait, ...]  # for hazards, fences, events and the limit on frames in flight
+
+
+@dataclass(frozen=True)
+class Schedule:
+    submissions: tuple[Submission, ...]  # frame by frame, in the order written
+    order: tuple[int, ...]  # an order in which to execute them, that keeps every wait and each queue's order
