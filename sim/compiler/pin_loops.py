@@ -58,7 +58,7 @@ def _pin(body: str, spans: dict[str, tuple[str, str]], crosses_lanes: Callable[[
 
 
 def pin_loops(module: str, reachable: Callable[[set[str]], set[str]]) -> str:
-    """`module` is unoptimised IR, and `reachable` gives the symbols that some symbols use, directly or not."""
+    """`module` is unoptimised IR, and `reachable` gives all that some symbols use, directly or not."""
     spans = {name: (start, end) for name, start, end in _SPAN.findall(module)}
 
     @cache

@@ -24,6 +24,7 @@ def test_saxpy_is_two_loads_a_multiply_add_and_a_store():
         ("float t = x * y; r = z - t", {"F32": 1}),
         ("float t = x * y; r = t - z", {"F32": 1}),
         ("float t = x * y; r = max(t + z, t)", {"F32": 2, "SELECT": 1}),
+        ("float t = x * x; r = max(y * y + t, t + z * z)", {"F32": 3, "SELECT": 1}),
         ("r = -fabs(x) * y", {"F32": 1}),
         ("r = fabs(x)", {"INTEGER": 1}),
         ("r = saturate(x + y)", {"F32": 1}),

@@ -1,10 +1,16 @@
-"""Random nested control flow, as Metal and as Python that runs one thread at a time."""
+"""Random nested control flow, as Metal and as Python that runs one thread at a time.
+
+A function can also tally, with `simd_sum`, the lanes that it meets on its way. In Python, those are the
+threads of its SIMD group that came to the same statement in the same iteration of every loop around it.
+"""
 
 import random
+from collections import Counter
 
 import numpy as np
 
 THREADS = 64
+LANES = 32
 VARIABLES = "abcd"
 WRAP = 0xFFFF_FFFF
 
@@ -12,8 +18,9 @@ WRAP = 0xFFFF_FFFF
 class Writer:
     """Writes one function in both languages. Expressions keep to the syntax that they share."""
 
-    def __init__(self, rng):
+    def __init__(self, rng, meets):
         self.rng = rng
+        self.meets = meets
         self.metal = []
         self.python = []
         self.counters = []
@@ -56,6 +63,9 @@ class Writer:
             )(level, depth, exits)
 
     def assign(self, level, depth, exits):
+        if self.meets and self.rng.random() < 0.5:
+            place = ", ".join([str(len(self.metal)), *self.counters])
+            self.write(level, "met = met * 33 + simd_sum(1u);", f"met.append(({place},))")
         name, value = self.rng.choice(VARIABLES), self.value()
         self.write(level, f"{name} = {value};", f"{name} = ({value}) & {WRAP}")
 
@@ -117,10 +127,11 @@ class Writer:
 JOINS = (("&&", "and"), ("||", "or"))
 
 
-def function(rng, name):
+def function(rng, name, meets):
     """Metal text, and the same function in Python."""
-    writer = Writer(rng)
-    writer.write(0, f"uint {name}(uint a, uint b, uint c, uint d) {{", "def run(a, b, c, d):")
+    writer = Writer(rng, meets)
+    parameters = "uint a, uint b, uint c, uint d, thread uint& met"
+    writer.write(0, f"uint {name}({parameters}) {{", "def run(a, b, c, d, met):")
     start = rng.choice(["a, b, c, d, 1, 2, 3, 4", "0, 0, 0, 0, 0, 0, 0, 0", "9, 4, 7, 1, 8, 2, 6, 3"])
     writer.write(1, f"uint array[8] = {{{start}}};", f"array = [{start}]")
     writer.loop(1, 3, ())
@@ -132,17 +143,33 @@ def function(rng, name):
     return "\n".join(writer.metal), scope["run"]
 
 
-def generate(seed, count):
+def evaluate(run, inputs):
+    """For each thread, the function's result plus its tally."""
+    places = [[] for _ in inputs]
+    results = [run(*values, met) for values, met in zip(inputs, places, strict=True)]
+    present = Counter((thread // LANES, place) for thread, met in enumerate(places) for place in met)
+    for thread, met in enumerate(places):
+        tally = 0
+        for place in met:
+            tally = tally * 33 + present[thread // LANES, place]
+        yield (results[thread] + tally) & WRAP
+
+
+def generate(seed, count, meets):
     """The kernel, its input, each case's text, and the results that it must give."""
     rng = random.Random(seed)
     inputs = [[rng.getrandbits(32) for _ in VARIABLES] for _ in range(THREADS)]
-    texts, functions = zip(*(function(rng, f"case{number}") for number in range(count)), strict=True)
+    texts, functions = zip(*(function(rng, f"case{number}", meets) for number in range(count)), strict=True)
     lines = [
         *texts,
         "kernel void k(device const uint4* in, device uint* out, uint i [[thread_position_in_grid]]) {",
-        "uint4 v = in[i];",
-        *(f"out[{number * THREADS} + i] = case{number}(v.x, v.y, v.z, v.w);" for number in range(count)),
+        "uint4 v = in[i]; uint met, result;",
+        *(
+            f"met = 0; result = case{number}(v.x, v.y, v.z, v.w, met);"
+            f"out[{number * THREADS} + i] = result + met;"
+            for number in range(count)
+        ),
         "}",
     ]
-    expected = [[run(*each) for each in inputs] for run in functions]
+    expected = [list(evaluate(run, inputs)) for run in functions]
     return "\n".join(lines), np.array(inputs, np.uint32), texts, np.array(expected, np.uint32)

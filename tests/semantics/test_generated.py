@@ -43,6 +43,7 @@ def test_float_expressions_under_fast_math(seed):
 
 
 @seeds
-def test_control_flow(seed):
-    source, inputs, texts, expected = control_cases.generate(seed, 6)
+@pytest.mark.parametrize("meets", [False, True], ids=["alone", "with_simd_sums"])
+def test_control_flow(seed, meets):
+    source, inputs, texts, expected = control_cases.generate(seed, 6, meets)
     check(texts, run(source, inputs, expected), expected)

@@ -47,8 +47,9 @@ def _negated(value: Value, user: Node, nodes: list[Node]) -> Value:
     return node.results[0]
 
 
-def _fuse(node: Node, products: dict[Value, Node], nodes: list[Node]) -> None:
-    for position in (1, 0):
+def _fuse(node: Node, products: dict[Value, Node], shared: set[Value], nodes: list[Node]) -> None:
+    """Of two products, one that has no other user is sure to go away."""
+    for position in (0, 1) if node.sources[1] in shared else (1, 0):
         if product := products.get(node.sources[position]):
             left, right = product.sources[:2]
             addend = node.sources[1 - position]
@@ -75,10 +76,11 @@ def fuse_operations(shader: Shader) -> None:
             for node in block.nodes
             if node.opcode in multiplies and node.cost is None and _is_fusible(node, users[node.results[0]])
         }
+        shared = {value for value in products if len(users[value]) > 1}
         nodes: list[Node] = []
         for node in block.nodes:
             if node.opcode in _FUSIONS and node.cost is None:
-                _fuse(node, products, nodes)
+                _fuse(node, products, shared, nodes)
             elif node.opcode is Opcode.MIN and shader.fast_math:
                 _saturate(node)
             nodes.append(node)
