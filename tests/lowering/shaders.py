@@ -19,6 +19,11 @@ def library_of(folder, source, fast_math=True):
 def lowered(parameters, body, before="", fast_math=True):
     """The kernel also gets `i`, its position in the grid."""
     source = f"{before} kernel void k({parameters}, uint i [[thread_position_in_grid]]) {{\n{body}\n}}\n"
+    return lowered_source(source, fast_math)
+
+
+def lowered_source(source, fast_math=True):
+    """The function named `k`."""
     with tempfile.TemporaryDirectory() as folder:
         return lower(*library_of(Path(folder), source, fast_math).function("k"))
 

@@ -6,11 +6,13 @@ from sim.compiler.lowering.count_registers import count_registers
 from sim.compiler.lowering.data_flow import analyse_data_flow
 from sim.compiler.lowering.emit import emit_program
 from sim.compiler.lowering.fuse import fuse_operations
+from sim.compiler.lowering.hoist_inputs import hoist_inputs
 from sim.compiler.lowering.keep_in_loops import keep_convergent_operations_in_loops
 from sim.compiler.lowering.listing import listing
 from sim.compiler.lowering.merge_accesses import merge_accesses
 from sim.compiler.lowering.order_blocks import order_blocks
 from sim.compiler.lowering.price import price_operations
+from sim.compiler.lowering.price_stages import price_stage_operations
 from sim.compiler.lowering.remove_dead_code import remove_dead_code
 from sim.compiler.lowering.select import select_operations
 from sim.compiler.lowering.trace_pointers import trace_pointers
@@ -33,8 +35,10 @@ def lower(signature: Signature, function: ir.Function) -> Program:
     merge_accesses(shader)
     fuse_operations(shader)
     remove_dead_code(shader)
-    validate_shader(shader, after="merging and fusing")
+    hoist_inputs(shader)
+    validate_shader(shader, after="merging, fusing and hoisting")
 
+    price_stage_operations(shader)
     price_operations(shader)
     count_registers(shader)
     data_flow = analyse_data_flow(shader)

@@ -2,13 +2,15 @@
 
 A phi shares a register with each operand that is never live at the same time. Each such family then holds
 its register from its first point in the block order to its last. Writes are masked, so only a lane's own
-path matters, except to SHUFFLE: a lane that has gone another way may still be read, and must keep its value.
+path matters, except to shuffles and derivatives: they may read a lane that has gone another way, which must
+keep its value.
 """
 
 import heapq
 from collections import defaultdict
 from dataclasses import dataclass, field
 
+from sim.compiler.lowering.hoist_inputs import read_across_quad
 from sim.compiler.lowering.liveness import live_out
 from sim.compiler.lowering.machine import Block, Shader, Value
 from sim.compiler.opcodes import Opcode
@@ -100,7 +102,8 @@ def _read_across_branches(shader: Shader) -> set[Value]:
     found = set()
     for block in shader.blocks:
         local = {phi.result for phi in block.phis} | {each for node in block.nodes for each in node.results}
-        found |= {node.sources[0] for node in block.nodes if node.opcode is Opcode.SHUFFLE} - local
+        shuffled = {node.sources[0] for node in block.nodes if node.opcode is Opcode.SHUFFLE}
+        found |= shuffled.union(*map(read_across_quad, block.nodes)) - local
     return found
 
 

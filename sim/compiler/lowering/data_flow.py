@@ -4,18 +4,40 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from sim.compiler.lowering.loops import reachable
-from sim.compiler.lowering.machine import ACCESSES, UNKNOWN_REGION, Node, Shader, Value
+from sim.compiler.lowering.machine import (
+    ACCESSES,
+    READ_ONLY_SPACES,
+    TEXTURE_ACCESSES,
+    UNKNOWN_REGION,
+    Node,
+    Shader,
+    Value,
+)
 from sim.compiler.opcodes import Opcode
 from sim.compiler.program import DataFlow, RegionKind
-from sim.compiler.signature import AddressSpace
+from sim.compiler.signature import AddressSpace, Meaning
+
+# How many of a writing operation's sources say where it writes. The rest are data.
+_ADDRESS_SOURCES = {Opcode.STORE: 2, Opcode.ATOMIC: 1, Opcode.TEXTURE_WRITE: 6}
 
 
 def _regions(shader: Shader, access: Node) -> Iterable[int]:
     regions = access.sources[0].regions
     if UNKNOWN_REGION not in regions:
         return regions
-    reads = access.opcode is Opcode.LOAD
-    return [each for each, space in enumerate(shader.spaces) if reads or space is not AddressSpace.CONSTANT]
+    is_texture, writes = access.opcode in TEXTURE_ACCESSES, access.opcode in _ADDRESS_SOURCES
+    return [
+        region
+        for region, space in enumerate(shader.spaces)
+        if (space is AddressSpace.TEXTURE) == is_texture and not (writes and space in READ_ONLY_SPACES)
+    ]
+
+
+def _steers(shader: Shader, node: Node) -> bool:
+    """Any output but a colour may decide which fragments are shaded, or what they do."""
+    if node.opcode is Opcode.STAGE_OUTPUT:
+        return shader.slot_of(node).meaning is not Meaning.COLOR
+    return node.opcode is Opcode.BRANCH
 
 
 def analyse_data_flow(shader: Shader) -> DataFlow:
@@ -30,18 +52,18 @@ def analyse_data_flow(shader: Shader) -> DataFlow:
     for node in shader.nodes():
         for result in node.results:
             inputs[result] += node.sources
-        if node.opcode is Opcode.BRANCH:
+        if _steers(shader, node):
             steering += node.sources
-        if node.opcode not in ACCESSES:
+        if node.opcode not in ACCESSES and node.opcode not in TEXTURE_ACCESSES:
             continue
         regions = _regions(shader, node)
-        address_sources = 1 if node.opcode is Opcode.ATOMIC else 2
+        address_sources = _ADDRESS_SOURCES.get(node.opcode, len(node.sources))
         steering += node.sources[:address_sources]
         for result in node.results:
             inputs[result] += regions
-        if node.opcode is not Opcode.STORE:
+        if node.results:
             read.update(regions)
-        if node.opcode is not Opcode.LOAD:
+        if node.opcode in _ADDRESS_SOURCES:
             written.update(regions)
             for region in regions:
                 inputs[region] += node.sources[address_sources:]

@@ -131,4 +131,6 @@ def emit_program(shader: Shader, registers: Registers, data_flow: DataFlow) -> P
     following = dict(zip(shader.blocks, shader.blocks[1:], strict=False))
     blocks = tuple(_operations(piece, following.get(piece.block), numbers, registers) for piece in pieces)
     constants = tuple((register, value, bits) for (value, bits), register in registers.constants.items())
-    return Program(shader.name, blocks, registers.count, constants, tuple(shader.regions), data_flow)
+    return Program(
+        shader.signature.name, blocks, registers.count, constants, tuple(shader.regions), data_flow
+    )

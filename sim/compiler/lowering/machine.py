@@ -5,12 +5,17 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
+from hwmodels.operations import OperationClass
 from sim.compiler.opcodes import Cost, Opcode
 from sim.compiler.program import Region
-from sim.compiler.signature import AddressSpace
+from sim.compiler.signature import AddressSpace, Meaning, Signature, Slot
 from sim.compiler.source import Location
 
 ACCESSES = frozenset({Opcode.LOAD, Opcode.STORE, Opcode.ATOMIC})
+TEXTURE_ACCESSES = frozenset({Opcode.TEXTURE_SAMPLE, Opcode.TEXTURE_READ, Opcode.TEXTURE_WRITE})
+READ_ONLY_SPACES = (AddressSpace.CONSTANT, AddressSpace.SAMPLER)
+# Inputs whose components all arrive with one instruction.
+FETCHED_WHOLE = {Meaning.ATTRIBUTE: OperationClass.DEVICE_LOAD, Meaning.COLOR: OperationClass.IMAGEBLOCK_LOAD}
 UNKNOWN_REGION = 0  # among a pointer's regions: it could point anywhere
 
 
@@ -83,7 +88,7 @@ class Block:
 
 @dataclass(eq=False)
 class Shader:
-    name: str
+    signature: Signature
     blocks: list[Block]  # the entry is first, and a definition comes before its uses other than phis
     regions: list[Region]
     spaces: list[AddressSpace]  # of each region
@@ -112,6 +117,11 @@ class Shader:
             for source in phi.incoming.values():
                 found[source].append(phi)
         return found
+
+    def slot_of(self, node: Node) -> Slot:
+        """The input or output of which a STAGE_INPUT or a STAGE_OUTPUT moves one word."""
+        slots = self.signature.inputs if node.opcode is Opcode.STAGE_INPUT else self.signature.outputs
+        return next(slot for slot in slots if 0 <= node.immediates[0] - slot.first_word < slot.components)
 
     def space_of(self, pointer: Value) -> AddressSpace:
         """Device memory, unless all that it may point into lies in one other space."""

@@ -13,6 +13,7 @@ from sim.compiler.opcodes import Opcode
 from sim.compiler.program import RegionKind
 
 _WINDOW = 16  # accesses that are searched for partners; a bound keeps the pass linear
+_FENCES = frozenset({Opcode.BARRIER, Opcode.ATOMIC, Opcode.DISCARD})
 _UNPACKING = frozenset({Opcode.PACK_64, Opcode.LOW_32, Opcode.HIGH_32})
 
 
@@ -47,7 +48,7 @@ def _may_overlap(shader: Shader, one: Node, other: Node) -> bool:
 
 
 def _is_fence(node: Node) -> bool:
-    return node.opcode in (Opcode.BARRIER, Opcode.ATOMIC) or "volatile" in node.flags
+    return node.opcode in _FENCES or "volatile" in node.flags
 
 
 def _partners(shader: Shader, first: Node, following: list[Node]) -> list[Node]:
@@ -93,7 +94,7 @@ def _run_with(first: Node, partners: list[Node], work_before: dict[Node, int]) -
 def _merge(shader: Shader, block: Block, opcode: Opcode) -> None:
     work_before, work, accessed_at = {}, 0, None
     for node in block.nodes:
-        if node.opcode in ACCESSES or node.opcode is Opcode.BARRIER:
+        if node.opcode in ACCESSES or node.opcode in _FENCES:
             work_before[node], accessed_at = work, node.location
         elif node.cost != () and node.opcode not in _UNPACKING and node.location != accessed_at:
             work += 1

@@ -9,7 +9,17 @@ from collections.abc import Callable
 
 from hwmodels.operations import OperationClass
 from sim.compiler.lowering.builder import FREE
-from sim.compiler.lowering.machine import Block, Node, Phi, Role, Shader, Value, is_power_of_two, signed
+from sim.compiler.lowering.machine import (
+    TEXTURE_ACCESSES,
+    Block,
+    Node,
+    Phi,
+    Role,
+    Shader,
+    Value,
+    is_power_of_two,
+    signed,
+)
 from sim.compiler.lowering.select_floats import float_constant
 from sim.compiler.lowering.select_integers import zero_extended
 from sim.compiler.lowering.uniformity import varying_values
@@ -28,8 +38,15 @@ _FLOAT_OPERATIONS = frozenset(
     for opcode in Opcode
     if Opcode.F32_ADD <= opcode <= Opcode.F16_FMA or Opcode.MIN <= opcode <= Opcode.ATANH
 )
-_FLOAT_READERS = _FLOAT_OPERATIONS | {Opcode.F32_TO_INTEGER, Opcode.F32_TO_BFLOAT, Opcode.MATRIX_MULTIPLY_ADD}
-_FLOAT_WRITERS = _FLOAT_OPERATIONS | {Opcode.INTEGER_TO_F32, Opcode.MATRIX_MULTIPLY_ADD}
+_FLOAT_READERS = _FLOAT_OPERATIONS | {
+    Opcode.DERIVATIVE,
+    Opcode.F32_TO_INTEGER,
+    Opcode.F32_TO_BFLOAT,
+    Opcode.MATRIX_MULTIPLY_ADD,
+}
+_FLOAT_WRITERS = _FLOAT_OPERATIONS | {Opcode.DERIVATIVE, Opcode.INTEGER_TO_F32, Opcode.MATRIX_MULTIPLY_ADD}
+# These take or give halves as they are, but have no other modifiers.
+_CONVERTERS = TEXTURE_ACCESSES | {Opcode.STAGE_INPUT, Opcode.STAGE_OUTPUT}
 _HAVE_HALF_FORMS = (
     Opcode.F32_ADD,
     Opcode.F32_SUBTRACT,
@@ -41,6 +58,7 @@ _HAVE_HALF_FORMS = (
 _MEMORY_NAMES = {
     AddressSpace.DEVICE: "DEVICE",
     AddressSpace.CONSTANT: "DEVICE",
+    AddressSpace.SAMPLER: "DEVICE",
     AddressSpace.THREADGROUP: "THREADGROUP",
     AddressSpace.THREAD: "STACK",
 }
@@ -134,7 +152,12 @@ class _Pricer:
         return FREE if negates_product or self._all_users(node, self._takes_modifiers) else None
 
     def _half_conversion(self, node: Node) -> Cost:
-        is_absorbed = self._writer(node.sources[0]) or self._all_users(node, self._takes_modifiers)
+        origin = node.sources[0].definition
+        if self._writer(node.sources[0]) or (origin and origin.opcode in _CONVERTERS):
+            return FREE
+        is_absorbed = self._all_users(
+            node, lambda user, value: user.opcode in _CONVERTERS or self._takes_modifiers(user, value)
+        )
         return FREE if is_absorbed else (_Class.F32,)
 
     def _saturate(self, node: Node) -> Cost | None:

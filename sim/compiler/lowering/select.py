@@ -30,7 +30,7 @@ class _Selector:
         regions = [Region(RegionKind.NULL, "null")]
         regions += [Region(RegionKind.ARGUMENT, parameter.name) for parameter in parameters]
         spaces = [AddressSpace.DEVICE, *(parameter.space for parameter in parameters)]
-        self.shader = Shader(signature.name, [], regions, spaces, function.fast_math)
+        self.shader = Shader(signature, [], regions, spaces, function.fast_math)
         self.build = Builder(self.shader, signature.location)
         self.sources = {block.label: block for block in function.blocks}
         self.blocks = {label: Block(label) for label in self.sources}

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 
-from sim.compiler.lowering.machine import ACCESSES, UNKNOWN_REGION, Role, Shader, Value
+from sim.compiler.lowering.machine import ACCESSES, TEXTURE_ACCESSES, UNKNOWN_REGION, Role, Shader, Value
 from sim.compiler.opcodes import Opcode
 
 
@@ -15,7 +15,7 @@ def trace_pointers(shader: Shader) -> None:
             origins[node.results[0]] = node.sources[:1]
         elif node.opcode is Opcode.SELECT_64:
             origins[node.results[0]] = node.sources[1:]
-        elif node.opcode in ACCESSES:
+        elif node.opcode in ACCESSES or node.opcode in TEXTURE_ACCESSES:
             accessed.append(node.sources[0])
 
     derived: dict[Value, list[Value]] = defaultdict(list)

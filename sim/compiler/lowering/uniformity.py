@@ -7,9 +7,9 @@ uniform registers. A loop's counter is not: each thread keeps its own, even thou
 from collections.abc import Iterator
 
 from sim.compiler.lowering.loops import reachable
-from sim.compiler.lowering.machine import Node, Phi, Shader, Value
+from sim.compiler.lowering.machine import READ_ONLY_SPACES, TEXTURE_ACCESSES, Node, Phi, Shader, Value
 from sim.compiler.opcodes import Opcode, Scan, Shuffle, ThreadInput
-from sim.compiler.signature import AddressSpace
+from sim.compiler.signature import AddressSpace, Meaning
 
 _DISPATCH_WIDE = frozenset(
     {
@@ -36,11 +36,13 @@ _PER_LANE = frozenset(
 
 
 def _can_be_hoisted(shader: Shader, node: Node) -> bool:
-    if node.is_pinned or node.opcode.shape.convergent:
+    if node.is_pinned or node.opcode.shape.convergent or node.opcode in TEXTURE_ACCESSES:
         return False
+    if node.opcode is Opcode.STAGE_INPUT:
+        return shader.slot_of(node).meaning in (Meaning.BASE_VERTEX, Meaning.BASE_INSTANCE)
     if node.opcode is Opcode.THREAD_INPUT:
         return node.immediates[0] in _DISPATCH_WIDE
-    if node.opcode is Opcode.LOAD and shader.space_of(node.sources[0]) is not AddressSpace.CONSTANT:
+    if node.opcode is Opcode.LOAD and shader.space_of(node.sources[0]) not in READ_ONLY_SPACES:
         return False
     return all(source.uniform for source in node.sources)
 
@@ -55,6 +57,8 @@ def mark_uniform_values(shader: Shader) -> None:
 def _starts_varying(shader: Shader, node: Node) -> bool:
     if node.opcode is Opcode.THREAD_INPUT:
         return node.immediates[0] in _PER_LANE
+    if node.opcode is Opcode.STAGE_INPUT:
+        return not node.results[0].uniform
     if node.opcode is Opcode.LOAD:
         return shader.space_of(node.sources[0]) is AddressSpace.THREAD
     return node.opcode is Opcode.ATOMIC or (node.opcode is Opcode.REDUCE and node.immediates[2] != Scan.TOTAL)

@@ -1,6 +1,6 @@
 """Checks what the passes promise each other and the executor. A failure is our fault, never the user's."""
 
-from sim.compiler.lowering.machine import Node, Shader
+from sim.compiler.lowering.machine import TEXTURE_ACCESSES, Node, Shader
 from sim.compiler.opcodes import Number, Opcode
 from sim.compiler.program import Operation, Program
 
@@ -10,6 +10,7 @@ _PAIRS = {opcode: ((0,), (0, 1)) for opcode in Opcode if opcode.name.endswith("_
     Opcode.LOAD: ((), (0,)),
     Opcode.STORE: ((), (0,)),
     Opcode.ATOMIC: ((), (0,)),
+    **dict.fromkeys((*TEXTURE_ACCESSES, Opcode.TEXTURE_QUERY), ((), (0,))),
     Opcode.ADDRESS: ((0,), (0,)),
     Opcode.PACK_64: ((0,), ()),
     Opcode.SIGN_EXTEND_64: ((0,), ()),
@@ -70,9 +71,9 @@ def targets_of(terminator: Operation) -> tuple[int, ...]:
 
 
 def _fits_shape(operation: Operation) -> bool:
-    shape, sources = operation.opcode.shape, len(operation.sources)
+    shape, results, sources = operation.opcode.shape, len(operation.results), len(operation.sources)
     return (
-        len(operation.results) <= shape.results
+        (0 < results <= shape.results if operation.opcode is Opcode.LOAD else results == shape.results)
         and (2 < sources <= shape.sources if operation.opcode is Opcode.STORE else sources == shape.sources)
         and len(operation.immediates) == len(shape.immediates)
         and all(-(1 << 31) <= immediate < 1 << 31 for immediate in operation.immediates)
