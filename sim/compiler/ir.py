@@ -83,7 +83,6 @@ class Instruction:
     numbers: tuple[int, ...] = ()
     labels: tuple[str, ...] = ()
     flags: frozenset[str] = frozenset()  # "nsw", "nneg", "fast", "volatile"...
-    loop_span: tuple[Location, Location] | None = None  # on a back edge: where the loop starts and ends
 
 
 @dataclass(slots=True)

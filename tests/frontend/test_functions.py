@@ -9,7 +9,7 @@ LANES = 32
 
 
 def evaluate(expressions, kind, dtype, inputs, width=1, **options):
-    """Each expression of `x`, `y` and `z`, for every lane. One kernel does them all, which saves compiling."""
+    """Each expression of `x`, `y` and `z`, for every lane. One kernel does all, to save compiling."""
     lines = "\n".join(f"out[{row * LANES} + i] = {kind}({text});" for row, text in enumerate(expressions))
     source = f"""kernel void k(device {kind}* xs, device {kind}* ys, device {kind}* zs, device {kind}* out,
                                uint i [[thread_position_in_grid]]) {{

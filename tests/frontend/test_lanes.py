@@ -66,7 +66,8 @@ def test_simdgroup_matrices(kind, dtype):
 
 
 def test_atomics():
-    source = """kernel void k(device atomic_int* out, device atomic_float* total, int i [[thread_position_in_grid]]) {
+    source = """kernel void k(device atomic_int* out, device atomic_float* total,
+                              int i [[thread_position_in_grid]]) {
         threadgroup atomic_uint count;
         if (i == 0) atomic_store_explicit(&count, 5, memory_order_relaxed);
         threadgroup_barrier(mem_flags::mem_threadgroup | mem_flags::mem_device);
@@ -76,9 +77,11 @@ def test_atomics():
         atomic_fetch_or_explicit((volatile device atomic_int*)out + 2, 1 << (i % 5), memory_order_relaxed);
         atomic_fetch_add_explicit(total, 0.25 * i, memory_order_relaxed);
         int seen = 0;
-        while (!atomic_compare_exchange_weak_explicit(out + 3, &seen, seen + 3, memory_order_relaxed, memory_order_relaxed));
+        while (!atomic_compare_exchange_weak_explicit(out + 3, &seen, seen + 3,
+                                                      memory_order_relaxed, memory_order_relaxed));
         threadgroup_barrier(mem_flags::mem_threadgroup);
-        atomic_exchange_explicit(out + 4, atomic_load_explicit(&count, memory_order_relaxed), memory_order_relaxed);
+        atomic_exchange_explicit(out + 4, atomic_load_explicit(&count, memory_order_relaxed),
+                                 memory_order_relaxed);
     }"""
     got = run_kernel(source, {"out": np.zeros(5, np.int32), "total": np.zeros(1, np.float32)}, 64, 64)
     assert got["out"].tolist() == [-2016, -54, 31, 192, 133]

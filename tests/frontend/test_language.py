@@ -7,6 +7,8 @@ from tests.support import run_kernel
 
 CASES = {
     "constructors": ("", "float2 a(1), b = {2, 3}; p[1] = float4(a.x, b, int(4.5));", [1, 2, 3, 4]),
+    "short braced lists": ("", "float2 a = {p[0].y}; int2 b{3}; p[1] = {a.x, a.y + b.y, b.x};", [2, 0, 3, 0]),
+    "casts between 16-bit floats": ("", "p[1].x = half(bfloat(half(p[0].z)));", [3, 0, 0, 0]),
     "conversions": ("", "p[1] = float4(int4(p[0] * -1.5) << 1);", [-2, -6, -8, -12]),
     "swizzles": ("", "p[1].wx = p[0].rg; p[1].yz += p[0].wz * 2;", [2, 8, 6, 1]),
     "overlapping swizzles": ("", "float4 v = p[0]; v.xyz = v.zxy; p[1] = v;", [3, 1, 2, 4]),
@@ -18,7 +20,8 @@ CASES = {
     ),
     "packed vectors": (
         "",
-        "device packed_float3* q = (device packed_float3*)p; q[1] = q[0] * float3(2); p[1].w = length(q[0].xx * 0);",
+        "device packed_float3* q = (device packed_float3*)p; q[1] = q[0] * float3(2);"
+        "p[1].w = length(q[0].xx * 0);",
         [4, 6, 0, 0],
     ),
     "choice between spaces": (
@@ -39,7 +42,8 @@ CASES = {
         [6, 8, 6, 5],
     ),
     "overloads on spaces": (
-        "int f(device float4&) { return 1; } int f(thread float4&) { return 2; } int f(threadgroup float4&) { return 3; }"
+        "int f(device float4&) { return 1; } int f(thread float4&) { return 2; }"
+        "int f(threadgroup float4&) { return 3; }"
         "float g(threadgroup float a[2]) { return a[1]; }",
         "float4 a; threadgroup float4 b; threadgroup float c[2]; threadgroup float d = 4; c[1] = d;"
         "p[1] = float4(f(p[0]), f(a), f(b), g(c));",
@@ -48,7 +52,8 @@ CASES = {
     "methods in spaces": (
         """struct S { float4 v;
             S(float x) thread : v{x, x, x, x} {}  S(float x) constant : v{x, x, x, x} {}
-            thread float& at(int i) thread { return v[i]; }  device float& at(int i) device { return v[i]; } };""",
+            thread float& at(int i) thread { return v[i]; }
+            device float& at(int i) device { return v[i]; } };""",
         "((device S*)p)[1].at(2) = S(5).at(0);",
         [0, 0, 5, 0],
     ),
@@ -68,7 +73,8 @@ CASES = {
         [5, 6, 0, 0],
     ),
     "threadgroup variables with constructors": (
-        "struct S { float x; S() threadgroup { x = 1; } }; typedef void(F)(threadgroup S* s [[threadgroup(0)]]);",
+        "struct S { float x; S() threadgroup { x = 1; } };"
+        "typedef void(F)(threadgroup S* s [[threadgroup(0)]]);",
         "threadgroup S s[4]; s[int(p[0].x)].x = 8; p[1].x = s[1].x;",
         [8, 0, 0, 0],
     ),

@@ -41,8 +41,9 @@ def calls(library):
 def test_parameters_have_spaces_and_indices_given_or_implied(build):
     library = build("""enum { FIRST = 0 };
         [[max_total_threads_per_threadgroup(32 * 2)]]
-        kernel void k(const device half2* a, constant uint& n [[buffer(FIRST)]], uint i [[thread_position_in_grid]],
-                      threadgroup atomic_int* tile, device float* b [[buffer(FIRST + 2)]], constant int c[4]) {}""")
+        kernel void k(const device half2* a, constant uint& n [[buffer(FIRST)]],
+                      uint i [[thread_position_in_grid]], threadgroup atomic_int* tile,
+                      device float* b [[buffer(FIRST + 2)]], constant int c[4]) {}""")
     signature, _ = library.function("k")
     assert [
         (p.name, p.space, p.index, p.layout.name, p.is_reference, p.is_const) for p in signature.parameters
@@ -59,7 +60,9 @@ def test_parameters_have_spaces_and_indices_given_or_implied(build):
 
 def test_struct_layout_follows_metal(build):
     library = build("""enum Kind : uchar { ONE };
-        typedef struct { Kind kind; float3 a; packed_float3 b; half c[2][3]; float3x3 m; device int* p; } Light;""")
+        typedef struct {
+            Kind kind; float3 a; packed_float3 b; half c[2][3]; float3x3 m; device int* p;
+        } Light;""")
     layout = library.layout("Light")
     assert [(f.name, f.offset_bytes, f.layout.name, f.layout.size_bytes) for f in layout.fields] == [
         ("kind", 0, "uchar", 1),
@@ -95,7 +98,9 @@ def test_templates_and_namespaces_name_their_entries(build):
     library = build("""template <class T, int N> kernel void fill(device T* out [[buffer(N)]]) { *out = N; }
         template [[host_name("fill_" "int")]] kernel void fill<int, 3>(device int*);
         template [[host_name("fill_short")]] [[kernel]] decltype(fill<short, 5>) fill<short, 5>;
-        namespace outer { kernel void k(device int* out) { int kernel = 7, vertex = 1; *out = kernel + vertex; } }""")
+        namespace outer {
+            kernel void k(device int* out) { int kernel = 7, vertex = 1; *out = kernel + vertex; }
+        }""")
     assert library.function_names == ("fill_int", "fill_short", "outer::k")
     assert [stored(library, name) for name in library.function_names] == [[3], [5], [8]]
     assert library.function("fill_short")[0].parameters[0].index == 5
@@ -182,7 +187,8 @@ def test_wrong_constants_and_names(build, name, constants, message):
             "'f' is declared, but no file defines it",
         ),
         (
-            "int f(int n) { return n < 2 ? n : f(n-1) + f(n-2); } kernel void k(device int* p) { *p = f(*p); }",
+            "int f(int n) { return n < 2 ? n : f(n-1) + f(n-2); }"
+            " kernel void k(device int* p) { *p = f(*p); }",
             "recurs",
         ),
         ("kernel void k(texture2d<float> t) {}", "'t' is a texture"),
@@ -191,6 +197,8 @@ def test_wrong_constants_and_names(build, name, constants, message):
         ("kernel void k(float i [[thread_position_in_grid]]) {}", "must be uint or ushort"),
         ("kernel void k(device int* a [[buffer(1)]], device int* b [[buffer(1)]]) {}", r"both \[\[buffer\(1"),
         ("constant float c = sin(1.0); kernel void k(device float* p) { *p = c; }", "'c' has an initialiser"),
+        ("kernel void k(device float* p) { constant float c = sin(1.0); *p = c; }", "'c' has an initialiser"),
+        ("kernel void k(device float2* p) { *p = {1, 2, 3}; }", "excess elements"),
         ("uint i [[thread_position_in_grid]]; kernel void k(device uint* p) { *p = i; }", "at program scope"),
         (
             "struct S { int f() device { return 1; } int f() thread { return 2; } };"
@@ -211,7 +219,9 @@ def test_kernels_run_beside_graphics_functions(build):
     library = build("""struct Out { float4 position [[position]]; float2 uv [[user(uv)]]; };
         constexpr sampler smooth(filter::linear, address::repeat);
         vertex Out project(uint id [[vertex_id]]) { return {float4(id), float2(0)}; }
-        fragment half4 shade(Out in [[stage_in]], texture2d<half> t [[texture(0)]]) { return t.sample(smooth, in.uv); }
+        fragment half4 shade(Out in [[stage_in]], texture2d<half> t [[texture(0)]]) {
+            return t.sample(smooth, in.uv);
+        }
         kernel void k(device int* out) { *out = 6; }""")
     assert library.function_names == ("project", "shade", "k")
     assert stored(library) == [6]
@@ -237,8 +247,6 @@ def test_loops_are_unrolled_only_when_asked(build, pragma, copies):
                 p[i] = 0;
         }}""")
     assert len(stored(library)) == copies
-    (span,) = [each.loop_span for each in instructions(library) if each.loop_span]
-    assert [end.line for end in span] == [6, 7]
 
 
 def test_loads_from_a_constant_struct_leave_the_loop(build):
@@ -257,7 +265,8 @@ def test_loads_from_a_constant_struct_leave_the_loop(build):
 
 def test_safe_math_fuses_only_within_a_statement(build):
     library = build(
-        "kernel void k(device float* p) { float t = p[0] * p[1]; p[0] = t + p[2]; p[4] = p[5] * p[6] + p[7]; }",
+        "kernel void k(device float* p) { float t = p[0] * p[1]; p[0] = t + p[2];"
+        "p[4] = p[5] * p[6] + p[7]; }",
         fast_math=False,
     )
     assert calls(library).count("llvm.fmuladd.f32") == 1

@@ -131,10 +131,6 @@ class _Parser:
             instruction.numbers = tuple(int(match[1]) if match else 1 for match in stated)
         if instruction.opcode == "alloca" and name:
             instruction.name = re.sub(r"\..*", "", name)
-        if loop := re.search(r"!llvm\.loop (!\d+)", line):
-            ends = [item for item in metadata.items(loop[1]) if metadata.node(item)["kind"] == "DILocation"]
-            if ends:
-                instruction.loop_span = metadata.location(ends[0]), metadata.location(ends[-1])
         return instruction
 
 

@@ -11,11 +11,13 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from sim.compiler.frontend import clang
-from sim.compiler.frontend.module import NAME, Module, symbols_in
+from sim.compiler.frontend.module import NAME, Module, debug_reference, symbols_in
 from sim.compiler.frontend.rewrite import MISSING_CONSTANT
 from sim.compiler.frontend.wrapper import WRAPPER
+from sim.compiler.pin_loops import pin_loops
 
 _LINKAGE = r"(?:(?:internal|private|linkonce_odr|weak_odr|weak|available_externally|dso_local|hidden) )*"
+_GUARD = "@_ZGV"  # how the flag starts that says whether a static variable has been initialised
 _SHIFT = re.compile(r"^  %([\w.]+) = (shl|lshr|ashr) i(32|64) ([-%\w.]+), ([-%\w.]+)", re.MULTILINE)
 _UNWANTED = re.compile(
     r"^(?:@llvm\.(?:global\.annotations|compiler\.used|used|global_ctors) .*|\$.* = comdat .*"
@@ -69,7 +71,10 @@ def _undefined(module: Module, roots: set[str]) -> set[str]:
 
 def _initialisers(module: Module) -> dict[str, set[str]]:
     """The variables that clang would initialise at run time, each with the symbols that it uses."""
-    found = {}
+    guarded = (symbol.replace(_GUARD, "@_Z") for symbol in module.globals if symbol.startswith(_GUARD))
+    found: dict[str, set[str]] = {
+        symbol: set() for symbol in guarded if "addrspace(3)" not in module.globals.get(symbol, "")
+    }
     for symbol, function in module.functions.items():
         if symbol.startswith("@__cxx_global_var_init"):
             used = module.reachable({symbol})
@@ -99,10 +104,8 @@ def _prepare(module: Module, exported: set[str]) -> str:
 
     def variable(match: re.Match[str]) -> str:
         name, definition = match[1], match[2]
-        if "addrspace(3)" in module.globals.get(name.replace("@_ZGV", "@_Z"), "") and name.startswith(
-            "@_ZGV"
-        ):
-            # This guards the constructor of a threadgroup variable, and Metal runs none.
+        if name.startswith(_GUARD):
+            # Metal runs no constructor of a threadgroup variable, and other guarded ones are refused.
             return f"{name} = internal constant i8 1"
         if name in unknown:
             # Nothing runs its initialiser. Left as it is, it would silently read as zero.
@@ -117,21 +120,23 @@ def _prepare(module: Module, exported: set[str]) -> str:
     text = _SHIFT.sub(_wrap_count, text)
     text = re.sub(r"(?m)^attributes .*$", lambda match: re.sub(r" (noinline|optnone)", "", match[0]), text)
     text = re.sub(rf"(?m)^define {_LINKAGE}([^@\n]*)(@{NAME})(.*?)( #\d+.*)$", function, text)
-    return re.sub(rf"(?m)^(@{NAME}) = {_LINKAGE}(.*)$", variable, text)
+    return pin_loops(re.sub(rf"(?m)^(@{NAME}) = {_LINKAGE}(.*)$", variable, text), module.reachable)
 
 
 def _wrap_count(shift: re.Match[str]) -> str:
     """Metal uses the low bits of a shift's count, where LLVM would call a large one undefined."""
     result, opcode, bits, value, count = shift.groups()
     wrapped = f'%"count of {result}"'
-    return f"  {wrapped} = and i{bits} {count}, {int(bits) - 1}\n  %{result} = {opcode} i{bits} {value}, {wrapped}"
+    mask = f"  {wrapped} = and i{bits} {count}, {int(bits) - 1}"
+    return f"{mask}\n  %{result} = {opcode} i{bits} {value}, {wrapped}"
 
 
 def _refusals(linked: Module, modules: list[Module]) -> dict[str, str]:
     unknown = {symbol: used for module in modules for symbol, used in _initialisers(module).items()}
     refusals = {}
     for symbol in linked.reachable({WRAPPER}) - {WRAPPER}:
-        name = _source_name(symbol)
+        variable = linked.metadata.variable(debug_reference(linked.globals.get(symbol, "")))
+        name = variable.get("name") or _source_name(symbol)
         if symbol in linked.functions:
             refusals[symbol] = f"'{name}' is recursive or is called through a pointer, which is not supported"
         elif missing := _missing_constants(symbol, unknown):

@@ -47,5 +47,3 @@ def _name_entry(blocks: list[ir.Block], name: str) -> None:
     for block in blocks:
         for instruction in block.instructions:
             instruction.location = rename(instruction.location)
-            if instruction.loop_span:
-                instruction.loop_span = rename(instruction.loop_span[0]), rename(instruction.loop_span[1])

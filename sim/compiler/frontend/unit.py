@@ -15,9 +15,6 @@ from sim.compiler.frontend.rewrite import CONSTANT_PROBE, Entry, Rewritten
 from sim.compiler.signature import ArrayLayout, Layout
 
 _LAYOUT_PROBE = "__ts_layout"
-_OUR_CODE = tuple(
-    f"sim/compiler/{place}" for place in ("frontend", "ir.py", "opcodes.py", "signature.py", "source.py")
-)
 
 
 class Unit:
@@ -25,7 +22,7 @@ class Unit:
         self.file = file
         self.text = text
         self._fast_math = fast_math
-        self.digest = digest(source_digest(*_OUR_CODE), file, text, str(fast_math))
+        self.digest = digest(source_digest("sim/compiler"), file, text, str(fast_math))
         self.entries: list[Entry]
         self.constant_names: list[str]
         self.entries, self.constant_names = cached(

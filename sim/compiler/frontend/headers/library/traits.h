@@ -96,6 +96,7 @@ template <class... T> struct conjunction : bool_constant<(T::value && ...)> {};
 template <class... T> struct disjunction : bool_constant<(T::value || ...)> {};
 template <class... T> constexpr bool conjunction_v = conjunction<T...>::value;
 template <class... T> constexpr bool disjunction_v = disjunction<T...>::value;
+template <class... T> using _disjunction = disjunction<T...>;
 __TS_PREDICATE(negation, !T::value)
 
 template <class T, class = void> struct _numeric_limits_impl { static constexpr bool is_specialized = false; };

@@ -91,6 +91,11 @@ struct alignas(sizeof(T) * (Packed ? 1 : N == 3 ? 4 : N)) __ts_vector : __ts_sto
     int next = 0;
     (__append(next, parts), ...);
   }
+  // Unlike a call, a braced list of scalars leaves the components that it does not reach at zero.
+  constexpr __ts_vector(std::initializer_list<T> list)
+      __attribute__((diagnose_if(list.size() > N, "excess elements in vector initializer", "error"))) : __storage{} {
+    __TS_EACH(N, if (size_t(i) < list.size()) (*this)[i] = list.begin()[i])
+  }
   template <class V> requires(__is_volatile(V) && __is_same(__ts_plain<V>, __ts_vector))
   __ts_vector(V& other) { __TS_EACH(N, (*this)[i] = other[i]) }
   template <class Self> requires(__is_volatile(Self))
