@@ -9,6 +9,11 @@ CASES = {
     "constructors": ("", "float2 a(1), b = {2, 3}; p[1] = float4(a.x, b, int(4.5));", [1, 2, 3, 4]),
     "short braced lists": ("", "float2 a = {p[0].y}; int2 b{3}; p[1] = {a.x, a.y + b.y, b.x};", [2, 0, 3, 0]),
     "casts between 16-bit floats": ("", "p[1].x = half(bfloat(half(p[0].z)));", [3, 0, 0, 0]),
+    "bfloat functions": (
+        "",
+        "bfloat a = bfloat(p[0].y), b = -a; p[1] = float4(abs(b), max(a, b), clamp(a, b, 1.0bf), exp2(a));",
+        [2, 2, 1, 4],
+    ),
     "conversions": ("", "p[1] = float4(int4(p[0] * -1.5) << 1);", [-2, -6, -8, -12]),
     "swizzles": ("", "p[1].wx = p[0].rg; p[1].yz += p[0].wz * 2;", [2, 8, 6, 1]),
     "overlapping swizzles": ("", "float4 v = p[0]; v.xyz = v.zxy; p[1] = v;", [3, 1, 2, 4]),

@@ -62,6 +62,13 @@ namespace metal::precise {
 #endif
 
 namespace metal {
+// Other functions take a bfloat as a float. For these, the integer forms would be as good a match.
+template <class T> concept __bfloat = __is_same(T, bfloat);
+template <__bfloat T> T abs(T x) { return T(fabs(float(x))); }
+template <__bfloat T> T min(T x, T y) { return T(fmin(float(x), float(y))); }
+template <__bfloat T> T max(T x, T y) { return T(fmax(float(x), float(y))); }
+template <__bfloat T> T clamp(T x, T low, T high) { return metal::min(metal::max(x, low), high); }
+
 #define __TS_TEST(T, name, ...) constexpr bool name(T x) { return __VA_ARGS__; }
 #define __TS_TESTS(name, ...) __TS_FOR_REALS(__TS_TEST, name, __VA_ARGS__) __TS_VECTORS_1(metal, name, bool)
 __TS_TESTS(isnan, x != x)
