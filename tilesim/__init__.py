@@ -1,1 +1,66 @@
-"""What will this Metal work cost on that Apple GPU, and why?"""
+"""What will this Metal work cost on that Apple GPU, and why?
+
+    results = tilesim.run("saxpy", ["a17-pro", "m3*"])
+    results.sql("SELECT chip, gpu_time_us, top_limiter FROM runs")
+
+The names here are the whole public interface. Each is imported on first use, so the command line starts fast.
+"""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from tilesim._errors import ClusterError, InputError, RunError, StoreError, TilesimError
+from tilesim._hidden_packages import check_packages
+
+if TYPE_CHECKING:
+    from hwmodels.chip import Chip
+    from hwmodels.memory_level import MemoryLevel
+    from hwmodels.scheduler import Scheduler
+    from tilesim._chips import chips
+    from tilesim._jobs import Job, submit
+    from tilesim._results import Results, questions, sql
+    from tilesim._simulate import dry_run, run, sweep
+
+__all__ = [
+    "Chip",
+    "ClusterError",
+    "InputError",
+    "Job",
+    "MemoryLevel",
+    "Results",
+    "RunError",
+    "Scheduler",
+    "StoreError",
+    "TilesimError",
+    "chips",
+    "dry_run",
+    "questions",
+    "run",
+    "sql",
+    "submit",
+    "sweep",
+]
+
+_HOMES = {
+    "hwmodels.chip": ("Chip",),
+    "hwmodels.memory_level": ("MemoryLevel",),
+    "hwmodels.scheduler": ("Scheduler",),
+    "tilesim._chips": ("chips",),
+    "tilesim._jobs": ("Job", "submit"),
+    "tilesim._results": ("Results", "questions", "sql"),
+    "tilesim._simulate": ("dry_run", "run", "sweep"),
+}
+
+check_packages()
+
+
+def __getattr__(name: str) -> Any:
+    for home, names in _HOMES.items():
+        if name in names:
+            check_packages()
+            return getattr(importlib.import_module(home), name)
+    raise AttributeError(f"module 'tilesim' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,1 @@
+FROM runs ORDER BY scenario, params, cores, chip, overrides, created_at

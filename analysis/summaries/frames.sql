@@ -1,0 +1,5 @@
+-- A scenario of one frame has no steady interval, so its whole time stands for one.
+SELECT chip, coalesce(frame_interval_us, gpu_time_us) AS frame_us
+FROM runs
+WHERE status = 'ok'
+ORDER BY cores, chip

@@ -1,0 +1,67 @@
+-- The tables that users query, over those that are stored.
+-- `selected_runs` lists the runs to show, or is one NULL to show all.
+
+CREATE TABLE stored.run_keys AS
+WITH renewals AS (
+    SELECT run_id, max(requested_at) AS requested_at FROM stored.run_requests GROUP BY run_id
+), ranked AS (
+    SELECT
+        run_id, status, trace_id, chip_id, sources_id, overrides,
+        row_number() OVER (
+            PARTITION BY point_id ORDER BY greatest(created_at, requested_at) DESC, run_id DESC
+        ) = 1 AS is_latest
+    FROM stored.runs LEFT JOIN renewals USING (run_id)
+)
+SELECT * FROM ranked
+WHERE run_id IN (FROM selected_runs) OR EXISTS (FROM selected_runs WHERE run_id IS NULL);
+
+CREATE VIEW runs AS
+SELECT r.*, k.is_latest FROM stored.runs r JOIN stored.run_keys k USING (run_id);
+
+CREATE VIEW encoders AS FROM stored.encoders SEMI JOIN stored.run_keys USING (run_id);
+CREATE VIEW commands AS FROM stored.commands SEMI JOIN stored.run_keys USING (run_id);
+CREATE VIEW encoder_counters AS FROM stored.encoder_counters SEMI JOIN stored.run_keys USING (run_id);
+CREATE VIEW command_counters AS FROM stored.command_counters SEMI JOIN stored.run_keys USING (run_id);
+CREATE VIEW pipelines AS FROM stored.pipelines SEMI JOIN stored.run_keys USING (run_id);
+CREATE VIEW counter_catalog AS FROM stored.counter_catalog;
+
+CREATE VIEW resources AS
+SELECT k.run_id, r.* EXCLUDE (trace_id)
+FROM stored.run_keys k JOIN stored.resources r USING (trace_id)
+WHERE k.status = 'ok';
+
+CREATE VIEW shader_lines AS
+SELECT k.run_id, counts.* EXCLUDE (trace_id), costs.* EXCLUDE (run_id, pipeline, file, line)
+FROM stored.run_keys k
+JOIN stored.shader_line_counts counts USING (trace_id)
+JOIN stored.shader_line_costs costs USING (run_id, pipeline, file, line);
+
+CREATE VIEW shader_calls AS
+SELECT k.run_id, counts.* EXCLUDE (trace_id), costs.* EXCLUDE (run_id, pipeline, file, line, call_stack)
+FROM stored.run_keys k
+JOIN stored.shader_call_counts counts USING (trace_id)
+LEFT JOIN stored.shader_call_costs costs USING (run_id, pipeline, file, line, call_stack)
+WHERE k.status = 'ok';
+
+CREATE VIEW shader_sources AS
+SELECT k.run_id, s.* EXCLUDE (sources_id)
+FROM stored.run_keys k JOIN stored.source_files s USING (sources_id);
+
+CREATE VIEW chip_parameters AS
+WITH joined AS (
+    SELECT k.run_id, d.* EXCLUDE (chip_id), json_extract_string(k.overrides, d.parameter) AS override
+    FROM stored.run_keys k JOIN stored.chip_definitions d USING (chip_id)
+)
+SELECT * EXCLUDE (override) REPLACE (
+    coalesce(override, value) AS value,
+    if(override IS NULL, grade, 'user') AS grade,
+    if(override IS NULL, source, 'set for this run') AS source
+)
+FROM joined;
+
+-- Settings as people write them: {"side": 16, "n": 8} becomes side=16 n=8.
+CREATE MACRO settings(fields) AS array_to_string(
+    list_transform(json_keys(fields), lambda key: key || '=' || json_extract_string(fields, '$."' || key || '"')),
+    ' '
+);
+CREATE MACRO without_field(fields, field) AS json_merge_patch(fields, json_object(field::VARCHAR, NULL))::VARCHAR;

@@ -1,0 +1,98 @@
+"""Computes what a folder lacks of a plan, in this process or on Ray, and stores it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from sim.execute import needs_compiling
+from sim.execute.trace import Trace
+from sim.results.store import Store
+from sim.sweep.missing import Missing, find_missing
+from sim.sweep.plan import Plan
+from sim.sweep.ray_session import joined_cluster, local_ray
+from sim.sweep.recorder import Recorder
+from sim.sweep.reporter import Reporter
+from sim.sweep.spool import Spool
+from sim.sweep.tasks import describe_trace, make_trace, replay_runs
+
+
+@dataclass(frozen=True)
+class Place:
+    """Where runs are computed. With no address, Ray is started here; with 0 workers, it is not used."""
+
+    workers: int | None = None
+    address: str | None = None
+
+
+IN_PROCESS = Place(workers=0)
+
+
+def compile_once(reporter: Reporter) -> None:
+    """Fills Numba's cache, so that workers do not all compile the same kernels."""
+    if needs_compiling():
+        reporter.note("Compiling the simulator's kernels. This happens once, and takes up to a minute.")
+        from sim.replay import compile_kernels
+
+        compile_kernels()
+
+
+def carry_out(
+    plan: Plan,
+    spool: Spool,
+    store: Store,
+    reporter: Reporter,
+    place: Place,
+    detail: bool,
+    traces: Mapping[str, Trace] | None = None,
+) -> int:
+    """Gives the number of runs that were not yet stored. `traces`, by id, need not be made again."""
+    missing = find_missing(plan, store, detail)
+    store.renew((plan.run_id(run), plan.point_id(run), plan.created_at) for run in plan.runs())
+    recorder = Recorder(plan, spool, store, reporter)
+    try:
+        recorder.add_descriptions()
+        if not missing.replays or place == IN_PROCESS:
+            if missing.replays:
+                compile_once(reporter)
+            _start(missing, recorder, reporter)
+            _compute_here(plan, spool, missing, recorder, detail, traces or {})
+        else:
+            if place.address is None:
+                compile_once(reporter)
+            reporter.note("Starting Ray." if place.address is None else f"Joining Ray at {place.address}.")
+            with local_ray(place.workers) if place.address is None else joined_cluster(place.address):
+                from sim.sweep.fan_out import FanOut
+
+                _start(missing, recorder, reporter)
+                try:
+                    FanOut(plan, spool, recorder, reporter, detail, place.workers).run(missing.replays)
+                finally:
+                    recorder.write()  # before Ray takes its seconds to shut down
+    finally:
+        recorder.write()
+    return len(missing)
+
+
+def _start(missing: Missing, recorder: Recorder, reporter: Reporter) -> None:
+    reporter.start("Simulating", len(missing))
+    for fault, runs in missing.faults.items():
+        recorder.add_fault(runs, fault)
+
+
+def _compute_here(
+    plan: Plan, spool: Spool, missing: Missing, recorder: Recorder, detail: bool, traces: Mapping[str, Trace]
+) -> None:
+    for trace_id, runs in missing.replays.items():
+        trace = traces.get(trace_id)
+        if trace is None:
+            trace, traced = make_trace(spool.get(trace_id))
+        else:
+            traced = describe_trace(trace, trace_id)
+        if traced.fault:
+            recorder.add_fault(runs, traced.fault)
+            continue
+        assert trace is not None
+        recorder.add(traced.tables)
+        for run in runs:
+            recorder.add_runs(
+                [run], replay_runs(trace, {plan.run_id(run): run.hardware.chip}, plan.custom, detail)
+            )

@@ -1,0 +1,112 @@
+"""Turns finished runs into rows, and stores them in few, large batches."""
+
+import time
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import pyarrow as pa
+
+from sim.results import ids
+from sim.results.counters import CATALOG
+from sim.results.schemas import (
+    CHIPS,
+    COUNTERS,
+    RUNS,
+    SOURCES,
+    Group,
+    as_text,
+    parameter_cells,
+    runs_schema,
+)
+from sim.results.store import Store
+from sim.sweep.plan import Fault, Plan, Run
+from sim.sweep.reporter import Reporter
+from sim.sweep.spool import Spool
+from sim.sweep.tasks import Replayed
+
+# Waiting for half the time that has passed keeps the number of files low, and also what a kill can lose.
+SHORTEST_WAIT_S = 10.0
+_LONGEST_WAIT_S = 300.0
+_MOST_BYTES = 32 * 2**20
+_MOST_PIECES = 64  # tiny Arrow tables cost far more than their rows, so they are joined
+
+
+class Recorder:
+    def __init__(self, plan: Plan, spool: Spool, store: Store, reporter: Reporter) -> None:
+        self._plan, self._spool, self._store, self._reporter = plan, spool, store, reporter
+        self._schema = runs_schema(work.params for work in plan.works)
+        # A piece holds whole runs, so an interrupt at any moment leaves only whole runs to be written.
+        self._pieces: list[Mapping[str, pa.Table]] = []
+        self._bytes = 0
+        self._started = self._written = time.monotonic()
+
+    def add_descriptions(self) -> None:
+        """What lets the results be read on their own: counters, chips and shader text."""
+        columns = COUNTERS.schemas[COUNTERS.index].names
+        self._add_rows(COUNTERS, [{name: getattr(entry, name) for name in columns} for entry in CATALOG])
+        bases = {run.hardware.base.chip_id: run.hardware.base for run in self._plan.runs()}
+        self._add_rows(CHIPS, [row for base in bases.values() for row in base.definition])
+        for key in dict.fromkeys(work.sources_id for work in self._plan.works):
+            if key and not self._store.has(SOURCES, key):
+                texts = self._spool.get(key).items()
+                self._add_rows(SOURCES, [{"sources_id": key, "file": f, "text": text} for f, text in texts])
+
+    def add_runs(self, runs: Sequence[Run], replayed: Replayed) -> None:
+        rows = [self._row(run, outcome) for run, outcome in zip(runs, replayed.outcomes, strict=True)]
+        self.add({**replayed.tables, RUNS.index: pa.Table.from_pylist(rows, self._schema)})
+        self._reporter.advance(len(runs))
+
+    def add_fault(self, runs: Sequence[Run], fault: Fault) -> None:
+        for start in range(0, len(runs), 1000):
+            part = runs[start : start + 1000]
+            self.add_runs(part, Replayed([fault] * len(part)))
+
+    def add(self, tables: Mapping[str, pa.Table]) -> None:
+        self._pieces.append(tables)
+        self._bytes += sum(table.get_total_buffer_size() for table in tables.values())
+        if len(self._pieces) > _MOST_PIECES:
+            self._pieces = [self._joined()]
+        self.write_if_due()
+
+    def write_if_due(self) -> None:
+        wait_s = min(max((self._written - self._started) / 2, SHORTEST_WAIT_S), _LONGEST_WAIT_S)
+        if self._bytes > _MOST_BYTES or time.monotonic() - self._written >= wait_s:
+            self.write()
+
+    def write(self) -> None:
+        if self._pieces:
+            self._store.add(self._joined())
+            self._pieces, self._bytes, self._written = [], 0, time.monotonic()
+
+    def _joined(self) -> dict[str, pa.Table]:
+        names = dict.fromkeys(name for piece in self._pieces for name in piece)
+        return {
+            name: pa.concat_tables(piece[name] for piece in self._pieces if name in piece).combine_chunks()
+            for name in names
+        }
+
+    def _add_rows(self, group: Group, rows: Sequence[Mapping[str, Any]]) -> None:
+        if new := [row for row in rows if not self._store.has(group, row[group.key])]:
+            self.add({group.index: pa.Table.from_pylist(new, group.schemas[group.index])})
+
+    def _row(self, run: Run, outcome: Mapping[str, Any] | Fault) -> dict[str, Any]:
+        plan, work, base = self._plan, run.work, run.hardware.base
+        overrides = plan.overrides(run)
+        return {
+            **base.chip.model_dump(),
+            **overrides,
+            **parameter_cells(work.params, self._schema),
+            **(outcome._asdict() if isinstance(outcome, Fault) else {**outcome, "status": "ok"}),
+            "run_id": plan.run_id(run),
+            "scenario": work.scenario,
+            "chip": base.chip.name,
+            "exact": plan.exact,
+            "created_at": plan.created_at,
+            "params": as_text(dict(work.params)),
+            "overrides": as_text(overrides),
+            "model_version": ids.model_version(),
+            "point_id": plan.point_id(run),
+            "trace_id": work.trace_id,
+            "chip_id": base.chip_id,
+            "sources_id": work.sources_id,
+        }

@@ -1,0 +1,102 @@
+"""The two kinds of work that a sweep hands out. They need no file of the user's, and write no result."""
+
+import pickle
+import time
+import traceback
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+
+from hwmodels.chip import Chip
+from hwmodels.errors import ModelError
+from sim.errors import MetalLimitError, SimulationError
+from sim.execute import trace_of
+from sim.execute.trace import Trace
+from sim.results.schemas import DETAILS, RUNS, TRACES, Group
+from sim.sweep.custom import Custom
+from sim.sweep.plan import Fault, Recipe
+
+_Rows = dict[str, list[dict[str, Any]]]
+
+
+@dataclass(frozen=True)
+class Traced:
+    """What the driver learns of a trace. The trace itself stays where it was made."""
+
+    fault: Fault | None = None
+    tables: Mapping[str, pa.Table] = field(default_factory=dict)
+    size_bytes: int = 0
+
+
+@dataclass(frozen=True)
+class Replayed:
+    outcomes: Sequence[Mapping[str, Any] | Fault]  # for each run, its measured columns or its fault
+    tables: Mapping[str, pa.Table] = field(default_factory=dict)
+    seconds: float = 0
+
+
+def make_trace(recipe: Recipe) -> tuple[Trace | None, Traced]:
+    try:
+        trace = trace_of(recipe.workload, recipe.exact, recipe.profile)
+        return trace, describe_trace(trace, recipe.trace_id)
+    except Exception as error:
+        return None, Traced(fault_of(error))
+
+
+def describe_trace(trace: Trace, trace_id: str) -> Traced:
+    from sim.results.measured import trace_tables
+
+    rows: _Rows = {TRACES.index: [{"trace_id": trace_id}]}
+    _add_rows(rows, trace_tables(trace), trace_id=trace_id)
+    arrays: list[pickle.PickleBuffer] = []
+    rest = pickle.dumps(trace, protocol=5, buffer_callback=arrays.append)
+    return Traced(None, _as_tables(rows, TRACES), len(rest) + sum(array.raw().nbytes for array in arrays))
+
+
+def replay_runs(trace: Trace, chips: Mapping[str, Chip], custom: Custom, detail: bool) -> Replayed:
+    """`chips` is by run id."""
+    # Imported here, since a driver that only hands out work needs neither Numba nor SimPy.
+    from sim.replay import replay
+    from sim.results.measured import measure
+
+    started = time.monotonic()
+    outcomes: list[Mapping[str, Any] | Fault] = []
+    rows: _Rows = {}
+    for run_id, chip in chips.items():
+        try:
+            timing = replay(trace, chip, scheduler=custom.scheduler, memory_levels=custom.memory_levels)
+            measured = measure(trace, chip, timing, detail=detail)
+        except Exception as error:
+            outcomes.append(fault_of(error))
+            continue
+        outcomes.append(measured.run)
+        _add_rows(rows, measured.tables, run_id=run_id)
+        _add_rows(rows, {DETAILS.index: [{}] if detail else []}, run_id=run_id)
+    tables = _as_tables(rows, RUNS) | _as_tables(rows, DETAILS)
+    return Replayed(outcomes, tables, time.monotonic() - started)
+
+
+def fault_of(error: BaseException) -> Fault:
+    if isinstance(error, SimulationError | ModelError):
+        return Fault("invalid" if isinstance(error, MetalLimitError) else "failed", str(error))
+    # SimPy raises a copy of a process's exception, and the first one knows the place.
+    while error.__cause__ is not None and type(error.__cause__) is type(error):
+        error = error.__cause__
+    frame = traceback.extract_tb(error.__traceback__)[-1]
+    return Fault("failed", f"{Path(frame.filename).name}:{frame.lineno}: {type(error).__name__}: {error}")
+
+
+def _add_rows(rows: _Rows, tables: Mapping[str, Sequence[Mapping[str, Any]]], **key: str) -> None:
+    for name, new in tables.items():
+        rows.setdefault(name, []).extend({**row, **key} for row in new)
+
+
+def _as_tables(rows: _Rows, group: Group) -> dict[str, pa.Table]:
+    return {
+        name: pa.Table.from_pylist(rows[name], schema)
+        for name, schema in group.schemas.items()
+        if rows.get(name)
+    }

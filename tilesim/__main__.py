@@ -1,0 +1,5 @@
+"""`python -m tilesim` is the `tilesim` command."""
+
+from tilesim.cli import main
+
+main()

@@ -1,0 +1,37 @@
+"""The chips, as tables."""
+
+import os
+
+import pyarrow as pa
+
+from hwmodels.chips import chip_names, describe_chip, load_chip
+from sim.results.schemas import as_text
+from tilesim._errors import public_errors
+
+_HEADLINE_FIELDS = ("family", "cores", "clock_mhz", "llc_kib", "slc_mib", "dram_gb_s")
+
+
+@public_errors()
+def chips(chip: str | os.PathLike[str] | None = None) -> pa.Table:
+    """A row for each bundled chip. Given a chip's name or file: a row for each of its parameters."""
+    if chip is None:
+        loaded = [load_chip(name) for name in chip_names()]
+        return pa.Table.from_pylist(
+            [
+                {"chip": each.name, **{field: getattr(each, field) for field in _HEADLINE_FIELDS}}
+                for each in loaded
+            ]
+        )
+    return pa.Table.from_pylist(
+        [
+            {
+                "parameter": entry.field,
+                "value": as_text(entry.value),
+                "unit": entry.unit,
+                "grade": entry.grade,
+                "source": entry.source,
+                "description": entry.description,
+            }
+            for entry in describe_chip(chip)
+        ]
+    )

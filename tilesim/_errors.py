@@ -1,0 +1,49 @@
+"""The exceptions that tilesim's functions raise."""
+
+import contextlib
+from collections.abc import Iterator
+
+
+class TilesimError(Exception):
+    """The base of the others. Its message names the place and the cause."""
+
+
+class InputError(TilesimError):
+    """A mistake in a scenario, shader, chip, sweep, query or argument, or a broken Metal limit."""
+
+
+class RunError(TilesimError):
+    """A shader faulted while it ran, a worker was lost, or a frame rate was missed."""
+
+
+class StoreError(TilesimError):
+    """A results folder cannot be read or written."""
+
+
+class ClusterError(TilesimError):
+    """Ray cannot be started or reached, or its nodes cannot run this tilesim."""
+
+
+@contextlib.contextmanager
+def public_errors() -> Iterator[None]:
+    """Raises what the inner packages raise as one of the above."""
+    try:
+        yield
+    except Exception as error:
+        import tilesim_yaml
+        from analysis.database import QueryError
+        from sim import errors
+        from sim.results import folder
+        from sim.sweep import errors as sweep_errors
+
+        for inner, public in (
+            (errors.ExecutionError, RunError),
+            (errors.SimulationError, InputError),
+            (tilesim_yaml.InputError, InputError),
+            (QueryError, InputError),
+            (folder.StoreError, StoreError),
+            (sweep_errors.ClusterError, ClusterError),
+        ):
+            if isinstance(error, inner):
+                raise public(str(error)) from None
+        raise

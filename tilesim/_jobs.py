@@ -1,0 +1,65 @@
+"""Sweeps that run on a cluster while their user is away."""
+
+import os
+from dataclasses import dataclass
+from typing import Unpack
+
+from sim.results.store import Store
+from sim.sweep import jobs
+from sim.sweep.spec import Source
+from tilesim._errors import public_errors
+from tilesim._planning import DEFAULT_OUT, Chips, SweepOptions, check_workers, planned, usable_folder
+from tilesim._progress import reporting
+from tilesim._results import Location, Results
+
+
+@dataclass(frozen=True)
+class Job:
+    """A detached sweep. Its id and the address of Ray's dashboard are all that is needed to find it again."""
+
+    id: str
+    address: str = jobs.DEFAULT_ADDRESS
+
+    @public_errors()
+    def status(self) -> str:
+        """`pending`, `running`, `succeeded`, `failed` or `stopped`."""
+        return jobs.status(self.id, self.address)
+
+    @public_errors()
+    def logs(self) -> str:
+        return jobs.logs(self.id, self.address)
+
+    @public_errors()
+    def stop(self) -> None:
+        """Finished runs are kept, and submitting the sweep again resumes it."""
+        jobs.stop(self.id, self.address)
+
+    @public_errors()
+    def fetch(self, out: Location = DEFAULT_OUT) -> Results:
+        """Adds the runs that the job's folder has so far to `out`, and gives all that `out` then holds."""
+        location = usable_folder(out)
+        self.status()  # so that a wrong id or address leaves no empty folder behind
+        jobs.fetch(self.id, self.address, Store(location))
+        return Results(location)
+
+
+@public_errors()
+def submit(
+    source: Source,
+    chips: Chips = (),
+    *,
+    address: str = jobs.DEFAULT_ADDRESS,
+    out: Location = DEFAULT_OUT,
+    workers: int | None = None,
+    detail: bool = False,
+    progress: bool = True,
+    **options: Unpack[SweepOptions],
+) -> Job:
+    """Checks a sweep, given as to `sweep`, hands it to Ray Jobs, and returns without waiting.
+
+    `out` is an object-store URL, or a path on the cluster's head that starts from its home folder.
+    """
+    check_workers(workers, address)
+    jobs.check_address(address)
+    with reporting(progress) as reporter, planned(source, chips, reporter, **options) as (plan, spool):
+        return Job(jobs.submit(plan, spool, address, os.fspath(out), detail, workers), address)

@@ -1,0 +1,68 @@
+"""From the arguments that every way of simulating shares to a checked plan."""
+
+import contextlib
+import os
+import tempfile
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import TypedDict
+
+from numpy.typing import ArrayLike
+
+from sim.results.folder import Folder
+from sim.sweep.custom import ClassSource, load_custom
+from sim.sweep.plan import MAX_RUNS, Plan, make_plan
+from sim.sweep.reporter import Reporter
+from sim.sweep.spec import Source, read_spec
+from sim.sweep.spool import Spool
+from tilesim._errors import InputError
+
+Chips = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
+
+DEFAULT_OUT = "results"
+
+
+class SweepOptions(TypedDict, total=False):
+    params: Mapping[str, object] | None
+    overrides: Mapping[str, object] | None
+    buffers: Mapping[str, ArrayLike] | None
+    exact: bool
+    scheduler: ClassSource | None
+    memory_levels: Mapping[str, ClassSource] | None
+    max_runs: int
+
+
+@contextlib.contextmanager
+def planned(
+    source: Source,
+    chips: Chips,
+    reporter: Reporter,
+    *,
+    params: Mapping[str, object] | None = None,
+    overrides: Mapping[str, object] | None = None,
+    buffers: Mapping[str, ArrayLike] | None = None,
+    exact: bool = False,
+    scheduler: ClassSource | None = None,
+    memory_levels: Mapping[str, ClassSource] | None = None,
+    max_runs: int = MAX_RUNS,
+) -> Iterator[tuple[Plan, Spool]]:
+    names = [os.fspath(chip) for chip in ([chips] if isinstance(chips, str | os.PathLike) else chips)]
+    spec = read_spec(source, names, params, overrides, exact)
+    custom = load_custom(scheduler, memory_levels)
+    with tempfile.TemporaryDirectory(prefix="tilesim-") as scratch:
+        spool = Spool(Path(scratch))
+        yield make_plan(spec, spool, reporter, custom, buffers, max_runs), spool
+
+
+def usable_folder(out: str | os.PathLike[str]) -> str:
+    location = os.fspath(out)
+    if not location:
+        raise InputError("the results folder needs a name")
+    Folder(location).check_usable()
+    return location
+
+
+def check_workers(workers: int | None, address: str | None) -> None:
+    least = 0 if address is None else 1
+    if workers is not None and workers < least:
+        raise InputError(f"workers must be at least {least}{' on a cluster' * least}, not {workers}")

@@ -1,0 +1,45 @@
+"""Progress on standard error: a bar in a terminal, and plain lines in a log."""
+
+import contextlib
+import sys
+from collections.abc import Iterator
+
+from rich import progress
+from rich.console import Console
+
+from sim.sweep.reporter import LineReporter, Reporter
+
+
+class _Bar(Reporter):
+    def __init__(self, display: progress.Progress) -> None:
+        self._display = display
+        self._task = display.add_task("", visible=False)
+
+    def start(self, stage: str, total: int) -> None:
+        self._display.reset(self._task, description=stage, total=total, visible=total > 0)
+
+    def advance(self, steps: int) -> None:
+        self._display.advance(self._task, steps)
+
+    def note(self, message: str) -> None:
+        self._display.console.print(message, markup=False, highlight=False)
+
+
+@contextlib.contextmanager
+def reporting(shown: bool) -> Iterator[Reporter]:
+    if not shown:
+        yield Reporter()
+    elif not sys.stderr.isatty():
+        yield LineReporter()
+    else:
+        with progress.Progress(
+            progress.TextColumn("{task.description}"),
+            progress.BarColumn(),
+            progress.MofNCompleteColumn(),
+            progress.TimeRemainingColumn(),
+            console=Console(stderr=True),
+            transient=True,
+            redirect_stdout=False,
+            refresh_per_second=4,
+        ) as display:
+            yield _Bar(display)

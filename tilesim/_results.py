@@ -1,0 +1,79 @@
+"""Asking questions of stored results."""
+
+import functools
+import os
+import re
+import tempfile
+from collections.abc import Collection, Mapping
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from analysis import catalog
+from analysis.database import Database, bundled_sql
+from sim.results.snapshot import snapshot
+from tilesim._errors import InputError, RunError, public_errors
+
+Location = str | os.PathLike[str]
+
+_QUESTION_NAME = re.compile(r"\s*[\w-]+\s*")
+_US_PER_S = 1e6
+
+
+class Results:
+    """The runs that one call asked for, whether it computed them or found them stored.
+
+    `computed` counts the former. `outputs` has the final contents of the buffers named in `dump`.
+    """
+
+    def __init__(
+        self,
+        out: Location,
+        run_ids: Collection[str] | None = None,
+        computed: int = 0,
+        outputs: Mapping[str, NDArray[Any]] | None = None,
+    ) -> None:
+        location = os.fspath(out)
+        self.out = location
+        self.computed = computed
+        self.outputs = dict(outputs or {})
+        self._scratch = tempfile.TemporaryDirectory(prefix="tilesim-")
+        scratch = Path(self._scratch.name)
+        with public_errors():
+            self._database = Database(snapshot(location, scratch), scratch, run_ids)
+
+    def __del__(self) -> None:
+        if hasattr(self, "_scratch"):
+            self._scratch.cleanup()
+
+    @public_errors()
+    def sql(self, query: str) -> pa.Table:
+        """`query` is SQL, or the name of a bundled question. The tables hold these runs only."""
+        is_name = _QUESTION_NAME.fullmatch(query)
+        return self._database.query(catalog.question_sql(query.strip()) if is_name else query)
+
+    @functools.cached_property
+    def runs(self) -> pa.Table:
+        return self.sql(bundled_sql("summaries/all_runs"))
+
+    def check(self, target_fps: float | None = None) -> None:
+        """Raises RunError if a run failed or missed `target_fps`, and InputError if one is invalid."""
+        for fault in self.sql(bundled_sql("summaries/faults")).to_pylist():
+            raise (RunError if fault["status"] == "failed" else InputError)(fault["error"])
+        if target_fps is not None:
+            frames = self.sql(bundled_sql("summaries/frames")).to_pylist()
+            if slow := [frame["chip"] for frame in frames if frame["frame_us"] > _US_PER_S / target_fps]:
+                raise RunError(f"{target_fps:g} fps is missed on {', '.join(slow)}")
+
+
+def sql(out: Location, query: str) -> pa.Table:
+    """Runs SQL, or a bundled question by name, over all that a results folder holds."""
+    return Results(out).sql(query)
+
+
+def questions() -> pa.Table:
+    """The bundled questions that `sql` runs by name."""
+    known = catalog.questions()
+    return pa.table({"question": list(known), "answers": list(known.values())})

@@ -1,0 +1,197 @@
+"""Running scenarios: one at a time, or as sweeps."""
+
+import math
+from collections.abc import Collection, Mapping
+from pathlib import Path
+from typing import Any, Unpack
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import ArrayLike, NDArray
+
+from sim.errors import ExecutionError, MetalLimitError
+from sim.execute import execute
+from sim.execute.trace import Trace
+from sim.results.folder import Folder
+from sim.results.schemas import as_text
+from sim.results.store import Store
+from sim.sweep.custom import ClassSource
+from sim.sweep.driver import IN_PROCESS, Place, carry_out, compile_once
+from sim.sweep.missing import find_missing
+from sim.sweep.plan import MAX_RUNS, Plan
+from sim.sweep.ray_session import cluster_switches
+from sim.sweep.reporter import Reporter
+from sim.sweep.spec import Source, is_sweep
+from sim.sweep.spool import Spool
+from sim.sweep.tasks import fault_of
+from tilesim import _dump
+from tilesim._errors import InputError, public_errors
+from tilesim._planning import DEFAULT_OUT, Chips, SweepOptions, check_workers, planned, usable_folder
+from tilesim._progress import reporting
+from tilesim._results import Location, Results
+
+
+@public_errors()
+def run(
+    scenario: Source,
+    chips: Chips = (),
+    *,
+    params: Mapping[str, object] | None = None,
+    overrides: Mapping[str, object] | None = None,
+    buffers: Mapping[str, ArrayLike] | None = None,
+    out: Location = DEFAULT_OUT,
+    exact: bool = False,
+    dump: Collection[str] | Mapping[str, Location] = (),
+    target_fps: float | None = None,
+    scheduler: ClassSource | None = None,
+    memory_levels: Mapping[str, ClassSource] | None = None,
+    check: bool = True,
+    progress: bool = True,
+) -> Results:
+    """Simulates a scenario on each chip (`m3` if none is given), in this process and with full detail.
+
+    `scenario` is a file, a bundled example's name, or a mapping with a scenario file's keys. `overrides`
+    changes chip fields, as `--set` does. Each array of `buffers` becomes the contents of the buffer of that
+    name. The final contents of those in `dump` are in the result's `outputs`, and are also written to files
+    if `dump` maps the names to paths. With `check`, a run that is not `ok` or that misses `target_fps`
+    raises, after it has been stored.
+    """
+    if target_fps is not None and not 0 < target_fps < math.inf:
+        raise InputError(f"the target frame rate must be a positive number, not {target_fps:g}")
+    if is_sweep(scenario):
+        raise InputError("this is a sweep, not a scenario; use `sweep`")
+    for name, value in (*(params or {}).items(), *(overrides or {}).items()):
+        if not np.isscalar(value):
+            raise InputError(f"{name} takes one value in `run`; use `sweep` for several")
+    location = usable_folder(out)
+    targets: _dump.Targets = (
+        {name: Path(file).expanduser() for name, file in dump.items()}
+        if isinstance(dump, Mapping)
+        else dict.fromkeys([dump] if isinstance(dump, str) else dump)
+    )
+    _dump.check_files(targets)
+    with (
+        reporting(progress) as reporter,
+        planned(
+            scenario,
+            chips,
+            reporter,
+            params=params,
+            overrides=overrides,
+            buffers=buffers,
+            exact=exact,
+            scheduler=scheduler,
+            memory_levels=memory_levels,
+        ) as (plan, spool),
+    ):
+        outputs, traces = _execute_for(plan, spool, targets, reporter)
+        computed = carry_out(plan, spool, Store(location), reporter, IN_PROCESS, True, traces)
+    for name, contents in outputs.items():
+        if (path := targets[name]) is not None:
+            _dump.save(name, path, contents)
+    results = Results(location, [plan.run_id(each) for each in plan.runs()], computed, outputs)
+    if check:
+        results.check(target_fps)
+    return results
+
+
+def _execute_for(
+    plan: Plan, spool: Spool, targets: _dump.Targets, reporter: Reporter
+) -> tuple[dict[str, NDArray[Any]], dict[str, Trace]]:
+    """The dumped contents, and the trace if it is the one that the run would have had without a dump."""
+    work = plan.works[0]
+    if not targets or work.trace_id is None:
+        return {}, {}
+    recipe = spool.get(work.trace_id)
+    _dump.check_resources(targets, recipe.workload)
+    compile_once(reporter)
+    try:
+        execution = execute(recipe.workload, plan.exact, list(targets), recipe.profile)
+    except (ExecutionError, MetalLimitError) as error:
+        # A sampled trace may miss the fault, and must not be stored as if all were well.
+        work.fault, work.trace_id = fault_of(error), None
+        return {}, {}
+    return execution.outputs, {work.trace_id: execution.trace} if plan.exact else {}
+
+
+@public_errors()
+def sweep(
+    source: Source,
+    chips: Chips = (),
+    *,
+    params: Mapping[str, object] | None = None,
+    overrides: Mapping[str, object] | None = None,
+    buffers: Mapping[str, ArrayLike] | None = None,
+    out: Location = DEFAULT_OUT,
+    workers: int | None = None,
+    address: str | None = None,
+    detail: bool = False,
+    exact: bool = False,
+    scheduler: ClassSource | None = None,
+    memory_levels: Mapping[str, ClassSource] | None = None,
+    max_runs: int = MAX_RUNS,
+    progress: bool = True,
+) -> Results:
+    """Computes, on Ray, those runs of a sweep that `out` does not have yet.
+
+    `source` is a sweep or a scenario: a file, a bundled name or a mapping. Each entry of `params` and
+    `overrides` is a list of values or a range. Ray is started here unless `address` names a cluster;
+    `workers=0` uses no Ray. A run that is invalid or fails is a row with its error, and raises nothing.
+    """
+    check_workers(workers, address)
+    location = usable_folder(out)
+    if address is not None:
+        if "://" in address:
+            raise InputError("a cluster is joined at HOST:PORT; its dashboard's URL is for a detached sweep")
+        cluster_switches(address)
+    with (
+        reporting(progress) as reporter,
+        planned(
+            source,
+            chips,
+            reporter,
+            params=params,
+            overrides=overrides,
+            buffers=buffers,
+            exact=exact,
+            scheduler=scheduler,
+            memory_levels=memory_levels,
+            max_runs=max_runs,
+        ) as (plan, spool),
+    ):
+        computed = carry_out(plan, spool, Store(location), reporter, Place(workers, address), detail)
+    return Results(location, [plan.run_id(each) for each in plan.runs()], computed)
+
+
+@public_errors()
+def dry_run(
+    source: Source,
+    chips: Chips = (),
+    *,
+    out: Location = DEFAULT_OUT,
+    detail: bool = False,
+    progress: bool = True,
+    **options: Unpack[SweepOptions],
+) -> pa.Table:
+    """Checks every configuration of a sweep, given as to `sweep`, and computes and writes nothing.
+
+    A row for each run. Its `status` is `stored` or `pending`, or `invalid` or `failed` with an `error`.
+    """
+    location = usable_folder(out)
+    with reporting(progress) as reporter, planned(source, chips, reporter, **options) as (plan, _):
+        store = Store(location, read_only=True) if Folder(location).exists() else None
+        pending = {each for runs in find_missing(plan, store, detail).replays.values() for each in runs}
+    runs = list(plan.runs())
+    faults = [each.work.fault for each in runs]
+    states = ["pending" if each in pending else "stored" for each in runs]
+    columns = {
+        "run_id": (plan.run_id(each) for each in runs),
+        "scenario": (each.work.scenario for each in runs),
+        "chip": (each.hardware.base.chip.name for each in runs),
+        "params": (as_text(dict(each.work.params)) for each in runs),
+        "overrides": (as_text(plan.overrides(each)) for each in runs),
+        "trace_id": (each.work.trace_id for each in runs),
+        "status": (fault.status if fault else state for fault, state in zip(faults, states, strict=True)),
+        "error": (fault.error if fault else None for fault in faults),
+    }
+    return pa.table({name: pa.array(values, pa.string()) for name, values in columns.items()})

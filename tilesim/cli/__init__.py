@@ -1,0 +1,41 @@
+"""The `tilesim` command. Each subcommand imports what it needs, so that `--help` is quick."""
+
+import logging
+import signal
+import sys
+
+import typer
+
+from tilesim import RunError, TilesimError
+from tilesim.cli import job, query, simulate
+
+app = typer.Typer(
+    help="What will this Metal work cost on that Apple GPU, and why?",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,  # drawing the help with Rich would take most of the start-up time
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+app.command(no_args_is_help=True)(simulate.run)
+app.command(no_args_is_help=True)(simulate.sweep)
+app.command(no_args_is_help=True)(query.sql)
+app.command()(query.chips)
+app.add_typer(job.app, name="job")
+
+
+class _Warnings(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        # Standard error is looked up each time, since a progress bar stands in for it.
+        print(f"warning: {record.getMessage()}", file=sys.stderr)
+
+
+def main() -> None:
+    logging.getLogger("tilesim").handlers = [_Warnings()]
+    # A batch system's SIGTERM should store the finished runs, as Ctrl-C does.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    try:
+        app(prog_name="tilesim")
+    except TilesimError as error:
+        print(f"error: {error}", file=sys.stderr)
+        sys.exit(1 if isinstance(error, RunError) else 2)

@@ -1,0 +1,54 @@
+"""The options that several commands share, and the reading of their values."""
+
+from enum import StrEnum
+from typing import Annotated
+
+from typer import Option
+
+from tilesim import InputError
+
+
+class Format(StrEnum):
+    TABLE = "table"
+    CSV = "csv"
+    JSON = "json"
+
+
+Chip = Annotated[
+    list[str] | None,
+    Option("--chip", metavar="CHIP", help="A chip's name, a pattern such as 'm3*', or a file. Default: m3."),
+]
+Out = Annotated[str, Option(metavar="DIR", help="The results folder: a path or an object-store URL.")]
+Exact = Annotated[bool, Option("--exact", help="Execute every threadgroup, with no sampling.")]
+Scheduler = Annotated[
+    str | None, Option(metavar="FILE.py:CLASS", help="Your own class in place of the chip's scheduler.")
+]
+MemoryLevel = Annotated[
+    list[str] | None,
+    Option(
+        "--memory-level", metavar="LEVEL=FILE.py:CLASS", help="Your own class in place of a memory level."
+    ),
+]
+OutputFormat = Annotated[Format, Option("--format", case_sensitive=False, help="How to print the rows.")]
+
+
+def assignments(option: str, given: list[str] | None) -> dict[str, str]:
+    values: dict[str, str] = {}
+    for assignment in given or ():
+        name, _, value = (part.strip() for part in assignment.partition("="))
+        if not name or not value:
+            raise InputError(f"{option} takes NAME=VALUE, not '{assignment}'")
+        if name in values:
+            raise InputError(f"{option} gives {name} twice")
+        values[name] = value
+    return values
+
+
+def value_lists(option: str, given: list[str] | None) -> dict[str, list[str]]:
+    lists = {
+        name: [part.strip() for part in text.split(",")] for name, text in assignments(option, given).items()
+    }
+    for name, values in lists.items():
+        if not all(values):
+            raise InputError(f"{option} {name} has an empty value between its commas")
+    return lists

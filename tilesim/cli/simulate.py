@@ -1,0 +1,126 @@
+"""`tilesim run` and `tilesim sweep`."""
+
+import shlex
+import sys
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Exit, Option
+
+import tilesim
+from tilesim.cli import options
+
+if TYPE_CHECKING:
+    from tilesim._planning import SweepOptions
+
+_INTERRUPTED = 130
+
+
+def run(
+    scenario: Annotated[str, Argument(help="A scenario file, or a bundled example such as saxpy.")],
+    chip: options.Chip = None,
+    param: Annotated[list[str] | None, Option(metavar="NAME=VALUE", help="Set a scenario parameter.")] = None,
+    overrides: Annotated[
+        list[str] | None, Option("--set", metavar="FIELD=VALUE", help="Change a field of the chips.")
+    ] = None,
+    out: options.Out = "results",
+    exact: options.Exact = False,
+    dump: Annotated[
+        list[str] | None,
+        Option(metavar="RESOURCE=FILE", help="Write a resource's final contents: .npy or .png."),
+    ] = None,
+    target_fps: Annotated[
+        float | None, Option(metavar="N", help="Exit with status 1 if a chip misses this frame rate.")
+    ] = None,
+    scheduler: options.Scheduler = None,
+    memory_level: options.MemoryLevel = None,
+) -> None:
+    """Simulate a scenario on one or more chips, and say what limits it."""
+    from tilesim.cli import summaries
+
+    results = tilesim.run(
+        scenario,
+        chip or (),
+        params=options.assignments("--param", param),
+        overrides=options.assignments("--set", overrides),
+        out=out,
+        exact=exact,
+        dump=options.assignments("--dump", dump),
+        target_fps=target_fps,
+        scheduler=scheduler,
+        memory_levels=options.assignments("--memory-level", memory_level),
+        check=False,
+    )
+    summaries.print_run(results, target_fps)
+    results.check(target_fps)
+
+
+def sweep(
+    source: Annotated[
+        str, Argument(metavar="SWEEP", help="A sweep file, a scenario, or the bundled sweep `tour`.")
+    ],
+    chip: options.Chip = None,
+    param: Annotated[
+        list[str] | None, Option(metavar="NAME=A,B,...", help="The values of a scenario parameter.")
+    ] = None,
+    overrides: Annotated[
+        list[str] | None, Option("--set", metavar="FIELD=A,B,...", help="The values of a chip field.")
+    ] = None,
+    out: options.Out = "results",
+    workers: Annotated[
+        int | None,
+        Option(metavar="N", help="Runs at a time. Default: one a CPU. 0: in this process, with no Ray."),
+    ] = None,
+    address: Annotated[
+        str | None,
+        Option(metavar="RAY_ADDRESS", help="Use a running cluster: HOST:PORT, or auto on its nodes."),
+    ] = None,
+    detail: Annotated[bool, Option("--detail", help="Store the heavy tables too, as `run` does.")] = False,
+    exact: options.Exact = False,
+    dry_run: Annotated[
+        bool, Option("--dry-run", help="Count and check the runs, and compute nothing.")
+    ] = False,
+    detach: Annotated[
+        bool, Option("--detach", help="Submit to Ray Jobs and return. --address is then the dashboard's URL.")
+    ] = False,
+    max_runs: Annotated[
+        int | None, Option(metavar="N", min=1, help="Raise the limit of a million runs.")
+    ] = None,
+    scheduler: options.Scheduler = None,
+    memory_level: options.MemoryLevel = None,
+) -> None:
+    """Simulate every combination of scenarios, chips and values, on Ray. Repeat it to resume."""
+    from sim.sweep.jobs import DEFAULT_ADDRESS
+    from sim.sweep.plan import MAX_RUNS
+    from tilesim.cli import summaries
+
+    chips = chip or ()
+    shared: SweepOptions = {
+        "params": options.value_lists("--param", param),
+        "overrides": options.value_lists("--set", overrides),
+        "exact": exact,
+        "scheduler": scheduler,
+        "memory_levels": options.assignments("--memory-level", memory_level),
+        "max_runs": max_runs or MAX_RUNS,
+    }
+    if dry_run:
+        raise Exit(
+            1 if summaries.print_plan(tilesim.dry_run(source, chips, out=out, detail=detail, **shared)) else 0
+        )
+    if detach:
+        address = address or DEFAULT_ADDRESS
+        job = tilesim.submit(
+            source, chips, address=address, out=out, workers=workers, detail=detail, **shared
+        )
+        print(job.id)
+        print(
+            f"Follow it with: tilesim job status {job.id} --address {shlex.quote(address)}", file=sys.stderr
+        )
+        return
+    try:
+        results = tilesim.sweep(
+            source, chips, out=out, workers=workers, address=address, detail=detail, **shared
+        )
+    except KeyboardInterrupt:
+        print("Interrupted. The same command resumes from the runs that are stored.", file=sys.stderr)
+        raise Exit(_INTERRUPTED) from None
+    raise Exit(1 if summaries.print_sweep(results) else 0)
