@@ -14,11 +14,11 @@ __all__ = ["Profile", "execute", "needs_compiling", "profile_of", "trace_of"]
 def execute(
     workload: Workload, exact: bool = False, keep: Collection[str] = (), profile: Profile | None = None
 ) -> Execution:
-    """`keep` names the buffers whose final contents are wanted. Whatever they depend on runs in full."""
+    """`keep` names the resources whose final contents are wanted. Render passes need a `profile`."""
     # Imported here, since a cached trace needs none of the kernels.
     from sim.execute.frames import execute_frames
 
-    return execute_frames(workload, exact, keep)
+    return execute_frames(workload, exact, keep, profile or Profile())
 
 
 def trace_of(workload: Workload, exact: bool = False, profile: Profile | None = None) -> Trace:

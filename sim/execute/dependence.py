@@ -1,24 +1,70 @@
-"""Which dispatches must run in full, so that sampling never silently changes later work."""
+"""What has to be executed, so that neither sampling nor reuse ever silently changes later work."""
 
 from collections.abc import Iterable, Sequence
 
-from sim.workload.arguments import BufferArgument
-from sim.workload.model import Dispatch, Pipeline
+from sim.execute.memory import Memory
+from sim.workload.arguments import Argument, BufferArgument
+from sim.workload.model import ComputePass, Dispatch, Encoder, Workload
+from sim.workload.schedule import Submission
+from sim.workload.textures import TextureView
 
 
-def buffers_of(dispatch: Dispatch, parameters: Iterable[int]) -> frozenset[int]:
-    arguments = (dispatch.arguments[parameter] for parameter in parameters)
-    return frozenset(argument.buffer for argument in arguments if isinstance(argument, BufferArgument))
+def encoder_of(workload: Workload, submission: Submission) -> Encoder:
+    return workload.command_buffers[submission.command_buffer].encoders[submission.encoder]
 
 
-def must_run_in_full(
-    dispatches: Sequence[Dispatch], pipelines: Sequence[Pipeline], kept: Iterable[int]
-) -> list[bool]:
-    """A buffer's contents matter if the user keeps them, or if a later branch or address depends on them."""
-    matters, answers = set(kept), []
-    for dispatch in reversed(dispatches):
-        flow = pipelines[dispatch.pipeline].program.data_flow
-        is_needed = bool(buffers_of(dispatch, flow.written) & matters)
-        answers.append(is_needed or flow.steered_by_atomics)
-        matters |= buffers_of(dispatch, flow.read | flow.steering if is_needed else flow.steering)
-    return answers[::-1]
+def resources_of(arguments: Iterable[Argument], memory: Memory) -> frozenset[int]:
+    return frozenset(memory.resource_of(a) for a in arguments if isinstance(a, BufferArgument | TextureView))
+
+
+def uses_textures(dispatch: Dispatch) -> bool:
+    """Addresses in a tiled, compressed layout cannot be extrapolated, and depend on its contents."""
+    return any(isinstance(argument, TextureView) for argument in dispatch.arguments)
+
+
+def must_run_in_full(memory: Memory, kept: Iterable[int]) -> dict[int, list[bool]]:
+    """For each dispatch of each submission.
+
+    A resource's contents matter if the user keeps them, if a later branch or address depends on them, or if
+    they are a texture's or go into one.
+    """
+    workload = memory.workload
+    first_texture = len(workload.buffers)
+    matters, answers = {*kept, *range(first_texture, first_texture + len(workload.textures))}, {}
+    for number in reversed(workload.schedule.order):
+        submission = workload.schedule.submissions[number]
+        encoder = encoder_of(workload, submission)
+        if not isinstance(encoder, ComputePass):
+            matters |= submission.reads
+            continue
+        in_full = []
+        for dispatch in reversed(encoder.dispatches):
+            flow = workload.pipelines[dispatch.pipeline].program.data_flow
+            is_needed = bool(resources_of((dispatch.arguments[i] for i in flow.written), memory) & matters)
+            in_full.append(is_needed or flow.steered_by_atomics or uses_textures(dispatch))
+            inputs = flow.read | flow.steering if is_needed else flow.steering
+            matters |= resources_of((dispatch.arguments[i] for i in inputs), memory)
+        answers[number] = in_full[::-1]
+    return answers
+
+
+class Lineage:
+    """Follows where each resource's contents came from, to tell when a frame would only repeat the last."""
+
+    def __init__(self) -> None:
+        self._writers: dict[int, frozenset[int]] = {}
+        self._numbers: dict[object, int] = {}
+
+    def of_frame(self, submissions: Sequence[Submission]) -> list[int]:
+        """A number for each encoder, the same whenever it is run on the same contents."""
+        numbers = []
+        for submission in submissions:
+            inputs = frozenset((resource, self._writers.get(resource)) for resource in submission.reads)
+            number = self._numbers.setdefault(
+                (submission.command_buffer, submission.encoder, inputs), len(self._numbers)
+            )
+            for resource in submission.writes:
+                earlier = () if resource in submission.overwrites else self._writers.get(resource, ())
+                self._writers[resource] = frozenset((*earlier, number))
+            numbers.append(number)
+        return numbers

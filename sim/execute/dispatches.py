@@ -2,30 +2,29 @@
 
 import hashlib
 from collections import Counter
-from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
-from numpy.lib.recfunctions import repack_fields
 
-from sim.execute.dependence import buffers_of
-from sim.execute.encoding import encode
+from sim.execute.dependence import resources_of, uses_textures
+from sim.execute.encoding import Encoding
 from sim.execute.extrapolation import extrapolate
 from sim.execute.kernels.state import Space
-from sim.execute.machine import Machine
-from sim.execute.regions import BoundRegion, BufferStore, bind_regions, tile_bytes
+from sim.execute.machine import BoundCommand, place_stage
+from sim.execute.memory import Memory
+from sim.execute.regions import BoundRegion, bind_regions, tile_bytes
 from sim.execute.sampling import Selection, run_all, run_sample
-from sim.execute.trace import SEGMENT_BYTES, Command, DispatchTrace, Size
-from sim.workload.model import Dispatch, Workload
-
-_PAGE_BYTES = 16_384
+from sim.execute.threadgroups import ThreadgroupRunner
+from sim.execute.trace import SEGMENT_BYTES, Size, Stage, StageTrace
+from sim.workload.model import Dispatch
 
 
 @dataclass(frozen=True)
 class _Precedent:
     """An execution whose trace holds for any later dispatch with the same branches and addresses."""
 
-    trace: int
+    trace: StageTrace
     reach_bytes: Sequence[int]
     phases: dict[int, int]  # of the regions that have address streams
 
@@ -39,94 +38,69 @@ class _Precedent:
 
 
 class DispatchRunner:
-    def __init__(self, workload: Workload, budget_operations: int) -> None:
-        self.store = BufferStore(workload.buffers)
-        self.traces: list[DispatchTrace] = []
-        self._workload, self._budget_operations = workload, budget_operations
-        self._encodings = [encode(pipeline.program) for pipeline in workload.pipelines]
+    def __init__(self, encodings: Sequence[Encoding], memory: Memory, budget_operations: int) -> None:
+        self._encodings, self._memory, self._budget_operations = encodings, memory, budget_operations
         self._versions: Counter[int | None] = Counter()
         self._precedents: dict[Hashable, list[_Precedent]] = {}
-        self._traces_by_content: dict[bytes, int] = {}
-        self._addresses: dict[int | bytes, int] = {}
-        self._next_address = _PAGE_BYTES
-        for index, buffer in enumerate(workload.buffers):
-            self._place(index, buffer.size_bytes)
+        self._traces_by_content: dict[bytes, StageTrace] = {}
 
-    def run(self, dispatch: Dispatch, in_full: bool) -> Command:
-        program = self._encodings[dispatch.pipeline].program
-        regions = bind_regions(program, dispatch, self._workload.buffers)
-        precedents = self._precedents.setdefault(self._course_of(dispatch, regions), [])
-        precedent = next((known for known in precedents if known.holds_for(regions)), None)
-        executed_threads = int(np.prod(dispatch.threads)) if in_full else 0
+    def note_writes(self, resources: Iterable[int]) -> None:
+        self._versions.update(resources)
+
+    def run(self, dispatch: Dispatch, in_full: bool) -> Stage:
+        encoding = self._encodings[dispatch.pipeline]
+        regions = bind_regions(encoding.program, dispatch.arguments, self._memory)
+        command = BoundCommand(encoding, dispatch.pipeline, regions, dispatch.place)
+        precedents = (
+            []
+            if uses_textures(dispatch)
+            else self._precedents.setdefault(self._course_of(dispatch, regions), [])
+        )
+        precedent = next((known for known in reversed(precedents) if known.holds_for(regions)), None)
+        executed_fraction = float(in_full)
         if precedent is None:
-            precedent, executed_threads = self._trace(dispatch, regions, in_full)
+            precedent, executed_fraction = self._trace(dispatch, command, in_full)
             precedents.append(precedent)
         elif in_full:
-            machine = Machine(self._encodings[dispatch.pipeline], dispatch, regions, self.store)
-            machine.record_no_addresses()
-            run_all(machine, _grid_of(dispatch))
-        self._versions.update(buffers_of(dispatch, program.data_flow.written))
-        addresses = tuple(
-            self._address(region) if i in precedent.phases else 0 for i, region in enumerate(regions)
+            runner = ThreadgroupRunner(dispatch, command, self._memory)
+            runner.machine.record_no_addresses()
+            run_all(runner, _grid_of(dispatch))
+        self.note_writes(
+            resources_of((dispatch.arguments[i] for i in encoding.program.data_flow.written), self._memory)
         )
-        return Command(dispatch.label, precedent.trace, addresses, dispatch.after_barrier, executed_threads)
+        stage = place_stage(precedent.trace, [regions], self._memory)
+        return replace(stage, after_barrier=dispatch.after_barrier, executed_fraction=executed_fraction)
 
     def _course_of(self, dispatch: Dispatch, regions: Sequence[BoundRegion]) -> Hashable:
         """All that can change the dispatch's branches and addresses."""
         steering = (
             regions[1 + i] for i in sorted(self._encodings[dispatch.pipeline].program.data_flow.steering)
         )
-        contents = tuple((r.buffer, r.start_bytes, self._versions[r.buffer], r.data) for r in steering)
+        contents = tuple((r.resource, r.start_bytes, self._versions[r.resource], r.data) for r in steering)
         tile = tuple(region for region in regions if region.space is Space.TILE)
         return dispatch.pipeline, dispatch.threads, dispatch.threadgroup, contents, tile
 
-    def _trace(
-        self, dispatch: Dispatch, regions: Sequence[BoundRegion], in_full: bool
-    ) -> tuple[_Precedent, int]:
-        encoding, grid = self._encodings[dispatch.pipeline], _grid_of(dispatch)
-        machine = Machine(encoding, dispatch, regions, self.store)
-        selection = run_all(machine, grid) if in_full else run_sample(machine, grid, self._budget_operations)
-        recording = machine.recording()
-        content = hashlib.sha256(
-            repr((dispatch.pipeline, dispatch.threads, dispatch.threadgroup, tile_bytes(regions))).encode()
+    def _trace(self, dispatch: Dispatch, command: BoundCommand, in_full: bool) -> tuple[_Precedent, float]:
+        runner, grid = ThreadgroupRunner(dispatch, command, self._memory), _grid_of(dispatch)
+        selection = run_all(runner, grid) if in_full else run_sample(runner, grid, self._budget_operations)
+        machine, held_bytes = runner.machine, tile_bytes(command.regions)
+        recording, ports = machine.recording()
+        shape = (
+            dispatch.pipeline,
+            dispatch.threads,
+            dispatch.threadgroup,
+            held_bytes,
+            machine.recorder.hottest_atomic_share(recording),
         )
-        for array in (
-            *recording,
-            selection.positions,
-            machine.site_passes,
-            np.array(machine.hottest_atomic_share),
-        ):
-            content.update(repack_fields(array).data)
-        index = self._traces_by_content.setdefault(content.digest(), len(self.traces))
-        if index == len(self.traces):
-            self.traces.append(
-                DispatchTrace(
-                    pipeline=dispatch.pipeline,
-                    threads=dispatch.threads,
-                    threadgroup=dispatch.threadgroup,
-                    tile_bytes=tile_bytes(regions),
-                    recording=recording,
-                    sample=extrapolate(recording, selection, grid, len(encoding.sites), len(regions)),
-                    weights=selection.weights,
-                    site_passes=machine.site_passes,
-                    hottest_atomic_share=machine.hottest_atomic_share,
-                )
-            )
-        traced = np.flatnonzero(np.bincount(recording.streams["region"])).tolist()
-        phases = {i: regions[i].start_bytes % SEGMENT_BYTES for i in traced}
-        return _Precedent(index, machine.reach_bytes.tolist(), phases), _threads_in(selection, dispatch)
-
-    def _address(self, region: BoundRegion) -> int:
-        return (
-            self._place(region.data if region.buffer is None else region.buffer, region.size_bytes)
-            + region.start_bytes
-        )
-
-    def _place(self, owner: int | bytes, size_bytes: int) -> int:
-        if owner not in self._addresses:
-            self._addresses[owner] = self._next_address
-            self._next_address += size_bytes + -size_bytes % _PAGE_BYTES
-        return self._addresses[owner]
+        content = hashlib.sha256(repr(shape).encode())
+        for array in (*recording, ports, selection.positions, machine.statistics):
+            content.update(array.reshape(-1).view(np.uint8).data)
+        if (trace := self._traces_by_content.get(content.digest())) is None:
+            sample = extrapolate(recording, ports, selection, grid)
+            trace = machine.trace(recording, ports, sample, selection.weights, runner.simdgroups, held_bytes)
+            self._traces_by_content[content.digest()] = trace
+        phases = {i: command.regions[i].start_bytes % SEGMENT_BYTES for i in ports["region"].tolist()}
+        return _Precedent(trace, machine.reach_bytes, phases), _share_of_threads(selection, dispatch)
 
 
 def _grid_of(dispatch: Dispatch) -> Size:
@@ -136,6 +110,6 @@ def _grid_of(dispatch: Dispatch) -> Size:
     return x, y, z
 
 
-def _threads_in(selection: Selection, dispatch: Dispatch) -> int:
+def _share_of_threads(selection: Selection, dispatch: Dispatch) -> float:
     left = np.array(dispatch.threads) - selection.positions * dispatch.threadgroup
-    return int(np.minimum(left, dispatch.threadgroup).prod(axis=1).sum())
+    return float(np.minimum(left, dispatch.threadgroup).prod(axis=1).sum() / np.prod(dispatch.threads))

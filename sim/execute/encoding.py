@@ -1,12 +1,14 @@
 """A program as the words and tables that the interpreter reads."""
 
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 from numpy.typing import NDArray
 
 from sim.compiler.opcodes import Number, Opcode, ThreadInput
 from sim.compiler.program import Operation, Program
+from sim.compiler.signature import Signature
 from sim.execute.kernels.state import (
     IMMEDIATE,
     INSTRUCTION_BYTES,
@@ -20,6 +22,7 @@ from sim.execute.kernels.state import (
 )
 from sim.execute.trace import ACCESS_OF, Table, sites_of
 
+_WORDS = INSTRUCTION_BYTES // 4
 _POSITION = (LaneInput.X, LaneInput.Y, LaneInput.Z)
 _LANE_PART = {
     ThreadInput.THREAD_POSITION_IN_GRID: _POSITION,
@@ -35,40 +38,63 @@ _LANE_PART = {
 @dataclass(frozen=True)
 class Encoding:
     program: Program
-    code: NDArray[np.int32]  # a row for each operation
-    sites: Table  # as they are before any access
+    signature: Signature | None  # a stand-in has none
+    code: NDArray[np.int32]
+    rows: NDArray[np.int64]  # where each operation starts in `code`
+    sites: Table  # as they are before any access; the first is that of fixed-function hardware
     registers: NDArray[np.uint32]  # one SIMD group's file, with the constants in place
+    first_input: int  # the register of the first word of a vertex or fragment function's inputs
+    first_output: int
+    used_inputs: frozenset[int]  # words
 
 
-def encode(program: Program) -> Encoding:
+def encode(program: Program, signature: Signature | None = None) -> Encoding:
     operations = program.operations
-    code = np.array([_words(operation, program.register_count) for operation in operations], np.int32)
+    input_words, output_words = (
+        max((slot.first_word + slot.components for slot in slots), default=0)
+        for slots in ((signature.inputs, signature.outputs) if signature else ((), ()))
+    )
+    first_input = program.register_count + len(LaneInput)
+    first_output = first_input + input_words
+    words = [_words(operation, program.register_count, first_input, first_output) for operation in operations]
+    code = np.fromiter(chain.from_iterable(words), np.int32).reshape(-1, _WORDS)
+    rows = np.cumsum([0, *map(len, words[:-1])]) // _WORDS
     positions = sites_of(program)
-    code[positions, SITE // 4] = np.arange(len(positions))
-    sites = np.zeros(len(positions), SITE_STATE)
-    described = [_describe_site(operations[position]) for position in positions]
-    for field, values in zip(
-        ("access", "elements", "element_bytes", "is_traced"), zip(*described, strict=True), strict=False
-    ):
-        sites[field] = values
-    sites["stream_round"] = -1
+    code[rows[positions], SITE // 4] = np.arange(len(positions))
+    sites = idle_sites(len(positions))
+    described = sites[["access", "elements", "element_bytes", "is_traced"]]
+    described[1:] = np.array(
+        [_describe_site(operations[position]) for position in positions], described.dtype
+    )
 
-    registers = np.zeros((program.register_count + len(LaneInput), LANES), np.uint32)
+    registers = np.zeros((first_output + output_words, LANES), np.uint32)
     for register, value, bits in program.constants:
-        rows = registers[register : register + bits // 32].reshape(-1)
-        rows.view(f"u{bits // 8}")[:] = value % 2**bits
-    return Encoding(program, code, sites, registers)
+        registers[register : register + bits // 32].reshape(-1).view(f"u{bits // 8}")[:] = value % 2**bits
+    used_inputs = frozenset(op.immediates[0] for op in operations if op.opcode is Opcode.STAGE_INPUT)
+    return Encoding(program, signature, code, rows, sites, registers, first_input, first_output, used_inputs)
 
 
-def _words(operation: Operation, first_lane_input: int) -> list[int]:
+def idle_sites(count: int) -> Table:
+    sites = np.zeros(1 + count, SITE_STATE)
+    sites["stream_round"] = -1
+    return sites
+
+
+def _words(operation: Operation, first_lane_input: int, first_input: int, first_output: int) -> list[int]:
+    opcode, results = operation.opcode, operation.results
     sources, immediates = operation.sources, operation.immediates
-    if operation.opcode is Opcode.THREAD_INPUT:
+    if opcode is Opcode.THREAD_INPUT:
         which, component = immediates
         lane_part = _LANE_PART.get(ThreadInput(which), (LaneInput.ZERO,) * 3)[component]
         sources, immediates = (first_lane_input + lane_part,), (3 * which + component,)
-    words = [int(operation.opcode)] + [0] * (INSTRUCTION_BYTES // 4 - 1)
+    elif opcode is Opcode.STAGE_INPUT:
+        opcode, sources = Opcode.MOVE, (first_input + immediates[0],)
+    elif opcode is Opcode.STAGE_OUTPUT:
+        opcode, results = Opcode.MOVE, (first_output + immediates[0],)
+    words = [0] * _WORDS * (2 if opcode >= Opcode.TEXTURE_SAMPLE else 1)
+    words[0] = opcode
     for start, values, scale in (
-        (RESULT, operation.results, REGISTER_BYTES),
+        (RESULT, results, REGISTER_BYTES),
         (SOURCE, sources, REGISTER_BYTES),
         (IMMEDIATE, immediates, 1),
     ):
@@ -77,7 +103,9 @@ def _words(operation: Operation, first_lane_input: int) -> list[int]:
 
 
 def _describe_site(operation: Operation) -> tuple[int, int, int, bool]:
-    if operation.opcode is Opcode.ATOMIC:
+    if operation.opcode >= Opcode.TEXTURE_SAMPLE:
+        elements = element_bytes = 0
+    elif operation.opcode is Opcode.ATOMIC:
         elements, element_bytes = 1, 8 if operation.immediates[1] >= Number.UNSIGNED_64 else 4
     else:
         elements = len(operation.results) if operation.opcode is Opcode.LOAD else len(operation.sources) - 2

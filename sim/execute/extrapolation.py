@@ -1,7 +1,7 @@
 """Learns from the executed threadgroups where the others would have read and written.
 
-Without this, a 1% sample of a 500 MB stream would seem to fit the SLC. Each site is tried, for each region
-that it reaches, against the kinds of `Movement` in turn.
+Without this, a 1% sample of a 500 MB stream would seem to fit the SLC. Each port is tried against the
+kinds of `Movement` in turn.
 """
 
 import numpy as np
@@ -16,13 +16,12 @@ _LEAST_SHARE_PREDICTED = 0.5  # of the steps between threadgroups; the others ma
 _LEAST_VARIANCE_EXPLAINED = 0.9
 
 
-def extrapolate(recording: Recording, selection: Selection, grid: Size, sites: int, regions: int) -> Sample:
-    table = np.zeros((sites, regions), EXTRAPOLATION)
-    keys = recording.streams["site"].astype(np.int64) * regions + recording.streams["region"]
-    _find_ranges(table.reshape(-1), recording, keys)
-    _find_movements(table.reshape(-1), recording, keys, selection.positions, grid)
+def extrapolate(recording: Recording, ports: Table, selection: Selection, grid: Size) -> Sample:
+    table, keys = np.zeros(len(ports), EXTRAPOLATION), recording.streams["port"].astype(np.int64)
+    _find_ranges(table, recording, keys)
+    _find_movements(table, recording, keys, selection.positions, grid)
     is_complete = len(selection.positions) == np.prod(grid)
-    is_popular = np.zeros(0, np.bool_) if is_complete else _find_popular_blocks(table, recording)
+    is_popular = np.zeros(0, np.bool_) if is_complete else _find_popular_blocks(table, ports, recording)
     x_cells, y_cells, z_cells = selection.cells
     return Sample(x_cells, y_cells, z_cells, selection.templates, selection.positions, table, is_popular)
 
@@ -54,14 +53,14 @@ def _find_movements(
     table: Table, recording: Recording, keys: Indices, positions: Indices, grid: Size
 ) -> None:
     witnesses = _witnesses(positions, grid)
-    spans = recording.threadgroups[witnesses]
+    spans = recording.units[witnesses]
     first = recording.stretches["first_stream"][spans["first"]]
     counts = recording.stretches["end_stream"][spans["end"] - 1] - first
     rows = np.arange(counts.sum()) + np.repeat(first - (np.cumsum(counts) - counts), counts)
     owners = np.repeat(witnesses, counts)
     order = np.argsort(keys[rows], kind="stable")
     rows, owners = rows[order], owners[order]
-    table["movement"][table["high"] > 0] = Movement.SCATTERS
+    table["movement"] = Movement.SCATTERS
     found_keys, starts = np.unique(keys[rows], return_index=True)
     for key, start, end in zip(found_keys, starts, [*starts[1:], len(rows)], strict=False):
         firsts = start + np.flatnonzero(np.diff(owners[start:end], prepend=-1))
@@ -96,14 +95,14 @@ def _fit(positions: Indices, anchors: Indices, grid: Size) -> tuple[Movement, ND
     return Movement.SCATTERS, np.zeros(3)
 
 
-def _find_popular_blocks(table: Table, recording: Recording) -> NDArray[np.bool_]:
+def _find_popular_blocks(table: Table, ports: Table, recording: Recording) -> NDArray[np.bool_]:
     """Blocks that far more threadgroups used than chance explains. A region's sites are pooled."""
     spans, end = [], 0
-    for column in table.T:
-        scatters = column["movement"] == Movement.SCATTERS
+    for region in np.unique(ports["region"]):
+        scatters = (ports["region"] == region) & (table["movement"] == Movement.SCATTERS)
         if scatters.any():
-            low, high = column["low"][scatters].min(), column["high"][scatters].max()
-            column["first_block"][scatters] = end + (column["low"][scatters] - low) // BLOCK_BYTES
+            low, high = table["low"][scatters].min(), table["high"][scatters].max()
+            table["first_block"][scatters] = end + (table["low"][scatters] - low) // BLOCK_BYTES
             spans.append(slice(end, end := end + (high - low) // BLOCK_BYTES))
     visitors = np.zeros(end, np.int32)
     count_visitors(recording, table, visitors, np.full(end, -1, np.int32))

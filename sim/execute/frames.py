@@ -1,72 +1,77 @@
 """Executes a whole workload, frame by frame, into a trace."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Sequence
+from itertools import groupby
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from sim.execute.dependence import buffers_of, must_run_in_full
-from sim.execute.dispatches import DispatchRunner
-from sim.execute.trace import CommandBufferTrace, EncoderTrace, Execution, PipelineTrace, Resource, Trace
-from sim.workload.model import Encoder, Workload
+from sim.execute.dependence import Lineage, encoder_of, must_run_in_full
+from sim.execute.encoders import EncoderRunner
+from sim.execute.memory import Memory
+from sim.execute.profile import Profile
+from sim.execute.trace import EncoderTrace, Execution, PipelineTrace, Resource, Trace
+from sim.workload.model import Pipeline, Workload
 
-# The sampling budget, in operations of one SIMD group. No chip changes it, so all chips share a trace.
-_WORKLOAD_BUDGET, _LEAST_DISPATCH_BUDGET, _MOST_DISPATCH_BUDGET = 160_000_000, 1_000_000, 16_000_000
 
-
-def execute_frames(workload: Workload, exact: bool, keep: Collection[str]) -> Execution:
-    encoders = [encoder for buffer in workload.command_buffers for encoder in buffer.encoders]
-    dispatches = [dispatch for encoder in encoders for dispatch in encoder.dispatches]
-    kept = {index: buffer for index, buffer in enumerate(workload.buffers) if buffer.name in keep}
-    in_full = iter(
-        [exact or must for must in must_run_in_full(dispatches * workload.frames, workload.pipelines, kept)]
-    )
-    budget = np.clip(
-        _WORKLOAD_BUDGET // max(len(dispatches), 1), _LEAST_DISPATCH_BUDGET, _MOST_DISPATCH_BUDGET
-    )
-    runner = DispatchRunner(workload, int(budget))
-    command_buffers = tuple(
-        CommandBufferTrace(
-            buffer.label,
-            frame,
-            tuple(_run_encoder(workload, encoder, runner, in_full) for encoder in buffer.encoders),
-        )
-        for frame in range(workload.frames)
-        for buffer in workload.command_buffers
-    )
+def execute_frames(workload: Workload, exact: bool, keep: Collection[str], profile: Profile) -> Execution:
+    memory, schedule = Memory(workload), workload.schedule
+    names = [buffer.name for buffer in workload.buffers] + [texture.name for texture in workload.textures]
+    kept = {resource: name for resource, name in enumerate(names) if name in keep}
+    in_full = must_run_in_full(memory, kept)
+    runner, lineage = EncoderRunner(memory, profile), Lineage()
+    traces: dict[int, EncoderTrace] = {}
+    last_origins: list[int] = []
+    last_traces: list[EncoderTrace] = []
+    last_in_full: list[Sequence[bool] | None] = []
+    for _, frame in groupby(schedule.order, lambda number: schedule.submissions[number].frame):
+        numbers = list(frame)
+        submissions = [schedule.submissions[number] for number in numbers]
+        origins = lineage.of_frame(submissions)
+        frame_in_full: list[Sequence[bool] | None] = [None if exact else in_full.get(n) for n in numbers]
+        if (origins, frame_in_full) != (last_origins, last_in_full):
+            last_traces = [
+                runner.run(encoder_of(workload, submission), submission, wanted)
+                for submission, wanted in zip(submissions, frame_in_full, strict=True)
+            ]
+        traces.update(zip(numbers, last_traces, strict=True))
+        last_origins, last_in_full = origins, frame_in_full
     trace = Trace(
-        resources=tuple(
-            Resource(buffer.name, buffer.type_name, buffer.size_bytes) for buffer in workload.buffers
-        ),
-        pipelines=tuple(
-            PipelineTrace(
-                p.label,
-                p.signature.name,
-                p.signature.stage,
-                p.signature.max_total_threads_per_threadgroup,
-                p.program,
-            )
-            for p in workload.pipelines
-        ),
-        dispatches=tuple(runner.traces),
-        command_buffers=command_buffers,
+        resources=tuple(_describe(memory, resource) for resource in range(len(names))),
+        pipelines=tuple(map(_pipeline_trace, workload.pipelines)),
+        schedule=schedule,
+        encoders=tuple(traces[number] for number in range(len(traces))),
         warm_caches=workload.warm_caches,
         is_exact=exact,
     )
-    outputs = {
-        buffer.name: np.ndarray(buffer.shape, buffer.dtype, runner.store[i].data)
-        for i, buffer in kept.items()
-    }
-    return Execution(trace, outputs)
+    return Execution(trace, {name: _contents(memory, resource) for resource, name in kept.items()})
 
 
-def _run_encoder(
-    workload: Workload, encoder: Encoder, runner: DispatchRunner, in_full: Iterator[bool]
-) -> EncoderTrace:
-    reads: set[int] = set()
-    writes: set[int] = set()
-    for dispatch in encoder.dispatches:
-        flow = workload.pipelines[dispatch.pipeline].program.data_flow
-        reads |= buffers_of(dispatch, flow.read)
-        writes |= buffers_of(dispatch, flow.written)
-    commands = tuple(runner.run(dispatch, next(in_full)) for dispatch in encoder.dispatches)
-    return EncoderTrace(encoder.label, commands, frozenset(reads), frozenset(writes))
+def _pipeline_trace(pipeline: Pipeline) -> PipelineTrace:
+    signature = pipeline.signature
+    most_threads = signature.max_total_threads_per_threadgroup
+    return PipelineTrace(pipeline.label, signature.name, signature.stage, most_threads, pipeline.program)
+
+
+def _describe(memory: Memory, resource: int) -> Resource:
+    index = resource - len(memory.workload.buffers)
+    if index < 0:
+        buffer = memory.workload.buffers[resource]
+        return Resource(buffer.name, buffer.type_name, buffer.size_bytes)
+    texture, compression = memory.workload.textures[index], memory.textures.compression(index)
+    return Resource(
+        texture.name,
+        texture.format.name,
+        memory.size_bytes(resource),
+        texture.storage.name.lower(),
+        compression,
+    )
+
+
+def _contents(memory: Memory, resource: int) -> NDArray[Any]:
+    index = resource - len(memory.workload.buffers)
+    if index >= 0:
+        return memory.textures.contents(index)
+    buffer = memory.workload.buffers[resource]
+    return np.ndarray(buffer.shape, buffer.dtype, memory.buffer(resource).data)

@@ -1,6 +1,7 @@
-"""The executor's working memory for one dispatch. It owns every array whose address the kernels hold."""
+"""The executor's working memory for one stage. It owns every array whose address the kernels hold."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -9,110 +10,167 @@ from numpy.typing import NDArray
 from sim.compiler.opcodes import ThreadInput
 from sim.errors import ExecutionError
 from sim.execute import faults
-from sim.execute.encoding import Encoding
+from sim.execute.encoding import Encoding, idle_sites
 from sim.execute.kernels import state
-from sim.execute.kernels.state import LANES, LaneInput, Space, Status
-from sim.execute.kernels.threadgroups import run_threadgroups
-from sim.execute.limits import instruction_limit, trace_limit_bytes
-from sim.execute.regions import BoundRegion, BufferStore, tile_bytes
-from sim.execute.trace import PATH_ENTRY, PATTERN, SPAN, STREAM, STRETCH, Recording, Table
-from sim.workload.model import Dispatch
+from sim.execute.kernels.state import LANES, REGISTER_BYTES, LaneInput, Space, Status
+from sim.execute.limits import instruction_limit
+from sim.execute.memory import Memory
+from sim.execute.recording import Recorder, whole_sample
+from sim.execute.regions import BoundRegion, tile_bytes
+from sim.execute.trace import Recording, Sample, Stage, StageKind, StageTrace, Statistic, Table
 
-_TABLE_TYPES = (STRETCH, STREAM, PATTERN, np.dtype(np.int64), SPAN, PATH_ENTRY)
-# Python gets control back this often, so that Ctrl-C works.
-_OPERATIONS_BETWEEN_PAUSES = 20_000_000
+
+@dataclass(frozen=True)
+class BoundCommand:
+    encoding: Encoding | None  # None for fixed-function work
+    pipeline: int | None
+    regions: Sequence[BoundRegion]  # the program's own, then any others
+    place: str
 
 
 class Machine:
+    """Kernels are given `states`, and take its one record."""
+
     def __init__(
-        self, encoding: Encoding, dispatch: Dispatch, regions: Sequence[BoundRegion], store: BufferStore
+        self, kind: StageKind, commands: Sequence[BoundCommand], memory: Memory, simdgroups: int = 1
     ) -> None:
-        self._encoding, self._dispatch, self._bound = encoding, dispatch, regions
-        self._states = np.zeros(1, state.MACHINE)
-        self._state: Any = self._states[0]
-        self._arrays: dict[str, NDArray[Any]] = {}
-        self._spans: list[Table] = []
-        simdgroups = -(-int(np.prod(dispatch.threadgroup)) // LANES)
-        self._load_program()
-        self._load_groups(simdgroups)
-        self._load_regions(store, simdgroups)
-        self._load_inputs(simdgroups)
-        self._prepare_recording()
-        self._state["operation_limit"] = instruction_limit()
+        """`simdgroups` is how many run side by side on the host: one, except in a compute stage."""
+        self.states = np.zeros(1, state.MACHINE)
+        self.state: Any = self.states[0]
+        self.statistics = np.zeros((len(commands), len(Statistic)), np.int64)
+        self._kind, self._commands, self._memory, self._simdgroups = kind, commands, memory, simdgroups
+        self._kept: list[NDArray[Any]] = []
+        self._sites: dict[int, Table] = {}
+        self._code_addresses: dict[int, int] = {}
+        self.state["tile_bytes"] = max(tile_bytes(command.regions) for command in commands)
+        self._tile = self.hold("tile_memory", np.zeros(self.state["tile_bytes"], np.uint8))
+        self.state["operation_limit"], self.state["is_fragment"] = (
+            instruction_limit(),
+            kind is StageKind.FRAGMENT,
+        )
+        self.inputs = self.hold("inputs", np.zeros((len(ThreadInput), 3), np.int64))
+        self.inputs[ThreadInput.THREADS_PER_SIMDGROUP] = LANES
+        self.hold("scratch", np.zeros(6 * LANES, np.uint32))
+        self.hold("texture_scratch", _cache_aligned((state.TEXTURE_SCRATCH_BYTES // 4,)))
+        self.hold("sorted_offsets", np.zeros(2 * LANES, np.int64))
+        self._groups = self.hold("groups", np.zeros(simdgroups, state.GROUP))
+        self._groups["index"] = np.arange(simdgroups)
+        self._groups["waiting"] = self._keep_rows(np.zeros((simdgroups, LANES), np.int64))
+        self._load_commands()
+        programs = [command.encoding.program for command in commands if command.encoding]
+        self.recorder = Recorder(self.states, {id(program): program for program in programs}.values())
 
-    @property
-    def operations(self) -> int:
-        """Run so far, each by one SIMD group."""
-        return int(self._state["operations"])
-
-    @property
-    def reach_bytes(self) -> NDArray[np.int64]:
-        """How far into each region the shader has reached."""
-        return self._arrays["regions"]["reach_bytes"].copy()
-
-    @property
-    def site_passes(self) -> NDArray[np.float64]:
-        sites = self._arrays["sites"]
-        return np.asarray(sites["total_passes"] / np.maximum(sites["total_accesses"], 1))
-
-    @property
-    def hottest_atomic_share(self) -> float:
-        counters = self._arrays["atomic_counters"]
-        if not self._arrays["stretches"]["atomic_lanes"][: self._state["stretches_count"]].any():
-            return 0.0
-        # Addresses share counters, so the mean is noise.
-        return float((counters.max() - counters.mean()) / counters.sum())
-
-    def record_no_addresses(self) -> None:
-        self._arrays["sites"]["is_traced"] = False
-
-    def run(self, positions: NDArray[np.int64]) -> None:
-        """Runs the threadgroups at these (x, y, z), in order."""
-        self._hold("positions", np.ascontiguousarray(positions))
-        self._spans.append(self._hold("threadgroups", np.zeros(len(positions), SPAN)))
-        self._state["threadgroup"], self._state["end_threadgroup"] = 0, len(positions)
-        while True:
-            self._state["pause_at_operations"] = self.operations + _OPERATIONS_BETWEEN_PAUSES
-            status = Status(run_threadgroups(self._states))
-            if status is Status.FINISHED:
-                return
-            if status is Status.NEEDS_ROOM:
-                self._grow()
-            elif status is not Status.RUNNING:
-                raise self._fault(status)
-
-    def recording(self) -> Recording:
-        tables = {
-            name: self._arrays[name][: self._state[f"{name}_count"]].copy() for name in state.GROWING_TABLES
-        }
-        return Recording(threadgroups=np.concatenate(self._spans), **tables)
-
-    def _hold(self, name: str, array: NDArray[Any]) -> NDArray[Any]:
-        self._state[name] = self._keep(name, array)
+    def hold(self, field: str, array: NDArray[Any]) -> NDArray[Any]:
+        """Keeps an array alive, and puts its address in a field of the state."""
+        self.state[field] = self._keep(array)
         return array
 
-    def _keep(self, name: str, array: NDArray[Any]) -> int:
-        self._arrays[name] = array
+    @property
+    def reach_bytes(self) -> list[int]:
+        """How far the shaders have reached into each region."""
+        reach_bytes: list[int] = self._regions["reach_bytes"].tolist()
+        return reach_bytes
+
+    def record_no_addresses(self) -> None:
+        for sites in self._sites.values():
+            sites["is_traced"] = False
+
+    def fault(self, status: int, thread: str, group: str = "a SIMD group") -> ExecutionError:
+        """The error for a status past FINISHED. `thread` names the one in lane `state["fault_lane"]`."""
+        command = self._commands[self.state["command"]]
+        if status == Status.TRACE_TOO_LARGE or command.encoding is None:
+            return ExecutionError(faults.oversized_trace(command.place))
+        row = (
+            self.state["fault_code"] - self._code_addresses[id(command.encoding)]
+        ) // state.INSTRUCTION_BYTES
+        program = command.encoding.program
+        operation = program.operations[np.searchsorted(command.encoding.rows, row)]
+        fault = faults.Fault(Status(status), operation, int(self.state["fault_pointer"]), thread, group)
+        return ExecutionError(faults.describe(fault, program.name, command.place, command.regions))
+
+    def stage(self, simdgroups: int, tile_bytes: int = 0) -> Stage:
+        """All that was recorded, for units that each hold so much of a core."""
+        recording, ports = self.recording()
+        units = len(recording.units)
+        trace = self.trace(
+            recording,
+            ports,
+            whole_sample(units, len(ports)),
+            np.ones(units, np.int64),
+            simdgroups,
+            tile_bytes,
+        )
+        return place_stage(trace, [command.regions for command in self._commands], self._memory)
+
+    def recording(self) -> tuple[Recording, Table]:
+        if self.state["is_full"]:
+            raise self.fault(Status.TRACE_TOO_LARGE, "")
+        return self.recorder.finish()
+
+    def trace(
+        self,
+        recording: Recording,
+        ports: Table,
+        sample: Sample,
+        weights: NDArray[np.int64],
+        simdgroups: int,
+        tile_bytes: int,
+    ) -> StageTrace:
+        passes = {
+            key: sites["total_passes"][1:] / np.maximum(sites["total_accesses"][1:], 1)
+            for key, sites in self._sites.items()
+        }
+        return StageTrace(
+            kind=self._kind,
+            programs=tuple(
+                command.encoding.program if command.encoding else None for command in self._commands
+            ),
+            pipelines=tuple(command.pipeline for command in self._commands),
+            simdgroups=simdgroups,
+            tile_bytes=tile_bytes,
+            recording=recording,
+            ports=ports,
+            sample=sample,
+            weights=weights,
+            statistics=self.statistics,
+            site_passes=tuple(passes[id(command.encoding)] for command in self._commands),
+            hottest_atomic_share=self.recorder.hottest_atomic_share(recording),
+        )
+
+    def _keep(self, array: NDArray[Any]) -> int:
+        self._kept.append(array)
         return int(array.ctypes.data)
 
-    def _keep_rows(self, name: str, array: NDArray[Any]) -> NDArray[np.int64]:
-        return self._keep(name, array) + array.strides[0] * np.arange(len(array))
+    def _keep_rows(self, array: NDArray[Any]) -> NDArray[np.int64]:
+        return self._keep(array) + array.strides[0] * np.arange(len(array))
 
-    def _load_program(self) -> None:
-        lengths = np.array([len(block) for block in self._encoding.program.blocks])
-        blocks = self._hold("blocks", np.zeros(len(lengths), state.BLOCK))
-        blocks["code"] = self._keep_rows("code", self._encoding.code)[np.cumsum(lengths) - lengths]
+    def _load_commands(self) -> None:
+        table = self.hold("commands", np.zeros(len(self._commands), state.COMMAND))
+        encodings = {id(command.encoding): command.encoding for command in self._commands}
+        loaded = {key: self._load_program(encoding) for key, encoding in encodings.items()}
+        columns = np.array([loaded[id(command.encoding)] for command in self._commands]).T
+        table["blocks"], table["sites"], table["registers"], table["inputs"], table["outputs"] = columns
+        rows = [self._region_row(region) for command in self._commands for region in command.regions]
+        self._regions = np.array(rows, state.REGION)
+        table["region_count"] = counts = np.array([len(command.regions) for command in self._commands])
+        table["regions"] = self._keep(self._regions) + (np.cumsum(counts) - counts) * state.REGION.itemsize
+        table["statistics"] = self._keep_rows(self.statistics)
+
+    def _load_program(self, encoding: Encoding | None) -> tuple[int, int, int, int, int]:
+        sites = self._sites[id(encoding)] = encoding.sites.copy() if encoding else idle_sites(0)
+        sites["offsets"] = self._keep_rows(np.zeros((len(sites), 2 * LANES), np.int64))
+        first_site = self._keep(sites) + sites.itemsize
+        if encoding is None:
+            return 0, first_site, 0, 0, 0
+        lengths = np.array([len(block) for block in encoding.program.blocks])
+        blocks = np.zeros(len(lengths), state.BLOCK)
+        blocks["code"] = self._keep_rows(encoding.code)[encoding.rows[np.cumsum(lengths) - lengths]]
         blocks["length"] = lengths
-        sites = self._hold("sites", self._encoding.sites.copy())
-        sites["offsets"] = self._keep_rows("site_offsets", np.zeros((len(sites), 2 * LANES), np.int64))
-        self._hold("scratch", np.zeros(6 * LANES, np.uint32))
-        self._hold("sorted_offsets", np.zeros(2 * LANES, np.int64))
+        self._code_addresses[id(encoding)] = int(blocks["code"][0])
 
-    def _load_groups(self, simdgroups: int) -> None:
-        files = _cache_aligned((simdgroups, *self._encoding.registers.shape))
-        files[:] = self._encoding.registers
-        first = self._encoding.program.register_count
-        index = np.arange(simdgroups * LANES).reshape(simdgroups, LANES)
+        files = _cache_aligned((self._simdgroups, *encoding.registers.shape))
+        files[:] = encoding.registers
+        first, index = encoding.program.register_count, np.arange(self._simdgroups * LANES).reshape(-1, LANES)
         for row, values in {
             LaneInput.INDEX: index,
             LaneInput.LANE: index % LANES,
@@ -121,84 +179,40 @@ class Machine:
             LaneInput.QUADGROUP: index // 4,
         }.items():
             files[:, first + row] = values
-        self._state["lane_inputs"] = first * state.REGISTER_BYTES
-        groups = self._hold("groups", np.zeros(simdgroups, state.GROUP))
-        groups["index"] = np.arange(simdgroups)
-        groups["registers"] = self._keep_rows("register_files", files)
-        groups["waiting"] = self._keep_rows("waiting", np.zeros((simdgroups, LANES), np.int64))
-
-    def _load_regions(self, store: BufferStore, simdgroups: int) -> None:
-        self._state["tile_bytes"], self._state["region_count"] = tile_bytes(self._bound), len(self._bound)
-        tile = self._hold("tile_memory", np.zeros(tile_bytes(self._bound), np.uint8))
-        rows = []
-        for index, region in enumerate(self._bound):
-            if region.buffer is not None:
-                memory = store[region.buffer]
-            elif region.space is Space.TILE:
-                memory = tile
-            elif region.space is Space.STACK:
-                memory = np.zeros(region.size_bytes * simdgroups * LANES, np.uint8)
-            else:
-                memory = np.frombuffer(region.data, np.uint8)
-            host = self._keep(f"region {index}", memory) + region.start_bytes
-            rows.append(
-                (host, region.size_bytes, region.start_bytes, region.space, memory.flags.writeable, 0)
-            )
-        self._hold("regions", np.array(rows, state.REGION))
-
-    def _load_inputs(self, simdgroups: int) -> None:
-        threads, size = np.array(self._dispatch.threads), np.array(self._dispatch.threadgroup)
-        for axis, name in enumerate("xyz"):
-            self._state[f"threads_{name}"], self._state[f"size_{name}"] = threads[axis], size[axis]
-        inputs = self._hold("inputs", np.zeros((len(ThreadInput), 3), np.int64))
-        inputs[ThreadInput.THREADS_PER_GRID] = inputs[ThreadInput.GRID_SIZE] = threads
-        inputs[ThreadInput.DISPATCH_THREADS_PER_THREADGROUP] = size
-        inputs[ThreadInput.THREADGROUPS_PER_GRID] = -(-threads // size)
-        inputs[ThreadInput.DISPATCH_SIMDGROUPS_PER_THREADGROUP] = simdgroups
-        inputs[ThreadInput.DISPATCH_QUADGROUPS_PER_THREADGROUP] = -(-size.prod() // 4)
-        inputs[ThreadInput.THREADS_PER_SIMDGROUP] = LANES
-
-    def _prepare_recording(self) -> None:
-        blocks = self._arrays["blocks"]
-        longest_turn = state.TURN_OPERATIONS + int(blocks["length"].max())
-        # At worst each lane of each operation adds a row, and the end of a stretch one for each block.
-        self._state["turn_room"] = LANES * longest_turn + len(blocks)
-        for name in ("visits", "longest_visits"):
-            self._hold(name, np.zeros(longest_turn, np.int64))
-        self._hold("touched_blocks", np.zeros(len(blocks), np.int64))
-        for name in ("known_patterns", "known_paths"):
-            self._hold(name, np.full(state.DEDUPLICATION_SLOTS, -1, np.int64))
-        self._hold("atomic_counters", np.zeros(state.ATOMIC_COUNTERS, np.int64))
-        for name, dtype in zip(state.GROWING_TABLES, _TABLE_TYPES, strict=True):
-            self._hold(name, np.zeros(0, dtype))
-        self._grow()
-
-    def _grow(self) -> None:
-        used_bytes = sum(
-            self._state[f"{name}_count"] * self._arrays[name].itemsize for name in state.GROWING_TABLES
+        self.state["lane_inputs"] = first * REGISTER_BYTES
+        self._groups["registers"] = self._keep_rows(files)
+        registers = int(self._groups["registers"][0])
+        inputs, outputs = (
+            registers + row * REGISTER_BYTES for row in (encoding.first_input, encoding.first_output)
         )
-        if used_bytes > trace_limit_bytes():
-            raise ExecutionError(faults.oversized_trace(self._dispatch, self._encoding.program))
-        for name in state.GROWING_TABLES:
-            old, needed = self._arrays[name], self._state[f"{name}_count"] + self._state["turn_room"]
-            if len(old) < needed:
-                self._hold(name, np.zeros(2 * needed, old.dtype))[: len(old)] = old
-                self._state[f"{name}_capacity"] = 2 * needed
+        return self._keep(blocks), first_site, registers, inputs, outputs
 
-    def _fault(self, status: Status) -> ExecutionError:
-        now = self._state
-        position = self._arrays["positions"][now["threadgroup"]]
-        shape = (now["shape_z"], now["shape_y"], now["shape_x"])
-        local = np.unravel_index(now["fault_group"] * LANES + now["fault_lane"], shape)[::-1]
-        operation = (now["fault_code"] - self._encoding.code.ctypes.data) // state.INSTRUCTION_BYTES
-        fault = faults.Fault(
-            status,
-            self._encoding.program.operations[operation],
-            thread=tuple((position * self._dispatch.threadgroup + local).tolist()),
-            threadgroup=tuple(position.tolist()),
-            pointer=int(now["fault_pointer"]),
-        )
-        return ExecutionError(faults.describe(fault, self._dispatch, self._encoding.program, self._bound))
+    def _region_row(self, region: BoundRegion) -> tuple[int, ...]:
+        if region.view is not None:
+            return self._memory.textures.describe(region.view), 0, 0, Space.TEXTURE, False, 0
+        host = self._host_of(region)
+        address = host.ctypes.data + region.start_bytes if region.size_bytes else 0
+        return address, region.size_bytes, region.start_bytes, region.space, host.flags.writeable, 0
+
+    def _host_of(self, region: BoundRegion) -> NDArray[np.uint8]:
+        if region.resource is not None:
+            return self._memory.buffer(region.resource)
+        if region.space is Space.TILE:
+            return self._tile
+        if region.space is Space.STACK:
+            stack = np.zeros(region.size_bytes * self._simdgroups * LANES, np.uint8)
+            self._keep(stack)
+            return stack
+        return np.frombuffer(region.data, np.uint8)
+
+
+def place_stage(trace: StageTrace, regions: Sequence[Sequence[BoundRegion]], memory: Memory) -> Stage:
+    """Ties a trace's ports to the regions of each command."""
+    reached = [regions[command][region] for command, _, region in trace.ports.tolist()]
+    addresses = np.array([region.gpu_address(memory) for region in reached], np.int64)
+    return Stage(
+        trace, addresses, np.array([-1 if r.resource is None else r.resource for r in reached], np.int64)
+    )
 
 
 def _cache_aligned(shape: tuple[int, ...]) -> NDArray[np.uint32]:

@@ -2,14 +2,30 @@
 
 from dataclasses import dataclass
 
-from hwmodels.chip import Chip
+from hwmodels.chip import KIB, Chip
 from sim.workload.model import Workload
+from sim.workload.passes import RenderPass
 
 
 @dataclass(frozen=True)
 class Profile:
     """Compute work sees nothing of the chip: even spills are worked out in replay."""
 
+    tile_sizes: tuple[tuple[int, int], ...] = ()  # for each render pass of a frame, in the order written
+    parameter_buffer_bytes: int = 0
+
+
+def render_passes(workload: Workload) -> list[RenderPass]:
+    encoders = (encoder for buffer in workload.command_buffers for encoder in buffer.encoders)
+    return [encoder for encoder in encoders if isinstance(encoder, RenderPass)]
+
 
 def profile_of(workload: Workload, chip: Chip) -> Profile:
-    return Profile()
+    """Raises MetalLimitError if a pass's smallest tile does not fit the chip."""
+    passes = render_passes(workload)
+    if not passes:
+        return Profile()
+    from sim.execute.render.tile_size import tile_size
+
+    sizes = tuple(tile_size(render_pass, chip.tile_memory_kib * KIB) for render_pass in passes)
+    return Profile(sizes, round(chip.parameter_buffer_mib * KIB * KIB))

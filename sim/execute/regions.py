@@ -1,31 +1,16 @@
-"""The memory that one dispatch can reach."""
+"""The memory that one command can reach."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import numpy as np
-from numpy.typing import NDArray
-
 from sim.compiler.program import Program, RegionKind
 from sim.execute.kernels.state import Space
-from sim.workload.arguments import BufferArgument, BytesArgument, ThreadgroupArgument
-from sim.workload.model import Buffer, Dispatch
+from sim.execute.memory import Memory
+from sim.workload.arguments import Argument, BufferArgument, BytesArgument, ThreadgroupArgument
+from sim.workload.textures import TextureView
 
-Bytes = NDArray[np.uint8]
 _TILE_UNIT_BYTES = 16
-
-
-class BufferStore:
-    """Buffers' current contents. Each is made when it is first needed."""
-
-    def __init__(self, buffers: Sequence[Buffer]) -> None:
-        self._buffers = buffers
-        self._contents: dict[int, Bytes] = {}
-
-    def __getitem__(self, index: int) -> Bytes:
-        if index not in self._contents:
-            self._contents[index] = self._buffers[index].contents.make()
-        return self._contents[index]
+_PARAMETER_BUFFER_BYTES = 1 << 32
 
 
 @dataclass(frozen=True)
@@ -34,28 +19,42 @@ class BoundRegion:
     space: Space
     size_bytes: int
     start_bytes: int = 0  # in its buffer, or in tile memory
-    buffer: int | None = None
+    resource: int | None = None
     data: bytes = b""  # of a literal or a table in the shader
+    view: TextureView | None = None
+    hidden_bytes: int = 0  # GPU memory that has addresses, but no contents here
+
+    def gpu_address(self, memory: Memory) -> int:
+        if self.resource is not None:
+            return memory.resource_address(self.resource) + self.start_bytes
+        return memory.address_of(self.data or self.description, self.hidden_bytes or self.size_bytes)
 
 
-def bind_regions(program: Program, dispatch: Dispatch, buffers: Sequence[Buffer]) -> list[BoundRegion]:
+NULL_REGION = BoundRegion("a null pointer", Space.DEVICE, 0)
+PARAMETER_BUFFER = BoundRegion("the parameter buffer", Space.DEVICE, 0, hidden_bytes=_PARAMETER_BUFFER_BYTES)
+
+
+def region_of(
+    argument: BufferArgument | BytesArgument | TextureView, name: str, memory: Memory
+) -> BoundRegion:
+    """`name` says what it is bound to, for messages."""
+    if isinstance(argument, BytesArgument):
+        return BoundRegion(f"the value bound to {name}", Space.DEVICE, len(argument.data), data=argument.data)
+    if isinstance(argument, TextureView):
+        description = f"texture '{memory.workload.textures[argument.texture].name}' (bound to {name})"
+        return BoundRegion(description, Space.TEXTURE, 0, 0, memory.resource_of(argument), view=argument)
+    buffer, offset = memory.workload.buffers[argument.buffer], argument.offset_bytes
+    description = f"buffer '{buffer.name}' (bound to {name}{f' at offset {offset}' if offset else ''})"
+    return BoundRegion(description, Space.DEVICE, buffer.size_bytes - offset, offset, argument.buffer)
+
+
+def bind_regions(program: Program, arguments: Sequence[Argument], memory: Memory) -> list[BoundRegion]:
     bound: list[BoundRegion] = []
     for index, region in enumerate(program.regions):
-        argument = dispatch.arguments[index - 1] if region.kind is RegionKind.ARGUMENT else None
+        argument = arguments[index - 1] if region.kind is RegionKind.ARGUMENT else None
         name = f"'{region.name}'"
-        if isinstance(argument, BufferArgument):
-            buffer, offset = buffers[argument.buffer], argument.offset_bytes
-            binding = f"bound to {name}" + (f" at offset {offset}" if offset else "")
-            description = f"buffer '{buffer.name}' ({binding})"
-            bound.append(
-                BoundRegion(description, Space.DEVICE, buffer.size_bytes - offset, offset, argument.buffer)
-            )
-        elif isinstance(argument, BytesArgument):
-            bound.append(
-                BoundRegion(
-                    f"the value bound to {name}", Space.DEVICE, len(argument.data), data=argument.data
-                )
-            )
+        if isinstance(argument, BufferArgument | BytesArgument | TextureView):
+            bound.append(region_of(argument, name, memory))
         elif isinstance(argument, ThreadgroupArgument) or region.kind is RegionKind.THREADGROUP:
             size_bytes = region.size_bytes if argument is None else argument.size_bytes
             start = _tile_end(bound) + -_tile_end(bound) % region.alignment_bytes

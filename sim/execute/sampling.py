@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from sim.execute.machine import Machine
+from sim.execute.threadgroups import ThreadgroupRunner
 from sim.execute.trace import Size
 
 _LEAST_CELLS, _MOST_CELLS = 16, 16_384
@@ -43,15 +43,15 @@ def indices_of(positions: Indices, grid: Size) -> Indices:
     return np.asarray(positions @ np.array([1, grid[0], grid[0] * grid[1]]))
 
 
-def run_all(machine: Machine, grid: Size) -> Selection:
-    return _Sampler(machine, grid).finish(grid)
+def run_all(runner: ThreadgroupRunner, grid: Size) -> Selection:
+    return _Sampler(runner, grid).finish(grid)
 
 
-def run_sample(machine: Machine, grid: Size, budget_operations: int) -> Selection:
+def run_sample(runner: ThreadgroupRunner, grid: Size, budget_operations: int) -> Selection:
     total = int(np.prod(grid))
     if total <= _LEAST_CELLS:
-        return run_all(machine, grid)
-    sampler = _Sampler(machine, grid)
+        return run_all(runner, grid)
+    sampler = _Sampler(runner, grid)
     costs = sampler.run_pilot(budget_operations)
     if costs.std() > _UNEVEN_SPREAD * costs.mean():
         budget_operations *= _UNEVEN_BUDGET_FACTOR
@@ -78,8 +78,8 @@ def _cell_edges(extent: int, count: int) -> Indices:
 
 
 class _Sampler:
-    def __init__(self, machine: Machine, grid: Size) -> None:
-        self._machine, self._grid = machine, grid
+    def __init__(self, runner: ThreadgroupRunner, grid: Size) -> None:
+        self._runner, self._grid = runner, grid
         self._random = np.random.default_rng(0)
         self._executed = np.zeros(0, np.int64)
 
@@ -90,13 +90,13 @@ class _Sampler:
         low = (grid >= 4).astype(np.int64)
         costs: list[int] = []
         for place in range(_MOST_PILOT_PLACES):
-            if place >= _LEAST_PILOT_PLACES and 4 * self._machine.operations > budget_operations:
+            if place >= _LEAST_PILOT_PLACES and 4 * self._runner.operations > budget_operations:
                 break
             position = self._random.integers(low, np.maximum(grid - 1 - low, low + 1))
             for neighbour in (position, *np.minimum(position + np.eye(3, dtype=np.int64), grid - 1)):
-                before = self._machine.operations
+                before = self._runner.operations
                 if self._run_new(indices_of(neighbour[None], self._grid)):
-                    costs.append(self._machine.operations - before)
+                    costs.append(self._runner.operations - before)
         return np.array(costs, np.float64)
 
     def finish(self, cell_counts: Size) -> Selection:
@@ -121,6 +121,6 @@ class _Sampler:
     def _run_new(self, indices: Indices) -> bool:
         """No threadgroup runs twice: it may update its data in place."""
         new = indices[~np.isin(indices, self._executed)]
-        self._machine.run(positions_of(new, self._grid))
+        self._runner.run(positions_of(new, self._grid))
         self._executed = np.concatenate([self._executed, new])
         return len(new) > 0

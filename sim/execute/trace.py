@@ -1,14 +1,15 @@
-"""What execution leaves for replay: plain arrays that no chip has shaped.
+"""What execution leaves for replay: plain arrays that only the execution profile has shaped.
 
-A threadgroup's run is cut into *stretches* of a few thousand instructions. A stretch names its *path* (how
-often each block ran, stored once however many stretches share it) and its address *streams*. A stream is one
-instruction's accesses with one *pattern* of lanes, as a base, a step and a count. A *site* is an operation
-that accesses memory.
+A *stage* is a dispatch, a blit, or the vertex or fragment half of a render pass. It is made of *units*:
+threadgroups, chunks, batches of vertices or tiles. A unit's run is cut into *stretches*, each of one *command*
+(draw). A stretch names its *path* (how often each block ran, stored once however many stretches share it) and
+its address *streams*. A stream is a base, a step and a count of accesses with one *pattern* of lanes, through
+one *port*: a command's *site* (an operation that accesses memory) and the region that it reached.
 """
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from enum import IntEnum
+from enum import IntEnum, StrEnum, auto
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -16,6 +17,7 @@ from numpy.typing import NDArray
 
 from sim.compiler.opcodes import Opcode
 from sim.compiler.program import Program
+from sim.workload.schedule import Schedule
 
 Table = NDArray[Any]
 Size = tuple[int, int, int]
@@ -27,9 +29,17 @@ RUN_LENGTH_BITS = 16  # a run is its offset from the pattern's base, shifted up 
 
 
 class Access(IntEnum):
+    """The low two bits are the kind of request that the caches see."""
+
     LOAD = 0
     STORE = 1
     ATOMIC = 2
+    TEXTURE = 3  # through the texture cache
+    FETCH = 4  # a read by fixed-function hardware
+    EMIT = 5  # a write by fixed-function hardware, the pixel back end included
+
+
+FIXED_FUNCTION = -1  # the site of an access that no shader made
 
 
 class Movement(IntEnum):
@@ -44,25 +54,95 @@ def record(**fields: str) -> np.dtype[Any]:
     return np.dtype(list(fields.items()), align=True)
 
 
-# What depends on a stretch's addresses, and so cannot be had from its path.
-TALLIES = (
-    "load_segments",
-    "store_segments",
-    "loaded_bytes",
-    "stored_bytes",
-    "atomic_sectors",
-    "atomic_lanes",
-    "tile_passes",
-    "tile_conflicts",
-    "tile_atomic_passes",
-    "barriers",
+class Tally(IntEnum):
+    """A stretch's work that cannot be had from its path. Each is a column of `STRETCH`, in lower case."""
+
+    # The recorder keeps these.
+    LOAD_SEGMENTS = 0
+    STORE_SEGMENTS = auto()
+    ATOMIC_SECTORS = auto()
+    OTHER_SEGMENTS = auto()
+    LOADED_BYTES = auto()
+    STORED_BYTES = auto()
+    EMITTED_BYTES = auto()
+    ATOMIC_LANES = auto()
+    TILE_PASSES = auto()
+    TILE_CONFLICTS = auto()
+    TILE_ATOMIC_PASSES = auto()
+    BARRIERS = auto()
+    SIMDGROUPS = auto()  # started by `run_group`
+    # Bilinear passes of one quad, by the size of a texel.
+    TEXTURE_PASSES = auto()
+    TEXTURE_PASSES_64 = auto()
+    TEXTURE_PASSES_128 = auto()
+    # Unfiltered quads, attachments' included. Texels of 64 and 128 bits count twice and four times.
+    TEXTURE_READ_QUADS = auto()
+    TEXTURE_WRITE_QUADS = auto()
+    # The tiler, in a vertex stage.
+    PRIMITIVES_ASSEMBLED = auto()
+    PRIMITIVES_BINNED = auto()  # those that outlived culling
+    TILE_ENTRIES = auto()  # pairs of a primitive and a tile
+    # The rasteriser and the blender, in a fragment stage.
+    PRIMITIVES_RASTERIZED = auto()
+    QUADS_RASTERIZED = auto()  # before the depth test
+    QUADS_BLENDED = auto()  # for each attachment whose old value is read for blending or a write mask
+
+
+class Statistic(IntEnum):
+    """Counted for each command, for the counters alone."""
+
+    KERNEL_INVOCATIONS = 0
+    VERTICES = auto()
+    VS_INVOCATIONS = auto()
+    PRIMITIVES = auto()
+    PRIMITIVES_CLIPPED = auto()  # cut by the clipper
+    NEW_TRIANGLES = auto()  # that it made of them
+    CULLED_BACK_FACE = auto()
+    CULLED_OFF_SCREEN = auto()
+    CULLED_ZERO_AREA = auto()  # or covering no sample
+    PRIMITIVES_RENDERED = auto()
+    PARAMETER_BYTES = auto()  # written
+    PARTIAL_RENDERS = auto()
+    TILES = auto()
+    PIXELS_RASTERIZED = auto()  # before the depth test
+    EARLY_DEPTH_FAILS = auto()
+    FS_INVOCATIONS = auto()  # lanes, helpers included
+    FS_HELPER_INVOCATIONS = auto()
+    PIXELS_STORED = auto()  # by store actions, for each colour attachment
+    PIXELS_RESOLVED = auto()
+    ATTACHMENT_BYTES_LOADED = auto()  # after compression; depth and stencil included
+    ATTACHMENT_BYTES_STORED = auto()
+    # For each lane.
+    TEXTURE_SAMPLES = auto()
+    TEXTURE_GATHERS = auto()
+    TEXTURE_READS = auto()
+    TEXTURE_WRITES = auto()
+    ANISOTROPIC_SAMPLES = auto()
+    ANISOTROPIC_TAPS = auto()
+    MIP_LINEAR_SAMPLES = auto()
+    LOSSLESS_SAMPLES = auto()
+    BLOCK_COMPRESSED_SAMPLES = auto()
+    # After and before lossless compression.
+    TEXTURE_READ_BYTES = auto()
+    TEXTURE_READ_PLAIN_BYTES = auto()
+    TEXTURE_WRITTEN_BYTES = auto()
+    TEXTURE_WRITTEN_PLAIN_BYTES = auto()
+
+
+STRETCH = record(
+    **{tally.name.lower(): "i4" for tally in Tally},
+    command="i4",
+    path="i4",
+    first_stream="i8",
+    end_stream="i8",
 )
-STRETCH = record(first_stream="i8", end_stream="i8", path="i4", **dict.fromkeys(TALLIES, "i4"))
-# Streams of one round ran side by side in different SIMD groups. `base` is relative to the region.
+# Streams of one round ran side by side in different SIMD groups. `base` is relative to the region. While a
+# stage is being recorded, `port` holds the site.
 STREAM = record(
-    base="i8", step="i8", pattern="i4", count="i4", site="i4", region="i2", access="i1", round="u1"
+    base="i8", step="i8", pattern="i4", count="i4", port="i4", region="i2", access="i1", round="u1"
 )
-PATTERN = record(first_run="i8", span_bytes="i8", run_count="i2", bytes="i2")
+PORT = record(command="i8", site="i8", region="i8")
+PATTERN = record(first_run="i8", span_bytes="i8", run_count="i4", bytes="i4")
 SPAN = record(first="i8", end="i8")
 # `critical_visits` are those of the SIMD group that the others waited for.
 PATH_ENTRY = record(block="i4", visits="i4", active_lanes="i4", critical_visits="i4")
@@ -71,9 +151,9 @@ EXTRAPOLATION = record(movement="i8", dx="f8", dy="f8", dz="f8", low="i8", high=
 
 
 class Recording(NamedTuple):
-    """The executed threadgroups of one dispatch."""
+    """The executed units of one stage."""
 
-    threadgroups: Table  # SPAN of stretches
+    units: Table  # SPAN of stretches
     stretches: Table
     streams: Table
     patterns: Table
@@ -90,25 +170,36 @@ class Sample(NamedTuple):
     z_cells: NDArray[np.int32]
     templates: NDArray[np.int32]  # [z, y, x] of the cell -> executed threadgroup
     positions: NDArray[np.int64]  # executed threadgroup -> its x, y and z in the grid
-    extrapolations: Table  # [site, region]
+    extrapolations: Table  # for each port
     is_popular: NDArray[np.bool_]  # for each block of a range that scatters, from its `first_block` on
 
 
 _Arrays = TypeVar("_Arrays", Recording, Sample)
 
 
-@dataclass(frozen=True)
-class DispatchTrace:
+class StageKind(StrEnum):
+    COMPUTE = "compute"
+    VERTEX = "vertex"
+    FRAGMENT = "fragment"
+    BLIT = "blit"
+
+
+@dataclass(frozen=True, eq=False)
+class StageTrace:
     """Addresses are relative to their regions, so dispatches that differ only in bindings share one."""
 
-    pipeline: int
-    threads: Size
-    threadgroup: Size
+    kind: StageKind
+    programs: tuple[Program | None, ...]  # for each command
+    pipelines: tuple[int | None, ...]  # the same; a stand-in's program belongs to none
+    simdgroups: int  # that a unit holds of a core
     tile_bytes: int
     recording: Recording
+    ports: Table
     sample: Sample
-    weights: NDArray[np.int64]  # how many threadgroups each executed one stands for
-    site_passes: NDArray[np.float64]  # mean segments, sectors or bank passes of one access, for each site
+    weights: NDArray[np.int64]  # how many units each executed one stands for
+    statistics: NDArray[np.int64]  # [command, Statistic]
+    # For each command and site: the mean segments, sectors or bank passes of one access.
+    site_passes: tuple[NDArray[np.float64], ...]
     hottest_atomic_share: float  # of the device atomics, those on the most used address
 
     @property
@@ -116,28 +207,40 @@ class DispatchTrace:
         return len(self.sample.x_cells), len(self.sample.y_cells), len(self.sample.z_cells)
 
 
+@dataclass(frozen=True, eq=False)
+class Stage:
+    """One run of a trace."""
+
+    trace: StageTrace
+    addresses: NDArray[np.int64]  # for each port: where its region starts in the GPU's address space
+    resources: NDArray[np.int64]  # for each port, or -1
+    after_barrier: bool = False
+    executed_fraction: float = 1  # none, if an earlier dispatch had already given the same trace
+
+
 @dataclass(frozen=True)
 class Command:
     label: str
-    dispatch: int  # position in `Trace.dispatches`
-    addresses: tuple[int, ...]  # where each of the program's regions starts in the GPU's address space
-    after_barrier: bool
-    executed_threads: int  # none, if an earlier dispatch had already given the same trace
+    kind: str
+    pipeline: str | None
+    resources: frozenset[int]  # bound to it
 
 
 @dataclass(frozen=True)
 class EncoderTrace:
+    """A render pass's stages each hold all its draws, and then a command for its load and store actions.
+
+    Other encoders have one stage for each command.
+    """
+
     label: str
+    kind: str  # "compute", "render" or "blit"
+    command_buffer: str
     commands: tuple[Command, ...]
-    reads: frozenset[int]  # buffers
-    writes: frozenset[int]
-
-
-@dataclass(frozen=True)
-class CommandBufferTrace:
-    label: str
-    frame: int
-    encoders: tuple[EncoderTrace, ...]
+    stages: tuple[Stage, ...]
+    attachments: frozenset[int] = frozenset()
+    pixels: int = 0  # of a render pass
+    is_estimated: bool = False
 
 
 @dataclass(frozen=True)
@@ -154,21 +257,22 @@ class Resource:
     name: str
     format: str
     size_bytes: int
+    storage: str | None = None
+    compression: str | None = None
 
 
 @dataclass(frozen=True)
 class Trace:
     resources: tuple[Resource, ...]
     pipelines: tuple[PipelineTrace, ...]
-    dispatches: tuple[DispatchTrace, ...]
-    command_buffers: tuple[CommandBufferTrace, ...]
+    schedule: Schedule
+    encoders: tuple[EncoderTrace, ...]  # one for each submission
     warm_caches: bool
     is_exact: bool
 
     @property
-    def commands(self) -> list[Command]:
-        encoders = (encoder for buffer in self.command_buffers for encoder in buffer.encoders)
-        return [command for encoder in encoders for command in encoder.commands]
+    def stages(self) -> list[Stage]:
+        return [stage for number in self.schedule.order for stage in self.encoders[number].stages]
 
 
 @dataclass(frozen=True)
@@ -189,6 +293,9 @@ ACCESS_OF: Mapping[Opcode, Access] = {
     Opcode.LOAD: Access.LOAD,
     Opcode.STORE: Access.STORE,
     Opcode.ATOMIC: Access.ATOMIC,
+    Opcode.TEXTURE_SAMPLE: Access.TEXTURE,
+    Opcode.TEXTURE_READ: Access.TEXTURE,
+    Opcode.TEXTURE_WRITE: Access.EMIT,
 }
 
 

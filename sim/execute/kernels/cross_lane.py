@@ -129,6 +129,16 @@ def _multiply_matrices(code: int, registers: int, mask: int, scratch: int) -> No
 
 
 @inner_kernel
+def _differentiate(out: int, values: int, step: int, mask: int, scratch: int) -> None:
+    """A quad's lanes are its top left, top right, bottom left and bottom right."""
+    for lane in range(LANES):
+        poke_f32(
+            scratch + 4 * lane, peek_f32(values + 4 * (lane | step)) - peek_f32(values + 4 * (lane & ~step))
+        )
+    write(out, u32(scratch), mask)
+
+
+@inner_kernel
 def run_cross_lane(machine: Any, opcode: int, code: int, registers: int, mask: int) -> None:
     out, a = result(code, registers, 0), source(code, registers, 0)
     if opcode == Opcode.THREAD_INPUT:
@@ -137,6 +147,8 @@ def run_cross_lane(machine: Any, opcode: int, code: int, registers: int, mask: i
         _shuffle(code, registers, mask, machine.scratch)
     elif opcode == Opcode.REDUCE:
         _reduce(code, registers, mask, machine.scratch)
+    elif opcode == Opcode.DERIVATIVE:
+        _differentiate(out, a, 1 << immediate(code, 0), mask, machine.scratch)
     elif opcode == Opcode.BALLOT:
         write(out, splat_32(mask & ~(u32(a) == 0)), mask)
     else:

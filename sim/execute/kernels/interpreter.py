@@ -10,6 +10,7 @@ from sim.execute.kernels.memory import access_memory, addresses_of
 from sim.execute.kernels.raw import lowest_bit, peek_i32, peek_i64, poke_64, popcount
 from sim.execute.kernels.rows import block_at, immediate, result, source
 from sim.execute.kernels.state import ALL_LANES, INSTRUCTION_BYTES, TURN_OPERATIONS, Status
+from sim.execute.kernels.texturing import run_texture
 from sim.jit import inlined_kernel, inner_kernel
 
 
@@ -118,7 +119,17 @@ def take_turn(machine: Any, group: Any) -> int:
         while _run_common(opcode, code, registers, mask):
             code += INSTRUCTION_BYTES
             opcode = peek_i32(code)
-        if opcode >= Opcode.THREAD_INPUT:
+        if opcode >= Opcode.TEXTURE_SAMPLE:
+            status = run_texture(machine, group, opcode, code, mask)
+            if status != Status.RUNNING:
+                machine.fault_code = code
+                return status
+            code += INSTRUCTION_BYTES
+        elif opcode == Opcode.DISCARD:
+            group.helpers |= mask
+            if group.helpers & group.threads == group.threads:
+                return Status.FINISHED.value
+        elif opcode >= Opcode.THREAD_INPUT:
             run_cross_lane(machine, opcode, code, registers, mask)
         elif opcode > Opcode.ATOMIC:
             run_arithmetic(opcode, code, registers, mask, machine.scratch)

@@ -100,14 +100,13 @@ def _apply_atomic(machine: Any, code: int, registers: int, host: int, site: Any,
 
 
 @inner_kernel
-def _find_stray_lane(machine: Any, pointers: int, mask: int, start: int, room_bytes: int) -> int:
+def _find_stray_lane(machine: Any, pointers: int, mask: int, start: int, room_bytes: int) -> None:
     while mask:
         machine.fault_lane = lowest_bit(mask)
         machine.fault_pointer = peek_i64(pointers + 8 * machine.fault_lane)
         if not 0 <= machine.fault_pointer - start <= room_bytes:
-            break
+            return
         mask &= mask - 1
-    return Status.OUT_OF_BOUNDS.value
 
 
 @inner_kernel
@@ -125,20 +124,28 @@ def access_memory(machine: Any, group: Any, code: int, mask: int) -> int:
         region_index = pointer >> REGION_SHIFT
         start = (region_index << REGION_SHIFT) + _REGION_START
         if not 0 < region_index < machine.region_count:
-            return _find_stray_lane(machine, pointers, mask, start, -1)
+            region_index, start = 0, pointer
         region = region_at(machine.regions, region_index)
+        if mask & group.helpers and site.access != Access.LOAD and region.space != Space.STACK:
+            mask &= ~group.helpers
+            continue
         offset = pointer - start
         phase = (offset + region.phase_bytes) & 3 if region.space == Space.TILE else 0
         lanes = mask
         is_known = site.mask == mask and site.region == region_index and site.phase == phase
         if not (is_known and (i64(pointers) - pointer == i64(site.offsets)) & mask == mask):
-            lanes = (i64(pointers) >> REGION_SHIFT == region_index) & mask
+            lanes = (i64(pointers) >> REGION_SHIFT == pointer >> REGION_SHIFT) & mask
             write(site.offsets, i64(pointers) - pointer, ALL_LANES)
             site.mask, site.region, site.phase = lanes, region_index, phase
             learn_pattern(machine, site, region)
         if offset + site.low < 0 or offset + site.high > region.size_bytes:
             room_bytes = region.size_bytes - site.elements * site.element_bytes
-            return _find_stray_lane(machine, pointers, lanes, start, room_bytes)
+            _find_stray_lane(machine, pointers, lanes, start, room_bytes)
+            if not group.helpers >> machine.fault_lane & 1:
+                return Status.OUT_OF_BOUNDS.value
+            # A helper's inputs lie outside its primitive, so its address may well be wild.
+            mask ^= 1 << machine.fault_lane
+            continue
         region.reach_bytes = max(region.reach_bytes, offset + site.high)
         host = region.host + offset
         if region.space == Space.STACK:

@@ -20,16 +20,19 @@ def mix(state: int, value: int) -> int:
 
 
 @inlined_kernel
+def insert_in_order(ordered: int, count: int, value: int) -> None:
+    while count > 0 and peek_i64(ordered + 8 * (count - 1)) > value:
+        poke_64(ordered + 8 * count, peek_i64(ordered + 8 * (count - 1)))
+        count -= 1
+    poke_64(ordered + 8 * count, value)
+
+
+@inlined_kernel
 def _sort_lanes(site: Any, into: int) -> int:
     count, mask = 0, site.mask
     while mask:
-        offset = peek_i64(site.offsets + 8 * lowest_bit(mask))
+        insert_in_order(into, count, peek_i64(site.offsets + 8 * lowest_bit(mask)))
         mask &= mask - 1
-        position = count
-        while position > 0 and peek_i64(into + 8 * (position - 1)) > offset:
-            poke_64(into + 8 * position, peek_i64(into + 8 * (position - 1)))
-            position -= 1
-        poke_64(into + 8 * position, offset)
         count += 1
     return count
 
@@ -55,8 +58,9 @@ def _count_bank_passes(site: Any, ordered: int, count: int, access_bytes: int) -
     site.bank_conflicts = passes - (words + BANKS - 1) // BANKS
 
 
-@inlined_kernel
-def _store_pattern(machine: Any, site: Any, ordered: int, count: int, access_bytes: int) -> None:
+@inner_kernel
+def store_pattern(machine: Any, site: Any, ordered: int, count: int, access_bytes: int) -> None:
+    """Sets `site.pattern` from offsets in order, which lie between `site.low` and `site.high`."""
     runs = machine.runs + 8 * machine.runs_count
     run_count = total_bytes = key = start = 0
     end = access_bytes
@@ -109,7 +113,7 @@ def learn_pattern(machine: Any, site: Any, region: Any) -> None:
     if site.is_traced and region.space == Space.TILE:
         _count_bank_passes(site, ordered, count, access_bytes)
     elif site.is_traced:
-        _store_pattern(machine, site, ordered, count, access_bytes)
+        store_pattern(machine, site, ordered, count, access_bytes)
 
 
 @inner_kernel

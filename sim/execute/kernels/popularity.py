@@ -12,13 +12,13 @@ def count_visitors(
     recording: Recording, extrapolations: Table, visitors: NDArray[np.int32], last_visitor: NDArray[np.int32]
 ) -> None:
     """Only for sites that scatter."""
-    for threadgroup in range(len(recording.threadgroups) if len(visitors) else 0):
-        span = recording.threadgroups[threadgroup]
+    for threadgroup in range(len(recording.units) if len(visitors) else 0):
+        span = recording.units[threadgroup]
         for index in range(
             recording.stretches[span.first].first_stream, recording.stretches[span.end - 1].end_stream
         ):
             stream = recording.streams[index]
-            rule, pattern = extrapolations[stream.site, stream.region], recording.patterns[stream.pattern]
+            rule, pattern = extrapolations[stream.port], recording.patterns[stream.pattern]
             for trip in range(stream.count if rule.movement == Movement.SCATTERS else 0):
                 for run in range(pattern.first_run, pattern.first_run + pattern.run_count):
                     start = stream.base + trip * stream.step + (recording.runs[run] >> RUN_LENGTH_BITS)

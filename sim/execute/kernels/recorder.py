@@ -2,10 +2,11 @@
 
 from typing import Any
 
-from sim.execute.kernels.patterns import count_blocks, mix
-from sim.execute.kernels.raw import lowest_bit, peek_i64, poke_64
+from sim.execute.kernels.patterns import count_blocks, insert_in_order, mix, store_pattern
+from sim.execute.kernels.raw import lowest_bit, peek_i32, peek_i64, poke_32, poke_64
 from sim.execute.kernels.rows import (
     block_at,
+    command_at,
     path_entry_at,
     pattern_at,
     region_at,
@@ -15,11 +16,44 @@ from sim.execute.kernels.rows import (
     stretch_at,
 )
 from sim.execute.kernels.state import ALL_LANES, ATOMIC_COUNTERS, DEDUPLICATION_SLOTS, Space
-from sim.execute.trace import SECTOR_BYTES, SEGMENT_BYTES, Access
+from sim.execute.kernels.tables import has_room
+from sim.execute.trace import FIXED_FUNCTION, SECTOR_BYTES, SEGMENT_BYTES, STRETCH, Access
 from sim.jit import inlined_kernel, inner_kernel
 
 # A store holds the L1 for two segments' time at the least (measured on M2 Max).
 _LEAST_STORE_SEGMENTS = 2
+_STRETCH_BYTES = STRETCH.itemsize
+_BLOCKS_AT_ONCE = 64
+_RANGE_STEP_BYTES = 512
+
+
+@inlined_kernel
+def tally(machine: Any, which: Any, amount: int) -> None:
+    """Adds to a `Tally` of the stretch being written."""
+    place = machine.stretches + machine.stretches_count * _STRETCH_BYTES + 4 * which.value
+    poke_32(place, peek_i32(place) + amount)
+
+
+@inlined_kernel
+def count(machine: Any, which: Any, amount: int) -> None:
+    """Adds to a `Statistic` of the current command."""
+    place = machine.statistics + 8 * which.value
+    poke_64(place, peek_i64(place) + amount)
+
+
+@inlined_kernel
+def select_command(machine: Any, index: int) -> None:
+    """Makes it the current one, for `count`, without starting a stretch."""
+    command = command_at(machine.commands, index)
+    machine.command = index
+    machine.blocks, machine.sites, machine.statistics = command.blocks, command.sites, command.statistics
+    machine.regions, machine.region_count = command.regions, command.region_count
+
+
+@inlined_kernel
+def begin_stretch(machine: Any, command: int) -> None:
+    select_command(machine, command)
+    stretch_at(machine.stretches, machine.stretches_count).command = command
 
 
 @inlined_kernel
@@ -35,9 +69,15 @@ def record_access(machine: Any, site_index: int, region: Any, base: int) -> None
         else:
             stretch.tile_passes += site.bank_passes
         return
+    _extend_stream(machine, site_index, site.access, base)
+
+
+@inlined_kernel
+def _extend_stream(machine: Any, site_index: int, access: int, base: int) -> None:
+    site = site_at(machine.sites, site_index)
     if site.stream_round == machine.round:
         stream = stream_at(machine.streams, site.stream)
-        if stream.pattern == site.pattern and stream.region == site.region:
+        if stream.pattern == site.pattern and stream.region == site.region and stream.access == access:
             if stream.count == 1:
                 stream.step = base - stream.base
             if base == stream.base + stream.step * stream.count:
@@ -47,12 +87,44 @@ def record_access(machine: Any, site_index: int, region: Any, base: int) -> None
     machine.streams_count += 1
     stream = stream_at(machine.streams, site.stream)
     stream.base, stream.step, stream.count, stream.pattern = base, 0, 1, site.pattern
-    stream.site, stream.region, stream.access, stream.round = (
-        site_index,
-        site.region,
-        site.access,
-        machine.round,
-    )
+    stream.port, stream.region, stream.access, stream.round = site_index, site.region, access, machine.round
+
+
+@inlined_kernel
+def _record_ordered(
+    machine: Any, site_index: int, region: int, access: int, count: int, each_bytes: int
+) -> None:
+    site, ordered = site_at(machine.sites, site_index), machine.sorted_offsets
+    site.region, site.low = region, peek_i64(ordered)
+    site.high = peek_i64(ordered + 8 * (count - 1)) + each_bytes
+    site.total_accesses += 1
+    store_pattern(machine, site, ordered, count, each_bytes)
+    _extend_stream(machine, site_index, access, site.low)
+
+
+@inner_kernel
+def record_blocks(machine: Any, site_index: int, region: int, access: int, blocks: int, count: int) -> None:
+    """An access to the 64-byte blocks whose numbers lie at `blocks`, in any order and with repeats."""
+    for first in range(0, count, _BLOCKS_AT_ONCE):
+        if not has_room(machine):
+            return
+        part = min(count - first, _BLOCKS_AT_ONCE)
+        for position in range(part):
+            insert_in_order(
+                machine.sorted_offsets, position, peek_i64(blocks + 8 * (first + position)) * SEGMENT_BYTES
+            )
+        _record_ordered(machine, site_index, region, access, part, SEGMENT_BYTES)
+
+
+@inner_kernel
+def record_range(machine: Any, region: int, access: int, offset: int, size_bytes: int) -> None:
+    """Neighbouring bytes that fixed-function hardware reads or writes."""
+    for start in range(offset, offset + size_bytes, _RANGE_STEP_BYTES):
+        if not has_room(machine):
+            return
+        poke_64(machine.sorted_offsets, start)
+        part_bytes = min(offset + size_bytes - start, _RANGE_STEP_BYTES)
+        _record_ordered(machine, FIXED_FUNCTION, region, access, 1, part_bytes)
 
 
 @inlined_kernel
@@ -101,15 +173,18 @@ def _tally_stream(machine: Any, stretch: Any, stream: Any) -> None:
     for trip in range(min(period, stream.count)):
         blocks = count_blocks(machine.runs, pattern, base + trip * stream.step, lowest_bit(block_bytes))
         passes += max(blocks, least) * ((stream.count - trip + period - 1) >> lowest_bit(period))
-    site_at(machine.sites, stream.site).total_passes += passes
+    site_at(machine.sites, stream.port).total_passes += passes
     if stream.access == Access.LOAD:
         stretch.load_segments += passes
         stretch.loaded_bytes += pattern.bytes * stream.count
     elif stream.access == Access.STORE:
         stretch.store_segments += passes
         stretch.stored_bytes += pattern.bytes * stream.count
-    else:
+    elif stream.access == Access.ATOMIC:
         stretch.atomic_sectors += passes
+    else:
+        stretch.other_segments += passes
+        stretch.emitted_bytes += pattern.bytes * stream.count * (stream.access == Access.EMIT)
 
 
 @inlined_kernel
@@ -143,6 +218,10 @@ def _store_path(machine: Any) -> int:
 
 @inner_kernel
 def end_stretch(machine: Any) -> None:
+    """The next stretch is of the same command, unless `begin_stretch` says otherwise."""
+    end_round(machine)
+    if not has_room(machine):
+        return
     stretch = stretch_at(machine.stretches, machine.stretches_count)
     stretch.end_stream = machine.streams_count
     for index in range(stretch.first_stream, stretch.end_stream):
@@ -150,4 +229,17 @@ def end_stretch(machine: Any) -> None:
     stretch.path = _store_path(machine)
     machine.stretches_count += 1
     machine.stretch_operations = 0
-    stretch_at(machine.stretches, machine.stretches_count).first_stream = machine.streams_count
+    for place in range(0, _STRETCH_BYTES, 8):
+        poke_64(machine.stretches + machine.stretches_count * _STRETCH_BYTES + place, 0)
+    following = stretch_at(machine.stretches, machine.stretches_count)
+    following.first_stream, following.command = machine.streams_count, stretch.command
+
+
+@inner_kernel
+def end_unit(machine: Any) -> None:
+    """The stretches that have ended since the last call make a unit, if there are any."""
+    if machine.stretches_count > machine.unit_start and has_room(machine):
+        unit = span_at(machine.units, machine.units_count)
+        unit.first, unit.end = machine.unit_start, machine.stretches_count
+        machine.units_count += 1
+        machine.unit_start = machine.stretches_count

@@ -8,9 +8,9 @@ LANES = 32
 ALL_LANES = (1 << LANES) - 1
 REGISTER_BYTES = 4 * LANES
 
-# An instruction is 16 words; these are byte offsets into it. Registers are byte offsets into a group's file.
-RESULT, SOURCE, IMMEDIATE = 8, 24, 48
-SITE = 4
+# Byte offsets into an instruction. Registers are byte offsets into a group's file. The sources of a texture
+# operation run on into a second instruction's room.
+SITE, IMMEDIATE, RESULT, SOURCE = 4, 8, 24, 40
 INSTRUCTION_BYTES = 64
 
 # SIMD groups take turns of about this many operations. That interleaves their accesses as the GPU does, and
@@ -19,19 +19,21 @@ TURN_OPERATIONS = 256
 STRETCH_OPERATIONS = 4096
 DEDUPLICATION_SLOTS = 1 << 14
 ATOMIC_COUNTERS = 1 << 16
+TEXTURE_SCRATCH_BYTES = 1 << 15
 
 
 class Space(IntEnum):
     DEVICE = 0
     TILE = 1
     STACK = 2
+    TEXTURE = 3  # `host` is its descriptor, and its size is zero so that a load from it faults
 
 
 class Status(IntEnum):
     RUNNING = 0
     AT_BARRIER = 1
     FINISHED = 2
-    NEEDS_ROOM = 3
+    TRACE_TOO_LARGE = 3
     OUT_OF_BOUNDS = 4
     READ_ONLY = 5
     DIVERGENT_BARRIER = 6
@@ -64,8 +66,20 @@ GROUP = record(
     code="i8",
     mask="i8",
     threads="i8",
+    helpers="i8",  # lanes that write nothing to memory
     waiting="i8",
     waiting_count="i8",
+)
+# `inputs` and `outputs` are the addresses of the registers for a vertex or fragment function's first words.
+COMMAND = record(
+    blocks="i8",
+    sites="i8",
+    regions="i8",
+    region_count="i8",
+    statistics="i8",
+    registers="i8",
+    inputs="i8",
+    outputs="i8",
 )
 # A site remembers the pattern of its last access, since the next one nearly always has the same.
 SITE_STATE = record(
@@ -91,16 +105,18 @@ SITE_STATE = record(
     total_passes="i8",
 )
 
-# Tables that grow. Each has its address, `<name>_count` and `<name>_capacity` in the machine.
-GROWING_TABLES = ("stretches", "streams", "patterns", "runs", "paths", "path_entries")
+# Tables that grow, in the C heap. Each has its address, `<name>_count` and `<name>_capacity` in the machine.
+GROWING_TABLES = ("units", "stretches", "streams", "patterns", "runs", "paths", "path_entries")
 _FIELDS = """
-    blocks regions region_count sites groups group_count inputs scratch sorted_offsets lane_inputs
-    tile_memory tile_bytes threads_x threads_y threads_z size_x size_y size_z shape_x shape_y shape_z
-    positions threadgroups threadgroup end_threadgroup is_started next_group
-    operations operation_limit pause_at_operations threadgroup_operations stretch_operations turn_room
+    commands blocks regions region_count sites statistics groups group_count is_fragment
+    inputs scratch texture_scratch sorted_offsets lane_inputs tile_memory tile_bytes
+    threads_x threads_y threads_z size_x size_y size_z shape_x shape_y shape_z
+    positions threadgroup end_threadgroup is_started
+    operations operation_limit pause_at_operations threadgroup_operations stretch_operations
+    spare_rows trace_bytes trace_limit_bytes is_full unit_start
     round visits visit_count longest_visits longest_visit_count longest_turn turn_operations
     touched_blocks touched_count known_patterns known_paths atomic_counters
-    fault_group fault_lane fault_code fault_pointer
+    command fault_group fault_lane fault_code fault_pointer
 """
 MACHINE = record(
     **dict.fromkeys(_FIELDS.split(), "i8"),

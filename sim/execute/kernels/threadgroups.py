@@ -3,10 +3,10 @@
 from typing import Any
 
 from sim.compiler.opcodes import ThreadInput
-from sim.execute.kernels.interpreter import take_turn
+from sim.execute.kernels.groups import advance, start_group
 from sim.execute.kernels.raw import peek_i64, poke_32, poke_64
-from sim.execute.kernels.recorder import end_round, end_stretch, end_turn
-from sim.execute.kernels.rows import group_at, span_at, stretch_at
+from sim.execute.kernels.recorder import begin_stretch, end_round, end_stretch, end_unit
+from sim.execute.kernels.rows import group_at, stretch_at
 from sim.execute.kernels.state import (
     INSTRUCTION_BYTES,
     LANES,
@@ -59,14 +59,11 @@ def _start_threadgroup(machine: Any) -> None:
     if width != machine.shape_x or height != machine.shape_y or depth != machine.shape_z:
         _reshape(machine, width, height, depth)
     for index in range(machine.group_count):
-        group = group_at(machine.groups, index)
-        group.status, group.mask, group.waiting_count = Status.RUNNING.value, 0, 1
-        poke_64(group.waiting, group.threads)
+        start_group(group_at(machine.groups, index))
     # Metal leaves it undefined. Zeros keep a result from depending on which threadgroups were sampled.
     for place in range(0, machine.tile_bytes, 8):
         poke_64(machine.tile_memory + place, 0)
-    span_at(machine.threadgroups, machine.threadgroup).first = machine.stretches_count
-    machine.threadgroup_operations = machine.next_group = 0
+    machine.threadgroup_operations = 0
     machine.is_started = 1
 
 
@@ -100,40 +97,19 @@ def _settle_round(machine: Any) -> int:
     )
 
 
-@inlined_kernel
-def _has_room(machine: Any) -> bool:
-    least = min(
-        machine.stretches_capacity - machine.stretches_count,
-        machine.streams_capacity - machine.streams_count,
-        machine.patterns_capacity - machine.patterns_count,
-        machine.runs_capacity - machine.runs_count,
-        machine.paths_capacity - machine.paths_count,
-        machine.path_entries_capacity - machine.path_entries_count,
-    )
-    return bool(least >= machine.turn_room)
-
-
 @entry_kernel(EXECUTE_SOURCES)
 def run_threadgroups(machines: Any) -> int:
-    """Stops at a fault, or with NEEDS_ROOM or RUNNING, after which it can be called again to go on."""
+    """Stops at a fault, or with RUNNING, after which it can be called again to go on."""
     machine = machines[0]
+    if machine.threadgroup < machine.end_threadgroup:
+        begin_stretch(machine, 0)
     while machine.threadgroup < machine.end_threadgroup:
         if not machine.is_started:
             _start_threadgroup(machine)
-        while machine.next_group < machine.group_count:
-            if not _has_room(machine):
-                return Status.NEEDS_ROOM.value
-            group = group_at(machine.groups, machine.next_group)
-            if group.status == Status.RUNNING:
-                group.status = take_turn(machine, group)
-                if group.status > Status.FINISHED:
-                    machine.fault_group = machine.next_group
-                    return int(group.status)
-                machine.operations += machine.turn_operations
-                machine.threadgroup_operations += machine.turn_operations
-                end_turn(machine)
-            machine.next_group += 1
-        machine.next_group = 0
+        for index in range(machine.group_count):
+            group = group_at(machine.groups, index)
+            if group.status == Status.RUNNING and advance(machine, group) > Status.FINISHED:
+                return int(group.status)
         end_round(machine)
         status = _settle_round(machine)
         if status > Status.FINISHED:
@@ -141,7 +117,7 @@ def run_threadgroups(machines: Any) -> int:
         if status == Status.FINISHED or machine.stretch_operations >= STRETCH_OPERATIONS:
             end_stretch(machine)
         if status == Status.FINISHED:
-            span_at(machine.threadgroups, machine.threadgroup).end = machine.stretches_count
+            end_unit(machine)
             machine.threadgroup += 1
             machine.is_started = 0
         if machine.operations >= machine.pause_at_operations:

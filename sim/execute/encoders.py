@@ -1,0 +1,110 @@
+"""Executes one encoder of any kind."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from sim.execute.dependence import resources_of
+from sim.execute.dispatches import DispatchRunner
+from sim.execute.encoding import encode
+from sim.execute.memory import Memory
+from sim.execute.profile import Profile, render_passes
+from sim.execute.trace import Command, EncoderTrace, Stage
+from sim.workload.arguments import Argument
+from sim.workload.model import ComputePass, Encoder
+from sim.workload.passes import BlitPass, Draw, RenderPass, StandIn
+from sim.workload.schedule import Submission
+
+# The sampling budget, in operations of one SIMD group. No chip changes it, so all chips share a trace.
+_WORKLOAD_BUDGET, _LEAST_DISPATCH_BUDGET, _MOST_DISPATCH_BUDGET = 160_000_000, 1_000_000, 16_000_000
+
+
+class EncoderRunner:
+    def __init__(self, memory: Memory, profile: Profile) -> None:
+        self._memory, self._workload, self._profile = memory, memory.workload, profile
+        self._encodings = [
+            encode(pipeline.program, pipeline.signature) for pipeline in self._workload.pipelines
+        ]
+        self._tile_sizes = dict(zip(map(id, render_passes(self._workload)), profile.tile_sizes, strict=True))
+        encoders = (encoder for buffer in self._workload.command_buffers for encoder in buffer.encoders)
+        dispatches = sum(len(encoder.dispatches) for encoder in encoders if isinstance(encoder, ComputePass))
+        budget = np.clip(
+            _WORKLOAD_BUDGET // max(dispatches, 1), _LEAST_DISPATCH_BUDGET, _MOST_DISPATCH_BUDGET
+        )
+        self._dispatches = DispatchRunner(self._encodings, memory, int(budget))
+
+    def run(self, encoder: Encoder, submission: Submission, in_full: Sequence[bool] | None) -> EncoderTrace:
+        """`in_full` is for each dispatch. None means all."""
+        blank = EncoderTrace(
+            encoder.label, "compute", self._workload.command_buffers[submission.command_buffer].label, (), ()
+        )
+        if isinstance(encoder, ComputePass):
+            return self._compute(encoder, blank, in_full or [True] * len(encoder.dispatches))
+        self._dispatches.note_writes(submission.writes)
+        if isinstance(encoder, RenderPass):
+            return self._render(encoder, blank)
+        return self._blit(encoder, blank) if isinstance(encoder, BlitPass) else self._stand_in(encoder, blank)
+
+    def _compute(self, encoder: ComputePass, blank: EncoderTrace, in_full: Sequence[bool]) -> EncoderTrace:
+        pipelines = self._workload.pipelines
+        commands = tuple(
+            Command(d.label, "dispatch", pipelines[d.pipeline].label, resources_of(d.arguments, self._memory))
+            for d in encoder.dispatches
+        )
+        stages = tuple(self._dispatches.run(*pair) for pair in zip(encoder.dispatches, in_full, strict=True))
+        return replace(blank, commands=commands, stages=stages)
+
+    # The other kinds import their kernels when they are first needed, which spares compute work the time.
+
+    def _render(self, encoder: RenderPass, blank: EncoderTrace) -> EncoderTrace:
+        from sim.execute.render import run_render_pass
+
+        tile_size, parameter_bytes = self._tile_sizes[id(encoder)], self._profile.parameter_buffer_bytes
+        stages = run_render_pass(encoder, self._encodings, self._memory, tile_size, parameter_bytes)
+        attachments = [a for a in (*encoder.colors, encoder.depth, encoder.stencil) if a is not None]
+        return replace(
+            blank,
+            kind="render",
+            commands=tuple(
+                Command(
+                    draw.label, "draw", draw.pipeline_label, resources_of(_arguments_of(draw), self._memory)
+                )
+                for draw in encoder.draws
+            ),
+            stages=tuple(stages),
+            attachments=resources_of(
+                (view for a in attachments for view in (a.view, a.resolve)), self._memory
+            ),
+            pixels=encoder.width * encoder.height,
+        )
+
+    def _blit(self, encoder: BlitPass, blank: EncoderTrace) -> EncoderTrace:
+        from sim.execute.blits import run_blit
+
+        stages = tuple(replace(run_blit(blit, self._memory), after_barrier=True) for blit in encoder.commands)
+        kinds = (re.sub(r"\B([A-Z])", r"_\1", type(blit).__name__).lower() for blit in encoder.commands)
+        commands = tuple(
+            Command(blit.label, kind, None, _reached_by(stage))
+            for blit, kind, stage in zip(encoder.commands, kinds, stages, strict=True)
+        )
+        return replace(blank, kind="blit", commands=commands, stages=stages)
+
+    def _stand_in(self, encoder: StandIn, blank: EncoderTrace) -> EncoderTrace:
+        from sim.execute.stand_ins import run_stand_in
+
+        stage = run_stand_in(encoder, self._memory)
+        command = Command(encoder.label, "stand_in", None, _reached_by(stage))
+        return replace(blank, commands=(command,), stages=(stage,), is_estimated=True)
+
+
+def _arguments_of(draw: Draw) -> list[Argument]:
+    geometry = [attribute.source for attribute in draw.attributes] + [
+        draw.indices.source if draw.indices else None
+    ]
+    return [*draw.vertex_arguments, *draw.fragment_arguments, *geometry]
+
+
+def _reached_by(stage: Stage) -> frozenset[int]:
+    return frozenset(stage.resources[stage.resources >= 0].tolist())

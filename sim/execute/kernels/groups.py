@@ -1,0 +1,53 @@
+"""Starts SIMD groups and gives them their turns."""
+
+from typing import Any
+
+from sim.execute.kernels.interpreter import take_turn
+from sim.execute.kernels.raw import poke_64
+from sim.execute.kernels.recorder import end_round, end_turn, tally
+from sim.execute.kernels.rows import command_at, group_at
+from sim.execute.kernels.state import INSTRUCTION_BYTES, Status
+from sim.execute.kernels.tables import has_room
+from sim.execute.trace import Tally
+from sim.jit import inlined_kernel, inner_kernel
+
+
+@inlined_kernel
+def start_group(group: Any) -> None:
+    group.status, group.mask, group.waiting_count = Status.RUNNING.value, 0, 1
+    poke_64(group.waiting, group.threads)
+
+
+@inlined_kernel
+def advance(machine: Any, group: Any) -> int:
+    """One turn. Gives the group's new status."""
+    machine.fault_group = group.index
+    group.status = take_turn(machine, group) if has_room(machine) else Status.TRACE_TOO_LARGE.value
+    if group.status <= Status.FINISHED:
+        machine.operations += machine.turn_operations
+        machine.threadgroup_operations += machine.turn_operations
+        end_turn(machine)
+    return int(group.status)
+
+
+@inner_kernel
+def run_group(machine: Any, mask: int, helpers: int) -> int:
+    """Runs the current command's vertex or fragment function on the lanes of `mask`. Gives FINISHED or a fault.
+
+    Afterwards `group_at(machine.groups, 0).helpers` also holds the lanes that were discarded.
+    """
+    group = group_at(machine.groups, 0)
+    group.registers = command_at(machine.commands, machine.command).registers
+    group.threads, group.helpers = mask, helpers
+    start_group(group)
+    machine.threadgroup_operations = 0
+    while advance(machine, group) == Status.RUNNING:
+        if machine.threadgroup_operations > machine.operation_limit:
+            machine.fault_lane, machine.fault_code = 0, group.code
+            return Status.ENDLESS.value
+    tally(machine, Tally.SIMDGROUPS, 1)
+    end_round(machine)
+    if group.status == Status.AT_BARRIER:
+        machine.fault_lane, machine.fault_code = 0, group.code - INSTRUCTION_BYTES
+        return Status.DIVERGENT_BARRIER.value
+    return int(group.status)

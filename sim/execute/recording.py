@@ -1,0 +1,106 @@
+"""Sets up the tables that kernels record into, and turns them into arrays."""
+
+import ctypes
+import weakref
+from collections.abc import Collection
+from typing import Any
+
+import numpy as np
+
+from sim.compiler.program import Program
+from sim.execute.kernels import state
+from sim.execute.limits import trace_limit_bytes
+from sim.execute.trace import (
+    EXTRAPOLATION,
+    PATH_ENTRY,
+    PATTERN,
+    PORT,
+    SPAN,
+    STREAM,
+    STRETCH,
+    Movement,
+    Recording,
+    Sample,
+    Table,
+)
+
+_ROW_TYPES = dict(
+    zip(
+        state.GROWING_TABLES,
+        (SPAN, STRETCH, STREAM, PATTERN, np.dtype(np.int64), SPAN, PATH_ENTRY),
+        strict=True,
+    )
+)
+_libc = ctypes.CDLL(None)
+_libc.calloc.restype, _libc.calloc.argtypes = ctypes.c_void_p, [ctypes.c_size_t, ctypes.c_size_t]
+_libc.free.restype, _libc.free.argtypes = None, [ctypes.c_void_p]
+
+
+class Recorder:
+    def __init__(self, states: Table, programs: Collection[Program]) -> None:
+        self._state: Any = states[0]
+        blocks = max((len(program.blocks) for program in programs), default=0)
+        longest_turn = state.TURN_OPERATIONS + max(
+            (len(block) for p in programs for block in p.blocks), default=0
+        )
+        # At worst each lane of each operation in a turn adds a row, and the end of a stretch one for each block.
+        self._state["spare_rows"] = state.LANES * longest_turn + blocks
+        self._state["trace_limit_bytes"] = trace_limit_bytes()
+        self._arrays = {
+            "visits": np.zeros(longest_turn, np.int64),
+            "longest_visits": np.zeros(longest_turn, np.int64),
+            "touched_blocks": np.zeros(blocks, np.int64),
+            "known_patterns": np.full(state.DEDUPLICATION_SLOTS, -1, np.int64),
+            "known_paths": np.full(state.DEDUPLICATION_SLOTS, -1, np.int64),
+            "atomic_counters": np.zeros(state.ATOMIC_COUNTERS, np.int64),
+        }
+        for name, array in self._arrays.items():
+            self._state[name] = array.ctypes.data
+        self._state["stretches"], self._state["stretches_capacity"] = _libc.calloc(1, STRETCH.itemsize), 1
+        weakref.finalize(self, _free_tables, states)
+
+    def finish(self) -> tuple[Recording, Table]:
+        """The recording, and its ports."""
+        recording = Recording(**{name: self._copy(name) for name in state.GROWING_TABLES})
+        streams, stretches = recording.streams, recording.stretches
+        commands = np.repeat(
+            stretches["command"].astype(np.int64), stretches["end_stream"] - stretches["first_stream"]
+        )
+        streams = streams[: len(commands)]
+        keys = commands << 40 | (streams["port"].astype(np.int64) + 1) << 16 | streams["region"]
+        distinct = np.unique(keys)
+        streams["port"] = np.searchsorted(distinct, keys)
+        ports = np.zeros(len(distinct), PORT)
+        ports["command"], ports["site"], ports["region"] = (
+            distinct >> 40,
+            (distinct >> 16 & 0xFFFFFF) - 1,
+            distinct & 0xFFFF,
+        )
+        return recording._replace(streams=streams), ports
+
+    def hottest_atomic_share(self, recording: Recording) -> float:
+        if not recording.stretches["atomic_lanes"].any():
+            return 0.0
+        # Addresses share counters, so the mean is noise.
+        counters = self._arrays["atomic_counters"]
+        return float((counters.max() - counters.mean()) / counters.sum())
+
+    def _copy(self, name: str) -> Table:
+        table = np.empty(self._state[f"{name}_count"], _ROW_TYPES[name])
+        ctypes.memmove(table.ctypes.data, int(self._state[name]), table.nbytes)
+        return table
+
+
+def whole_sample(units: int, ports: int) -> Sample:
+    """For a row of units that all ran."""
+    row, single = np.arange(units, dtype=np.int32), np.zeros(1, np.int32)
+    positions = np.zeros((units, 3), np.int64)
+    positions[:, 0] = row
+    rules = np.zeros(ports, EXTRAPOLATION)
+    rules["movement"] = Movement.SCATTERS
+    return Sample(row, single, single, row.reshape(1, 1, -1), positions, rules, np.zeros(0, np.bool_))
+
+
+def _free_tables(states: Table) -> None:
+    for name in state.GROWING_TABLES:
+        _libc.free(int(states[name][0]))
