@@ -191,8 +191,7 @@ def test_wrong_constants_and_names(build, name, constants, message):
             " kernel void k(device int* p) { *p = f(*p); }",
             "recurs",
         ),
-        ("kernel void k(texture2d<float> t) {}", "'t' is a texture"),
-        ("fragment half4 k() { return 1; }", "'k' is a fragment function"),
+        ("[[mesh]] void k() {}", "'k' is a mesh function"),
         ("kernel void k(uint i [[thread_position_in_gird]]) {}", "the nearest is 'thread_position_in_grid'"),
         ("kernel void k(float i [[thread_position_in_grid]]) {}", "must be uint or ushort"),
         ("kernel void k(device int* a [[buffer(1)]], device int* b [[buffer(1)]]) {}", r"both \[\[buffer\(1"),
@@ -271,3 +270,12 @@ def test_safe_math_fuses_only_within_a_statement(build):
     )
     assert calls(library).count("llvm.fmuladd.f32") == 1
     assert [each.flags for each in instructions(library) if each.opcode in ("fmul", "fadd")] == [set(), set()]
+
+
+def test_library_calls_leave_the_loop(build):
+    library = build("""kernel void k(device float* p, constant float& x) {
+        for (uint i = 0; p[i] >= 0; i++) if (p[i] > 1) p[i] *= sin(x);
+    }""")
+    blocks = library.function("k")[1].blocks
+    (block,) = [block for block in blocks for each in block.instructions if each.name == "__ts_fast_sin"]
+    assert all(each.opcode not in ("store", "phi") for each in block.instructions)

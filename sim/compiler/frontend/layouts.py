@@ -28,6 +28,7 @@ _SCALAR = "|".join(_SCALARS)
 _VECTOR = re.compile(rf"__ts_vector<({_SCALAR}), (\d+), (true|false)>")
 _MATRIX = re.compile(rf"(?:metal::)?\bmatrix<({_SCALAR}), (\d), (\d)>")
 _ATOMIC = re.compile(rf"atomic<({_SCALAR})>")
+_TEXTURE = re.compile(r"(texture|depth)\w+<[\w ]+, \(metal::access\)")
 _ALIASES = ("DW_TAG_typedef", "DW_TAG_const_type", "DW_TAG_volatile_type", "DW_TAG_restrict_type")
 _SPELLINGS = {
     "const __attribute__((address_space(4)))": "constant",
@@ -82,7 +83,7 @@ def layout_of(metadata: Metadata, reference: str) -> Layout:
         fields = tuple(_fields(metadata, node))
         if [field.name for field in fields] == ["__elements"]:
             return fields[0].layout
-        if all(field.name != "__handle" for field in fields):
+        if not _TEXTURE.match(name) and all(not field.name.startswith("__handle") for field in fields):
             return StructLayout(metal_type_names(name), size_bytes, fields)
     return OpaqueLayout("pointer" if tag == "DW_TAG_pointer_type" else metal_type_names(name), size_bytes)
 

@@ -17,7 +17,7 @@ from sim.compiler.frontend.preprocess import preprocess
 from sim.compiler.frontend.reflection import reflect
 from sim.compiler.frontend.rewrite import Entry
 from sim.compiler.frontend.unit import Unit
-from sim.compiler.frontend.wrapper import wrap_kernel
+from sim.compiler.frontend.wrapper import stage_refusals, wrap
 from sim.compiler.signature import Layout, Signature
 from sim.errors import ShaderError
 
@@ -105,18 +105,21 @@ class Library:
                     unit.compile(None, {})
             raise ShaderError(f"the shaders have no entry function '{name}'{suggestion(name, self._entries)}")
         unit, entry = self._entries[name]
-        if entry.stage != "kernel":
-            message = f"'{name}' is a {entry.stage} function, and only kernel functions are supported"
-            raise SourceError.at(entry.location, message)
+        if entry.stage not in ("kernel", "vertex", "fragment"):
+            raise SourceError.at(
+                entry.location, f"'{name}' is a {entry.stage} function, which is not supported"
+            )
         self._check_known(constants, unit, entry)
         module = unit.compile(name, constants)
-        signature, wrapper = wrap_kernel(entry, reflect(module))
+        asks_if_helper = any("_is_helper_thread" in each.text for each in self._units)
+        signature, wrapper = wrap(entry, reflect(module), asks_if_helper)
         others = (other.compile(None, constants) for other in self._units if other is not unit)
         try:
             linked, refusals = link(unit.file, module, wrapper, others)
         except ClangError as error:
             cause = str(error).strip().partition("\n")[0]
             raise SourceError.at(entry.location, f"'{name}' cannot be linked: {cause}") from None
+        refusals |= stage_refusals(entry.stage, linked)
         return signature, parse_function(linked, signature, refusals, self._fast_math)
 
     def _check_known(self, constants: Mapping[str | int, Any], home: Unit, entry: Entry) -> None:

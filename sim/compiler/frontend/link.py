@@ -14,10 +14,12 @@ from sim.compiler.frontend import clang
 from sim.compiler.frontend.module import NAME, Module, debug_reference, symbols_in
 from sim.compiler.frontend.rewrite import MISSING_CONSTANT
 from sim.compiler.frontend.wrapper import WRAPPER
+from sim.compiler.opcodes import Opcode
 from sim.compiler.pin_loops import pin_loops
 
 _LINKAGE = r"(?:(?:internal|private|linkonce_odr|weak_odr|weak|available_externally|dso_local|hidden) )*"
 _GUARD = "@_ZGV"  # how the flag starts that says whether a static variable has been initialised
+_OPERATION = re.compile(r"^(.*@__ts_(\w+?)(?:__\w+)?\(.*\)) #\d+", re.MULTILINE)
 _SHIFT = re.compile(r"^  %([\w.]+) = (shl|lshr|ashr) i(32|64) ([-%\w.]+), ([-%\w.]+)", re.MULTILINE)
 _UNWANTED = re.compile(
     r"^(?:@llvm\.(?:global\.annotations|compiler\.used|used|global_ctors) .*|\$.* = comdat .*"
@@ -31,8 +33,7 @@ def link(file: str, main: Module, wrapper: str, others: Iterable[Module]) -> tup
 
     `others` is read only as far as is needed to find what `main` leaves undefined.
     """
-    if "@__ts_thread_input(" in main.text:
-        wrapper = re.sub(r"declare .*\n", "", wrapper)
+    wrapper = re.sub(r"declare .*(@\w+\().*\n", lambda match: match[0] * (match[1] not in main.text), wrapper)
     exports = _resolve(Module(main.text + wrapper), others)
     first, *rest = [_prepare(module, exported) for module, exported in exports.items()]
     # An external variable is not split up or dropped, so the kernel keeps the memory that it declared.
@@ -118,9 +119,18 @@ def _prepare(module: Module, exported: set[str]) -> str:
 
     text = re.sub(r",? comdat(\([^)]*\))?(?=[, \n])", "", _UNWANTED.sub("", module.text))
     text = _SHIFT.sub(_wrap_count, text)
+    text = _OPERATION.sub(_mark_pure, text)
     text = re.sub(r"(?m)^attributes .*$", lambda match: re.sub(r" (noinline|optnone)", "", match[0]), text)
     text = re.sub(rf"(?m)^define {_LINKAGE}([^@\n]*)(@{NAME})(.*?)( #\d+.*)$", function, text)
     return pin_loops(re.sub(rf"(?m)^(@{NAME}) = {_LINKAGE}(.*)$", variable, text), module.reachable)
+
+
+def _mark_pure(match: re.Match[str]) -> str:
+    """LLVM may move a pure operation out of loops and branches, which C has no way to say."""
+    opcode = Opcode.__members__.get(match[2].upper())
+    if opcode is None or opcode.shape.convergent or opcode.shape.has_effect or opcode is Opcode.TEXTURE_READ:
+        return match[0]
+    return match[1] + " nounwind willreturn speculatable memory(none)" * match[1].startswith("declare")
 
 
 def _wrap_count(shift: re.Match[str]) -> str:
@@ -145,7 +155,7 @@ def _refusals(linked: Module, modules: list[Module]) -> dict[str, str]:
             refusals[symbol] = f"'{name}' has an initialiser that is not constant, which is not supported"
         elif not linked.defines(symbol) and re.match(r"@_ZNK?5metal", symbol):
             refusals[symbol] = (
-                "textures are not supported" if "texture" in symbol else f"'{name}' is not supported"
+                "texture atomics are not supported" if "texture" in symbol else f"'{name}' is not supported"
             )
         elif not linked.defines(symbol) and not symbol.startswith(("@llvm.", "@__ts_")):
             refusals[symbol] = f"'{name}' is declared, but no file defines it"

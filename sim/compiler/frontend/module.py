@@ -60,8 +60,10 @@ class Module:
         """From the operands that clang gives one: its text, its file, and perhaps its arguments."""
         text = string_bytes(self.globals[symbols[0]].split('"')[1]).decode().rstrip("\0")
         name, _, argument = text.partition(" ")
-        values = re.findall(r"i64 (-?\d+)", self.globals[symbols[2]]) if len(symbols) > 2 else []
-        return Annotation(name, argument, int(values[0]) if values else None)
+        if len(symbols) < 3:
+            return Annotation(name, argument, None)
+        value = re.search(r"i64 (-?\d+)", self.globals[symbols[2]])  # zero is written `zeroinitializer`
+        return Annotation(name, argument, int(value[1]) if value else 0)
 
 
 def symbols_in(text: str) -> list[str]:

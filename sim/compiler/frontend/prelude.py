@@ -2,16 +2,27 @@
 
 import re
 
+from scenarios import metal
+from scenarios.state import Sampler
+from sim.compiler import opcodes, samplers
 from sim.compiler.frontend.repairs import SWIZZLE, component
-from sim.compiler.opcodes import Combine, Number, Scan, Shuffle, ThreadInput
+
+_ENUMERATIONS = (
+    *(opcodes.Combine, opcodes.Number, opcodes.Scan, opcodes.Shuffle, opcodes.ThreadInput),
+    *(opcodes.Lookup, opcodes.Detail, opcodes.TextureProperty),
+    *(metal.Filter, metal.MipFilter, metal.AddressMode, metal.BorderColor, metal.CompareFunction),
+)
 
 
 def prelude(source: str) -> str:
     lines = [
         f"#define __TS_{enumeration.__name__.upper()}_{member.name} {member.value}"
-        for enumeration in (Combine, Number, Scan, Shuffle, ThreadInput)
+        for enumeration in _ENUMERATIONS
         for member in enumeration
     ]
+    lines += [f"#define __TS_FIELD_{name} {shift}, {bits}" for name, (shift, bits) in samplers.FIELDS.items()]
+    lines.append(f"#define __TS_DEFAULT_SAMPLER {samplers.pack(Sampler())}UL")
+    lines.append(f"#define __TS_LOD_STEPS {samplers.LOD_STEPS}")
     # Declaring all 672 swizzles in every vector type would take longer than compiling most shaders.
     names = sorted({name for name in re.findall(r"[.>]\s*(\w{2,4})\b", source) if SWIZZLE.fullmatch(name)})
     for size in (2, 3, 4):

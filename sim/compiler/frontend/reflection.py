@@ -1,38 +1,44 @@
-"""Reads an entry function's parameters and attributes from unoptimised IR."""
+"""Reads an entry function's parameters, result and attributes from unoptimised IR."""
 
 import re
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from sim.compiler.frontend.layouts import layout_of, resolve
+from sim.compiler.frontend.metadata import Metadata, Node
 from sim.compiler.frontend.module import NAME, Annotation, Module, debug_reference, symbols_in
-from sim.compiler.frontend.rewrite import ENTRY_MARK
-from sim.compiler.signature import AddressSpace, Layout
+from sim.compiler.frontend.rewrite import ENTRY_MARK, FIELD_ATTRIBUTE
+from sim.compiler.signature import AddressSpace, ArrayLayout, Layout, StructLayout
 from sim.compiler.source import Location
 
-_SPACES = {"1": AddressSpace.DEVICE, "3": AddressSpace.THREADGROUP, "4": AddressSpace.CONSTANT}
+# By the numbers that debug information gives them on this target.
+_SPACES = {"5": AddressSpace.DEVICE, "8": AddressSpace.THREADGROUP, "4": AddressSpace.CONSTANT}
+
+Attributes = dict[str, Annotation]
 
 
 @dataclass(frozen=True)
-class Argument:
-    """Any parameter of an entry function, whoever supplies it."""
+class Variable:
+    """A parameter or the result of an entry function, or a field of one."""
 
     name: str
     location: Location
-    llvm_type: str  # with its attributes
-    attributes: dict[str, Annotation]
+    attributes: Attributes
     layout: Layout  # of what it points or refers to, if it has a space
-    space: AddressSpace | None  # None if it is passed by value
-    is_reference: bool
-    is_const: bool
+    space: AddressSpace | None = None  # None if it is a value
+    is_reference: bool = False
+    is_const: bool = False
+    fields: tuple["Variable", ...] = ()  # of a struct that is a value
+    offset_bytes: int = 0  # from the start of the struct that holds it
+    llvm_type: str = ""  # with its attributes; a field has none
 
 
 @dataclass(frozen=True)
 class Reflection:
     symbol: str
-    return_type: str
-    attributes: dict[str, Annotation]
-    arguments: tuple[Argument, ...]
+    attributes: Attributes
+    parameters: tuple[Variable, ...]
+    result: Variable | None
 
 
 def reflect(module: Module) -> Reflection:
@@ -42,45 +48,79 @@ def reflect(module: Module) -> Reflection:
         annotation = module.annotation(operands)
         annotations[subject][annotation.name] = annotation
     symbol = next(subject for subject, found in annotations.items() if ENTRY_MARK in found)
-    before, _, after = module.functions[symbol].header.partition(f" {symbol}(")
+    definition, metadata = module.functions[symbol], module.metadata
+    before, _, after = definition.header.partition(f" {symbol}(")
     llvm_types = re.findall(rf"(?:^|, )(.+?) %{NAME}(?=[,)](?! align))", after)
-    arguments = _arguments(module, module.functions[symbol].body, llvm_types)
-    return Reflection(symbol, before.split()[-1], annotations[symbol], arguments)
+    return_type = re.findall(rf"%?{NAME}$", before)[0]
+    if llvm_types and "sret(" in llvm_types[0]:
+        return_type = llvm_types.pop(0)
+    result = None
+    if return_type != "void":
+        function = metadata.node(debug_reference(definition.header))
+        kind = metadata.items(metadata.node(function["type"])["types"])[0]
+        result = _variable(metadata, "result", metadata.declared_at(function), kind, {})
+        result = replace(result, llvm_type=return_type)
+    return Reflection(symbol, annotations[symbol], _parameters(module, definition.body, llvm_types), result)
 
 
-def _arguments(module: Module, body: str, llvm_types: list[str]) -> tuple[Argument, ...]:
+def _parameters(module: Module, body: str, llvm_types: list[str]) -> tuple[Variable, ...]:
     metadata = module.metadata
-    attributes: dict[str, dict[str, Annotation]] = defaultdict(dict)
+    attributes: dict[str, Attributes] = defaultdict(dict)
     for slot, operands in re.findall(rf"@llvm\.var\.annotation[\w.]*\(ptr (%{NAME})(.*)", body):
         annotation = module.annotation(symbols_in(operands))
         attributes[slot][annotation.name] = annotation
-    declared = [
-        (slot, metadata.node(variable))
-        for slot, variable in re.findall(rf"#dbg_declare\(ptr (%{NAME}), (!\d+)", body)
-    ]
-    arguments = []
-    for (slot, variable), llvm_type in zip(
-        [each for each in declared if "arg" in each[1]], llvm_types, strict=True
-    ):
-        kind, _ = resolve(metadata, variable["type"])
-        is_reference = kind.get("tag") == "DW_TAG_reference_type"
-        target, space = variable["type"], None
-        if is_reference or kind.get("tag") == "DW_TAG_pointer_type":
-            number = re.match(r"ptr addrspace\((\d+)\)", llvm_type)
-            target, space = kind["baseType"], _SPACES.get(number[1] if number else "", AddressSpace.THREAD)
-        arguments.append(
-            Argument(
-                name=variable.get("name", f"argument{int(variable['arg']) - 1}"),
-                location=metadata.declared_at(variable),
-                llvm_type=llvm_type,
-                attributes=attributes[slot],
-                layout=layout_of(metadata, target),
-                space=space,
-                is_reference=is_reference,
-                is_const=resolve(metadata, target)[1],
-            )
-        )
-    return tuple(arguments)
+    parameters = []
+    for slot, reference in re.findall(rf"#dbg_declare\(ptr (%{NAME}), (!\d+)", body):
+        node = metadata.node(reference)
+        if "arg" in node:
+            position = int(node["arg"]) - 1
+            name = node.get("name", f"argument{position}")
+            variable = _variable(metadata, name, metadata.declared_at(node), node["type"], attributes[slot])
+            parameters.append(replace(variable, llvm_type=llvm_types[position]))
+    return tuple(parameters)
+
+
+def _variable(
+    metadata: Metadata, name: str, location: Location, kind: str, attributes: Attributes
+) -> Variable:
+    node, _ = resolve(metadata, kind)
+    is_reference = node.get("tag") == "DW_TAG_reference_type"
+    if is_reference or node.get("tag") == "DW_TAG_pointer_type":
+        space = _SPACES.get(node.get("dwarfAddressSpace", ""), AddressSpace.THREAD)
+        layout, is_const = layout_of(metadata, node["baseType"]), resolve(metadata, node["baseType"])[1]
+        return Variable(name, location, attributes, layout, space, is_reference, is_const)
+    layout = layout_of(metadata, kind)
+    fields = tuple(_fields(metadata, node)) if isinstance(layout, StructLayout) else ()
+    return Variable(name, location, attributes, layout, fields=fields)
+
+
+def _fields(metadata: Metadata, struct: Node) -> list[Variable]:
+    members = [metadata.node(item) for item in metadata.items(struct.get("elements", ""))]
+    attributes: dict[str, Attributes] = defaultdict(dict)
+    for method in members:
+        if method.get("name", "").startswith(FIELD_ATTRIBUTE):
+            text = bytes.fromhex(method["name"].removeprefix(FIELD_ATTRIBUTE)).decode()
+            field, name, argument = text.split(" ", 2)
+            pointer = metadata.node(metadata.items(metadata.node(method["type"])["types"])[-1])
+            number = re.search(r"-?\d+", metadata.node(pointer["baseType"])["name"])
+            attributes[field][name] = Annotation(name, argument, int(number[0]) if number else None)
+    fields = []
+    for member in members:
+        offset_bytes = int(member.get("offset", 0)) // 8
+        if member.get("tag") == "DW_TAG_member" and "name" in member:
+            if "StaticMember" not in member.get("flags", ""):
+                name, location = member["name"], metadata.declared_at(member)
+                found = _variable(metadata, name, location, member["baseType"], attributes[name])
+                fields.append(replace(found, offset_bytes=offset_bytes))
+        elif member.get("tag") in ("DW_TAG_member", "DW_TAG_inheritance"):
+            inner = _fields(metadata, resolve(metadata, member["baseType"])[0])
+            fields += [replace(each, offset_bytes=offset_bytes + each.offset_bytes) for each in inner]
+    return fields
+
+
+def components_of(layout: Layout) -> tuple[Layout, int]:
+    """The element of a vector or an array and how many it has, or else the type itself and one."""
+    return (layout.element, layout.count) if isinstance(layout, ArrayLayout) else (layout, 1)
 
 
 def probed_layouts(module: Module, prefix: str) -> dict[str, tuple[Layout, int]]:

@@ -1,7 +1,8 @@
 """Rewrites a preprocessed Metal file into C++, keeping every token on its line.
 
 Metal's attributes become annotations, so that clang evaluates their arguments and reflection finds them in
-the IR: `[[buffer(B + 1)]]` becomes `__attribute__((annotate("buffer B + 1", __TS_FOLD(B + 1))))`.
+the IR: `[[buffer(B + 1)]]` becomes `__attribute__((annotate("buffer B + 1", __TS_FOLD(B + 1))))`. A field's
+annotation reaches the IR only if the field is used, so its attributes become declarations of methods instead.
 """
 
 import json
@@ -19,10 +20,14 @@ from sim.compiler.source import Location
 ENTRY_MARK = "entry"
 MISSING_CONSTANT = "__ts_missing."
 CONSTANT_PROBE = "__ts_constant_"
+FIELD_ATTRIBUTE = "__ts_attribute_"  # followed by "field attribute argument", in hexadecimal
 
 _STAGES = ("kernel", "vertex", "fragment")
 _STAGE_ATTRIBUTES = (*_STAGES, "mesh", "object", "intersection")
-_NUMBERED = ("buffer", "threadgroup", "function_constant", "max_total_threads_per_threadgroup")
+_NUMBERED = (
+    *("buffer", "threadgroup", "texture", "sampler", "attribute", "color", "index"),
+    *("function_constant", "max_total_threads_per_threadgroup"),
+)
 _STANDARD = ("fallthrough", "maybe_unused", "nodiscard", "noreturn", "likely", "unlikely", "deprecated")
 _FLOAT = re.compile(
     r"((?:\d[\d']*\.|\.\d|\d+(?=[eE]))[\d']*(?:[eE][+-]?\d+)?|0[xX].*[pP][+-]?\d+)(h|bf)?", re.I
@@ -108,7 +113,10 @@ class Rewritten:
         attributes: dict[str, str] = {}
         for index in declaration.head:
             if tokens.is_attribute(index):
-                attributes |= self._rewrite_attributes(index, annotate=declaration.owner is None)
+                found = self._rewrite_attributes(index, annotate=declaration.owner is None)
+                attributes |= found
+                if declaration.owner is not None and declaration.parameters is None:
+                    self._record_field(declaration, index, found)
         if declaration.parameters is not None:
             closing = tokens.after(declaration.parameters) - 1
             for index in tokens.outermost(declaration.parameters + 1, closing):
@@ -155,6 +163,17 @@ class Rewritten:
                     f" __attribute__((annotate({json.dumps(f'{name} {argument}')}{value}))) "
                 )
         return found
+
+    def _record_field(self, declaration: Declaration, attribute: int, found: dict[str, str]) -> None:
+        """An attribute follows its field's name, or comes before the whole declaration."""
+        words = self.tokens.words
+        names = [index for index in declaration.head if words[index].isidentifier()]
+        ends = [index for index in declaration.head if index > attribute and words[index] == ","]
+        field = words[max((index for index in names if not ends or index < ends[0]), default=attribute)]
+        for name, argument in found.items():
+            value = f"__TS_FOLD({argument})" if name in _NUMBERED and argument else ""
+            method = FIELD_ATTRIBUTE + f"{field} {name} {argument}".encode().hex()
+            self.tokens.output[declaration.span.stop - 1] += f" void {method}(__ts_numbers<{value}>*);"
 
     def _add_entry(self, declaration: Declaration, stage: str, host_name: str | None) -> None:
         words, start = self.tokens.words, declaration.span.start

@@ -15,6 +15,7 @@ from sim.compiler.frontend.rewrite import CONSTANT_PROBE, Entry, Rewritten
 from sim.compiler.signature import ArrayLayout, Layout
 
 _LAYOUT_PROBE = "__ts_layout"
+_OUR_CODE = ("sim/compiler", "scenarios/metal.py", "scenarios/state.py")
 
 
 class Unit:
@@ -22,7 +23,7 @@ class Unit:
         self.file = file
         self.text = text
         self._fast_math = fast_math
-        self.digest = digest(source_digest("sim/compiler"), file, text, str(fast_math))
+        self.digest = digest(source_digest(*_OUR_CODE), file, text, str(fast_math))
         self.entries: list[Entry]
         self.constant_names: list[str]
         self.entries, self.constant_names = cached(

@@ -1,149 +1,281 @@
-"""Decides who supplies each parameter of a kernel, and writes the function that calls it with them.
+"""Decides who supplies each parameter of an entry function, and writes the function that calls it with them.
 
-The wrapper keeps the bound addresses as its own parameters while LLVM optimises, because only a parameter can
-say that it is `dereferenceable`, which lets loads from a `constant` struct move out of loops and branches.
+Values are put together in memory, field by field, which optimisation then removes. The wrapper keeps the
+bound addresses as its own parameters meanwhile, because only a parameter can say that it is
+`dereferenceable`, which lets loads from a `constant` struct move out of loops and branches.
 """
 
-import itertools
 import re
-from dataclasses import replace
+from collections.abc import Iterator
 
 from sim.compiler.frontend.diagnostics import SourceError, suggestion
-from sim.compiler.frontend.reflection import Argument, Reflection
+from sim.compiler.frontend.module import Module
+from sim.compiler.frontend.reflection import Reflection, Variable, components_of
+from sim.compiler.frontend.resources import Resources, space_of
 from sim.compiler.frontend.rewrite import Entry
+from sim.compiler.frontend.slots import Slots
 from sim.compiler.opcodes import ThreadInput
-from sim.compiler.signature import AddressSpace, ArrayLayout, OpaqueLayout, Parameter, Signature
+from sim.compiler.signature import AddressSpace, Layout, Meaning, Signature, Slot
 
 WRAPPER = "@__ts_entry"
 
-_INPUTS = {member.name.lower(): member for member in ThreadInput} | {
+_THREAD_INPUTS = {member.name.lower(): member for member in ThreadInput} | {
     "thread_execution_width": ThreadInput.THREADS_PER_SIMDGROUP
 }
-_INDEX_ATTRIBUTES = {
-    AddressSpace.DEVICE: "buffer",
-    AddressSpace.CONSTANT: "buffer",
-    AddressSpace.THREADGROUP: "threadgroup",
+_LANE_INPUTS = {"thread_index_in_simdgroup", "thread_index_in_quadgroup", "threads_per_simdgroup"}
+_POINTERS = {
+    AddressSpace.DEVICE: "ptr addrspace(1)",
+    AddressSpace.CONSTANT: "ptr addrspace(4)",
+    AddressSpace.THREADGROUP: "ptr addrspace(3)",
+    AddressSpace.TEXTURE: "ptr addrspace(1) nonnull",
+    AddressSpace.SAMPLER: "ptr addrspace(4) align 8 dereferenceable(8)",
 }
-_THREAD_INPUT = "declare i32 @__ts_thread_input(i32, i32) nounwind willreturn speculatable memory(none)"
+_DECLARATIONS = (
+    "declare i32 @__ts_thread_input(i32, i32) nounwind willreturn speculatable memory(none)",
+    "declare i32 @__ts_stage_input(i32) nounwind willreturn speculatable memory(none)",
+    "declare void @__ts_stage_output(i32, i32) nounwind",
+)
+_FRAGMENT_ONLY = {
+    "@__ts_discard": "discard_fragment",
+    "@__ts_derivative": "a derivative",
+    "@__ts_stage_input__helper": "asking for helper threads",
+}
 
 
-def wrap_kernel(entry: Entry, reflection: Reflection) -> tuple[Signature, str]:
+def wrap(entry: Entry, reflection: Reflection, asks_if_helper: bool) -> tuple[Signature, str]:
     """The signature, and the wrapper's IR."""
-    if reflection.return_type != "void":
+    wrapper = _Wrapper(entry.stage)
+    if asks_if_helper and entry.stage == "fragment":
+        wrapper.inputs.found.append(
+            Slot(Meaning.IS_HELPER, "is_helper", 0, "bool", 1, 0, entry.location, "flat")
+        )
+    if entry.stage == "kernel" and reflection.result:
         raise SourceError.at(entry.location, f"kernel '{entry.name}' must return void")
-    bound: list[Argument] = []
-    body: list[str] = []
-    passed = []
-    for position, argument in enumerate(reflection.arguments):
-        llvm_type = argument.llvm_type
-        if not _is_enabled(argument):
-            llvm_type = re.sub(r" (noundef|nonnull|dereferenceable\w*\(\d+\))", "", llvm_type)
-            value = (
-                _allocate(argument, f"%absent{position}", body) if "byval" in llvm_type else "zeroinitializer"
-            )
-        elif names := _INPUTS.keys() & argument.attributes:
-            value = _read_input(argument, _INPUTS[min(names)], f"%input{position}", body)
-        else:
-            _check_bindable(argument)
-            value = f"%bound{len(bound)}"
-            bound.append(argument)
-        passed.append(f"{llvm_type} {value}")
-    declared = ", ".join(f"{argument.llvm_type} %bound{index}" for index, argument in enumerate(bound))
-    lines = (
-        f'define void {WRAPPER}({declared}) convergent nounwind "no-builtins" "no-jump-tables"="true" {{',
-        "start:",
-        *body,
-        f"call void {reflection.symbol}({', '.join(passed)})",
-        "ret void",
-        "}",
-    )
+    if "patch" in reflection.attributes:
+        raise SourceError.at(entry.location, f"'{entry.name}' needs tessellation, which is not supported")
+    wrapper.call(reflection)
+    wrapper.outputs.check_distinct()
+    meanings = [slot.meaning for slot in wrapper.outputs.found]
+    if entry.stage == "vertex" and reflection.result and Meaning.POSITION not in meanings:
+        raise SourceError.at(entry.location, f"vertex function '{entry.name}' returns no [[position]]")
     limit = reflection.attributes.get("max_total_threads_per_threadgroup")
-    most_threads = limit.value if limit and limit.value and limit.value > 0 else None
-    signature = Signature(entry.name, entry.stage, _number(bound, entry), entry.location, most_threads)
-    return signature, "\n".join((*lines, _THREAD_INPUT, ""))
+    signature = Signature(
+        entry.name,
+        entry.stage,
+        wrapper.resources.numbered(entry.name),
+        entry.location,
+        limit.value if limit and limit.value and limit.value > 0 else None,
+        tuple(wrapper.inputs.found),
+        tuple(wrapper.outputs.found),
+        "early_fragment_tests" in reflection.attributes,
+    )
+    return signature, wrapper.text()
 
 
-def _is_enabled(argument: Argument) -> bool:
-    for attribute in argument.attributes.values():
-        if attribute.value is not None and attribute.value < 0:
-            message = f"'{argument.name}' depends on '{attribute.argument}', which was given no value"
-            raise SourceError.at(argument.location, message)
-    condition = argument.attributes.get("function_constant")
-    return condition is None or bool(condition.value)
+def stage_refusals(stage: str, linked: Module) -> dict[str, str]:
+    """What is wrong with each operation that this stage uses but does not have."""
+    used = set() if stage == "fragment" else _FRAGMENT_ONLY.keys() & linked.reachable({WRAPPER})
+    return {symbol: f"{_FRAGMENT_ONLY[symbol]} is allowed only in a fragment function" for symbol in used}
 
 
-def _check_bindable(argument: Argument) -> None:
-    name, kind = argument.name, argument.layout.name
-    if argument.space in _INDEX_ATTRIBUTES:
-        unknown = argument.attributes.keys() - {_INDEX_ATTRIBUTES[argument.space], "function_constant"}
-        if not unknown - {"raster_order_group"}:
+class _Wrapper:
+    def __init__(self, stage: str) -> None:
+        self.resources = Resources()
+        self.inputs = Slots(stage, "input")
+        self.outputs = Slots(stage, "output")
+        self._stage = stage
+        self._bound: list[str] = []
+        self._body: list[str] = []
+
+    def text(self) -> str:
+        attributes = 'convergent nounwind "no-builtins" "no-jump-tables"="true"'
+        header = f"define void {WRAPPER}({', '.join(self._bound)}) {attributes} {{"
+        return "\n".join((header, "start:", *self._body, "ret void", "}", *_DECLARATIONS, ""))
+
+    def call(self, reflection: Reflection) -> None:
+        passed = [self._pass(parameter) for parameter in reflection.parameters]
+        result = reflection.result
+        if result is None:
+            self._body.append(f"call void {reflection.symbol}({', '.join(passed)})")
             return
-        message = f"[[{min(unknown)}]] does not apply to the {argument.space} parameter '{name}'"
-    elif re.match(r"(array<(metal::)?)?(texture|depth)", kind):
-        message = f"parameter '{name}' is a texture, and textures are not supported"
-    elif isinstance(argument.layout, OpaqueLayout) or "stage_in" in argument.attributes:
-        feature = "[[stage_in]]" if "stage_in" in argument.attributes else f"of type {kind}"
-        message = f"parameter '{name}' is {feature}, which is not supported"
-    elif unknown := argument.attributes.keys() - {"buffer", "threadgroup", "function_constant"}:
-        message = f"[[{min(unknown)}]] is not an input of a kernel{suggestion(min(unknown), _INPUTS)}"
+        memory = self._allocate(result.layout)
+        if "sret(" in result.llvm_type:
+            self._body.append(
+                f"call void {reflection.symbol}({', '.join([f'{result.llvm_type} {memory}', *passed])})"
+            )
+        else:
+            value = self._emit(f"call {result.llvm_type} {reflection.symbol}({', '.join(passed)})")
+            self._body.append(f"store {result.llvm_type} {value}, ptr {memory}")
+        bare = (
+            Meaning.COLOR
+            if self._stage == "fragment"
+            else Meaning.VARYING
+            if result.fields
+            else Meaning.POSITION
+        )
+        self._write_outputs(result, memory, bare)
+
+    def _pass(self, parameter: Variable) -> str:
+        kind = parameter.llvm_type
+        if not _is_enabled(parameter):
+            kind = re.sub(r" (noundef|nonnull|dereferenceable\w*\(\d+\))", "", kind)
+            if "byval" not in kind:
+                return f"{kind} zeroinitializer"
+        elif parameter.space in _POINTERS and not _THREAD_INPUTS.keys() & parameter.attributes:
+            self.resources.add(parameter, parameter.name, parameter.space)
+            return f"{kind} {self._bind(kind)}"
+        memory = self._allocate(parameter.layout)
+        self._supply(parameter, parameter.name, memory, in_stage_in=False)
+        if kind.startswith("ptr"):
+            return f"{kind} {memory}"
+        return f"{kind} {self._emit(f'load {kind.split()[0]}, ptr {memory}')}"
+
+    def _supply(self, variable: Variable, name: str, memory: str, in_stage_in: bool) -> None:
+        attributes = variable.attributes
+        built_in = _THREAD_INPUTS.keys() & attributes
+        if not _is_enabled(variable):
+            self._clear(variable, memory)
+        elif built_in and (self._stage == "kernel" or built_in <= _LANE_INPUTS):
+            self._read_thread_input(variable, _THREAD_INPUTS[min(built_in)], memory)
+        elif space := space_of(variable):
+            self._read_resource(variable, name, space, memory)
+        elif "stage_in" in attributes and (self._stage == "kernel" or not variable.fields):
+            problem = "is not supported in a kernel" if self._stage == "kernel" else "must be a struct"
+            if variable.layout.size_bytes > 1 or self._stage == "kernel":
+                raise SourceError.at(variable.location, f"[[stage_in]] {problem}")
+        elif variable.fields:
+            for field in variable.fields:
+                inner = in_stage_in or "stage_in" in attributes
+                self._supply(field, f"{name}.{field.name}", self._offset(memory, field.offset_bytes), inner)
+        elif self._stage == "kernel":
+            raise _not_a_kernel_input(variable)
+        elif (
+            in_stage_in and self._stage == "fragment" and {"point_size", "clip_distance"} & attributes.keys()
+        ):
+            # These are for the rasteriser, and are here only because the two stages share the struct.
+            self._clear(variable, memory)
+        else:
+            slot = self.inputs.add(
+                variable, Meaning.VARYING if in_stage_in and self._stage == "fragment" else None
+            )
+            for component, element, address in self._components(variable.layout, memory):
+                word = self._emit(f"call i32 @__ts_stage_input(i32 {slot.first_word + component})")
+                self._store_word(word, element, address)
+
+    def _read_thread_input(self, variable: Variable, source: ThreadInput, memory: str) -> None:
+        element, count = components_of(variable.layout)
+        most = 3 if source <= ThreadInput.GRID_SIZE else 1
+        if variable.space or element.name not in ("uint", "ushort", "int", "short") or count > most:
+            allowed = "uint or ushort" + ", or a vector of two or three" * (most > 1)
+            found = f"'{variable.name}' is {variable.layout.name}"
+            message = f"[[{source.name.lower()}]] must be {allowed}, but {found}"
+            raise SourceError.at(variable.location, message)
+        for component, _, address in self._components(variable.layout, memory):
+            word = self._emit(f"call i32 @__ts_thread_input(i32 {source.value}, i32 {component})")
+            self._store_word(word, element, address)
+
+    def _read_resource(self, variable: Variable, name: str, space: AddressSpace, memory: str) -> None:
+        self.resources.add(variable, name, space)
+        pointer = " ".join(_POINTERS[space].split()[:2])
+        parts = (
+            [memory] if variable.space else [each for *_, each in self._components(variable.layout, memory)]
+        )
+        for address in parts:
+            bound = self._bind(_POINTERS[space])
+            if space is not AddressSpace.SAMPLER:
+                self._body.append(f"store {pointer} {bound}, ptr {address}")
+                continue
+            for offset_bytes in (0, 4):
+                source = self._emit(f"getelementptr inbounds i8, {pointer} {bound}, i64 {offset_bytes}")
+                word = self._emit(f"load i32, {pointer} {source}")
+                self._body.append(f"store i32 {word}, ptr {self._offset(address, offset_bytes)}")
+
+    def _write_outputs(self, variable: Variable, memory: str, default: Meaning) -> None:
+        if not _is_enabled(variable):
+            return
+        for field in variable.fields:
+            self._write_outputs(field, self._offset(memory, field.offset_bytes), default)
+        if variable.fields:
+            return
+        slot = self.outputs.add(variable, default)
+        for component, element, address in self._components(variable.layout, memory):
+            kind = _llvm_scalar(element)
+            word = self._emit(f"load {kind}, ptr {address}")
+            if kind == "half":
+                kind, word = "float", self._emit(f"fpext half {word} to float")
+            if kind != "i32":
+                cast = (
+                    "bitcast" if kind == "float" else "sext" if element.name in ("char", "short") else "zext"
+                )
+                word = self._emit(f"{cast} {kind} {word} to i32")
+            self._body.append(f"call void @__ts_stage_output(i32 {word}, i32 {slot.first_word + component})")
+
+    def _store_word(self, word: str, element: Layout, address: str) -> None:
+        kind = _llvm_scalar(element)
+        if kind in ("float", "half"):
+            word = self._emit(f"bitcast i32 {word} to float")
+        if kind == "half":
+            word = self._emit(f"fptrunc float {word} to half")
+        elif element.name == "bool":
+            word = self._emit(f"zext i1 {self._emit(f'icmp ne i32 {word}, 0')} to i8")
+        elif kind in ("i8", "i16"):
+            word = self._emit(f"trunc i32 {word} to {kind}")
+        self._body.append(f"store {kind} {word}, ptr {address}")
+
+    def _clear(self, variable: Variable, memory: str) -> None:
+        for field in variable.fields:
+            self._clear(field, self._offset(memory, field.offset_bytes))
+        if variable.space:
+            self._body.append(f"store {_POINTERS.get(variable.space, 'ptr')} null, ptr {memory}")
+        elif not variable.fields:
+            for _, element, address in self._components(variable.layout, memory):
+                is_texture = space_of(variable) is AddressSpace.TEXTURE
+                kind = _POINTERS[AddressSpace.DEVICE] if is_texture else _llvm_scalar(element)
+                self._body.append(f"store {kind} zeroinitializer, ptr {address}")
+
+    def _components(self, layout: Layout, memory: str) -> Iterator[tuple[int, Layout, str]]:
+        element, count = components_of(layout)
+        for component in range(count):
+            yield component, element, self._offset(memory, component * element.size_bytes)
+
+    def _bind(self, llvm_type: str) -> str:
+        name = f"%bound{len(self._bound)}"
+        self._bound.append(f"{llvm_type} {name}")
+        return name
+
+    def _allocate(self, layout: Layout) -> str:
+        return self._emit(f"alloca [{layout.size_bytes} x i8], align 16")
+
+    def _offset(self, memory: str, offset_bytes: int) -> str:
+        return self._emit(f"getelementptr i8, ptr {memory}, i64 {offset_bytes}")
+
+    def _emit(self, instruction: str) -> str:
+        name = f"%input{len(self._body)}"
+        self._body.append(f"{name} = {instruction}")
+        return name
+
+
+def _llvm_scalar(element: Layout) -> str:
+    return element.name if element.name in ("float", "half") else f"i{8 * element.size_bytes}"
+
+
+def _is_enabled(variable: Variable) -> bool:
+    condition = variable.attributes.get("function_constant")
+    if condition and condition.value == 0:
+        return False
+    for attribute in variable.attributes.values():
+        if attribute.value is not None and attribute.value < 0:
+            message = f"'{variable.name}' depends on '{attribute.argument}', which was given no value"
+            raise SourceError.at(variable.location, message)
+    return True
+
+
+def _not_a_kernel_input(variable: Variable) -> SourceError:
+    if unknown := variable.attributes.keys() - {"buffer", "threadgroup", "function_constant"}:
+        message = f"[[{min(unknown)}]] is not an input of a kernel{suggestion(min(unknown), _THREAD_INPUTS)}"
     else:
         message = (
-            f"parameter '{name}' must be a device, constant or threadgroup pointer or reference, "
-            "or a built-in input such as [[thread_position_in_grid]]"
+            f"'{variable.name}' must be a device, constant or threadgroup pointer or reference, a texture, "
+            "a sampler, or a built-in input such as [[thread_position_in_grid]]"
         )
-    raise SourceError.at(argument.location, message)
-
-
-def _number(bound: list[Argument], entry: Entry) -> tuple[Parameter, ...]:
-    """A parameter without an index takes the first that is free."""
-    taken: dict[tuple[str, int], str] = {}
-    parameters = {}
-    tables = [_INDEX_ATTRIBUTES[argument.space] for argument in bound if argument.space]
-    for position in sorted(range(len(bound)), key=lambda each: tables[each] not in bound[each].attributes):
-        argument, table = bound[position], tables[position]
-        index = argument.attributes[table].value if table in argument.attributes else None
-        if index is None:
-            index = next(free for free in itertools.count() if (table, free) not in taken)
-        if (table, index) in taken:
-            message = f"'{taken[table, index]}' and '{argument.name}' are both [[{table}({index})]]"
-            raise SourceError.at(argument.location, message)
-        taken[table, index] = argument.name
-        assert argument.space is not None
-        location = replace(argument.location, function=entry.name)
-        parameters[position] = Parameter(
-            argument.name,
-            argument.space,
-            index,
-            argument.layout,
-            argument.is_reference,
-            argument.is_const,
-            location,
-        )
-    return tuple(parameters[position] for position in range(len(bound)))
-
-
-def _allocate(argument: Argument, name: str, body: list[str]) -> str:
-    body.append(f"{name} = alloca [{argument.layout.size_bytes} x i8], align 16")
-    return name
-
-
-def _read_input(argument: Argument, source: ThreadInput, name: str, body: list[str]) -> str:
-    layout = argument.layout
-    element, count = (layout.element, layout.count) if isinstance(layout, ArrayLayout) else (layout, 1)
-    most = 3 if source <= ThreadInput.GRID_SIZE else 1
-    if argument.space or element.name not in ("uint", "ushort", "int", "short") or count > most:
-        allowed = "uint or ushort" + ", or a vector of two or three" * (most > 1)
-        message = f"[[{source.name.lower()}]] must be {allowed}, but '{argument.name}' is {layout.name}"
-        raise SourceError.at(argument.location, message)
-    if count > 1:
-        _allocate(argument, name, body)
-    for component in range(count):
-        value = f"{name}.{component}"
-        body.append(f"{value} = call i32 @__ts_thread_input(i32 {source.value}, i32 {component})")
-        if element.size_bytes == 2:
-            body.append(f"{value}.short = trunc i32 {value} to i16")
-            value += ".short"
-        if count > 1:
-            body.append(f"{value}.slot = getelementptr i8, ptr {name}, i64 {component * element.size_bytes}")
-            body.append(f"store i{8 * element.size_bytes} {value}, ptr {value}.slot")
-    return name if count > 1 else value
+    return SourceError.at(variable.location, message)

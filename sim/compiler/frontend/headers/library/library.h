@@ -16,6 +16,8 @@
 #include "atomic.h"
 #include "simdgroup.h"
 #include "simdgroup_matrix.h"
+#include "sampler.h"
+#include "texture.h"
 #include "graphics.h"
 #if !__TS_FAST_MATH
 #pragma clang fp contract(on)

@@ -29,4 +29,20 @@ __TS_ACROSS_LANES uint __ts_shuffle(uint value, uint lane, int shuffle, int widt
 __TS_ACROSS_LANES uint __ts_reduce(uint value, int combine, int number, int scan, int width);
 __TS_ACROSS_LANES uint __ts_ballot(uint condition);
 __TS_ACROSS_LANES __ts_pair __ts_matrix_multiply_add(float, float, float, float, float, float, int number);
+
+// The wrapper puts this input first in a fragment function that asks for it.
+__TS_PURE uint __ts_stage_input__helper(int word);
+__TS_ACROSS_LANES void __ts_discard();
+__TS_ACROSS_LANES __attribute__((const)) float __ts_derivative(float, int axis);
+
+typedef const __TS_DEVICE void* __ts_texture;
+struct __ts_texel { uint r, g, b, a; };
+__TS_ACROSS_LANES __attribute__((const)) __ts_texel __ts_texture_sample(
+    __ts_texture, uint sampler_low, uint sampler_high, float x, float y, float z, uint layer, float reference,
+    uint offsets, float least_level, float, float, float, float, float, float, int lookup, int detail, int component);
+__attribute__((pure, nothrow)) __ts_texel __ts_texture_read(
+    __ts_texture, uint x, uint y, uint z, uint layer, uint level);
+__attribute__((nothrow)) void __ts_texture_write(
+    __ts_texture, uint x, uint y, uint z, uint layer, uint level, uint r, uint g, uint b, uint a);
+__TS_PURE uint __ts_texture_query(__ts_texture, uint level, int property);
 }

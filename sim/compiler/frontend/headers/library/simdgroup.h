@@ -94,7 +94,7 @@ template <class T, class = void> struct __is_valid_simdgroup_type
   inline bool group##_any(bool condition) { return __ts_votes<width>(condition) != 0; }                     \
   inline bool group##_all(bool condition) { return __ts_votes<width>(!condition) == 0; }                    \
   inline bool group##_is_first() { return metal::ctz(__ts_votes<width>(true)) == __ts_lane() % width; }     \
-  bool group##_is_helper_thread();
+  inline bool group##_is_helper_thread() { return __ts_stage_input__helper(0); }
 
 __TS_GROUP_FUNCTIONS(simd, 32, ulong)
 __TS_GROUP_FUNCTIONS(quad, 4, ushort)

@@ -1,0 +1,116 @@
+"""The parameters that a command binds: buffers, threadgroup memory, textures and samplers."""
+
+import itertools
+import re
+from dataclasses import dataclass, replace
+
+from scenarios.metal import TextureType
+from sim.compiler.frontend.diagnostics import SourceError
+from sim.compiler.frontend.reflection import Variable, components_of
+from sim.compiler.signature import AddressSpace, ArrayLayout, Layout, Parameter, StructLayout, TextureKind
+
+_TABLES = {
+    AddressSpace.DEVICE: "buffer",
+    AddressSpace.CONSTANT: "buffer",
+    AddressSpace.THREADGROUP: "threadgroup",
+    AddressSpace.TEXTURE: "texture",
+    AddressSpace.SAMPLER: "sampler",
+}
+_TEXTURE_TYPES = {
+    "1d": TextureType.TYPE_1D,
+    "1d_array": TextureType.TYPE_1D_ARRAY,
+    "2d": TextureType.TYPE_2D,
+    "2d_array": TextureType.TYPE_2D_ARRAY,
+    "2d_ms": TextureType.TYPE_2D_MULTISAMPLE,
+    "2d_ms_array": TextureType.TYPE_2D_MULTISAMPLE_ARRAY,
+    "3d": TextureType.TYPE_3D,
+    "cube": TextureType.CUBE,
+    "cube_array": TextureType.CUBE_ARRAY,
+    "_buffer": TextureType.TEXTURE_BUFFER,
+}
+_TEXTURE = re.compile(rf"(texture|depth)({'|'.join(_TEXTURE_TYPES)})<([\w ]+), \(metal::access\)(\d).*")
+_ACCESSES = ("sample", "read", "write", "read_write")  # in the order of texture.h
+_SHADER_TYPES = {"float": "float", "half": "float", "int": "int", "short": "int"}
+
+
+@dataclass(frozen=True)
+class _Request:
+    parameters: list[Parameter]  # one, or an array's, with indices from 0
+    index: int | None
+
+
+def space_of(variable: Variable) -> AddressSpace | None:
+    """None unless it is a resource, or an array of them."""
+    if variable.space is not None:
+        return variable.space if variable.space in _TABLES else None
+    return _opaque_space(components_of(variable.layout)[0])
+
+
+class Resources:
+    """Collects an entry function's resources, in the order in which `__ts_argument` numbers them."""
+
+    def __init__(self) -> None:
+        self._requests: list[_Request] = []
+
+    def add(self, variable: Variable, name: str, space: AddressSpace) -> None:
+        table = _TABLES[space]
+        if unknown := variable.attributes.keys() - {table, "function_constant", "raster_order_group", "id"}:
+            message = f"[[{min(unknown)}]] does not apply to the {space} parameter '{name}'"
+            raise SourceError.at(variable.location, message)
+        layout, names = variable.layout, [name]
+        if variable.space is None and isinstance(layout, ArrayLayout):
+            names = [f"{name}[{element}]" for element in range(layout.count)]
+            layout = layout.element
+        elif variable.space is not None and _holds_resource(layout):
+            message = f"'{name}' holds textures or samplers, and argument buffers are not supported"
+            raise SourceError.at(variable.location, message)
+        texture = _texture_kind(layout)
+        is_const = variable.is_const if variable.space else texture is None or "write" not in texture.access
+        parameters = [
+            Parameter(each, space, index, layout, variable.is_reference, is_const, variable.location, texture)
+            for index, each in enumerate(names)
+        ]
+        given = variable.attributes.get(table)
+        self._requests.append(_Request(parameters, given.value if given else None))
+
+    def numbered(self, function: str) -> tuple[Parameter, ...]:
+        """A parameter without an index takes the first that is free."""
+        taken: dict[tuple[str, int], str] = {}
+        indices = {}
+        for request in sorted(self._requests, key=lambda each: each.index is None):
+            table, count = _TABLES[request.parameters[0].space], len(request.parameters)
+            free = (n for n in itertools.count() if all((table, n + i) not in taken for i in range(count)))
+            first = next(free) if request.index is None else request.index
+            for parameter in request.parameters:
+                index = indices[parameter.name] = first + parameter.index
+                if (table, index) in taken:
+                    message = f"'{taken[table, index]}' and '{parameter.name}' are both [[{table}({index})]]"
+                    raise SourceError.at(parameter.location, message)
+                taken[table, index] = parameter.name
+        return tuple(
+            replace(each, index=indices[each.name], location=replace(each.location, function=function))
+            for request in self._requests
+            for each in request.parameters
+        )
+
+
+def _opaque_space(layout: Layout) -> AddressSpace | None:
+    if isinstance(layout, StructLayout | ArrayLayout):
+        return None
+    if layout.name == "sampler":
+        return AddressSpace.SAMPLER
+    return AddressSpace.TEXTURE if _TEXTURE.fullmatch(layout.name) else None
+
+
+def _holds_resource(layout: Layout) -> bool:
+    if isinstance(layout, StructLayout):
+        return any(_holds_resource(field.layout) for field in layout.fields)
+    return _holds_resource(layout.element) if isinstance(layout, ArrayLayout) else bool(_opaque_space(layout))
+
+
+def _texture_kind(layout: Layout) -> TextureKind | None:
+    if not (match := _TEXTURE.fullmatch(layout.name)):
+        return None
+    family, shape, scalar, access = match.groups()
+    shader_type = _SHADER_TYPES.get(scalar, "uint")
+    return TextureKind(_TEXTURE_TYPES[shape], shader_type, family == "depth", _ACCESSES[int(access)])

@@ -1,0 +1,111 @@
+"""The inputs and outputs of vertex and fragment functions, laid out as words."""
+
+from sim.compiler.frontend.diagnostics import SourceError, suggestion
+from sim.compiler.frontend.reflection import Variable, components_of
+from sim.compiler.signature import Meaning, ScalarLayout, Slot
+
+_INTERPOLATIONS = {"flat"} | {
+    f"{place}_{kind}"
+    for place in ("center", "centroid", "sample")
+    for kind in ("perspective", "no_perspective")
+}
+_MODIFIERS = _INTERPOLATIONS | {"function_constant", "raster_order_group", "invariant", "post_depth_coverage"}
+_ALLOWED = {
+    ("vertex", "input"): (
+        *(
+            Meaning.ATTRIBUTE,
+            Meaning.VERTEX_ID,
+            Meaning.INSTANCE_ID,
+            Meaning.BASE_VERTEX,
+            Meaning.BASE_INSTANCE,
+        ),
+    ),
+    ("vertex", "output"): (Meaning.POSITION, Meaning.POINT_SIZE, Meaning.CLIP_DISTANCE, Meaning.VARYING),
+    ("fragment", "input"): (
+        *(Meaning.POSITION, Meaning.VARYING, Meaning.FRONT_FACING, Meaning.POINT_COORD, Meaning.PRIMITIVE_ID),
+        *(Meaning.BARYCENTRIC_COORD, Meaning.SAMPLE_ID, Meaning.SAMPLE_MASK, Meaning.COLOR),
+    ),
+    ("fragment", "output"): (Meaning.COLOR, Meaning.DEPTH, Meaning.STENCIL, Meaning.SAMPLE_MASK),
+}
+_REALS = ("float", "half")
+_INTEGERS = ("uint", "ushort", "int", "short")
+_ANY = (*_REALS, *_INTEGERS, "uchar", "char", "bool")
+# The scalars and the numbers of components that a meaning allows. Those not listed are one integer.
+_TYPES = {
+    Meaning.ATTRIBUTE: (_ANY, range(1, 5)),
+    Meaning.VARYING: (_ANY, range(1, 5)),
+    Meaning.COLOR: ((*_REALS, *_INTEGERS, "uchar", "char"), range(1, 5)),
+    Meaning.POSITION: (("float",), range(4, 5)),
+    Meaning.POINT_SIZE: (_REALS, range(1, 2)),
+    Meaning.CLIP_DISTANCE: (("float",), range(1, 9)),
+    Meaning.FRONT_FACING: (("bool",), range(1, 2)),
+    Meaning.POINT_COORD: (_REALS, range(2, 3)),
+    Meaning.BARYCENTRIC_COORD: (_REALS, range(1, 4)),
+    Meaning.DEPTH: (_REALS, range(1, 2)),
+}
+
+
+class Slots:
+    """Collects one stage's inputs, or its outputs."""
+
+    def __init__(self, stage: str, direction: str) -> None:
+        self.found: list[Slot] = []
+        self._role = f"an {direction} of a {stage} function"
+        self._allowed = _ALLOWED.get((stage, direction), ())
+
+    def add(self, variable: Variable, default: Meaning | None) -> Slot:
+        """`default` is what it means if no attribute says."""
+        meaning = self._meaning(variable, default)
+        element, count = components_of(variable.layout)
+        scalars, counts = _TYPES.get(meaning, (_INTEGERS, range(1, 2)))
+        if (
+            variable.space
+            or not isinstance(element, ScalarLayout)
+            or element.name not in scalars
+            or count not in counts
+        ):
+            message = f"'{variable.name}' is {variable.layout.name}, which [[{meaning}]] does not allow"
+            raise SourceError.at(variable.location, message)
+        given = variable.attributes.get(meaning)
+        name = given.argument if given and meaning is Meaning.VARYING else variable.name
+        index = given.value if given and given.value is not None else 0
+        if meaning is Meaning.COLOR and not given:
+            index = sum(slot.meaning is meaning for slot in self.found)
+        interpolation = min(_INTERPOLATIONS & variable.attributes.keys(), default="center_perspective")
+        if element.name not in _REALS:
+            interpolation = "flat"
+        elif given and meaning is Meaning.DEPTH:
+            interpolation = given.argument
+        first_word = sum(slot.components for slot in self.found)
+        self.found.append(
+            Slot(meaning, name, index, element.name, count, first_word, variable.location, interpolation)
+        )
+        return self.found[-1]
+
+    def check_distinct(self) -> None:
+        seen: dict[object, Slot] = {}
+        for slot in self.found:
+            key = slot.meaning, slot.name if slot.meaning is Meaning.VARYING else slot.index
+            if seen.setdefault(key, slot) is not slot:
+                message = f"'{seen[key].name}' and '{slot.name}' are the same [[{slot.meaning}]]"
+                raise SourceError.at(slot.location, message)
+
+    def _meaning(self, variable: Variable, default: Meaning | None) -> Meaning:
+        attributes = variable.attributes
+        if "index" in attributes and attributes["index"].value:
+            raise SourceError.at(variable.location, "dual-source blending ([[index(1)]]) is not supported")
+        stated = attributes.keys() - _MODIFIERS - {"index"}
+        if unknown := stated - set(self._allowed):
+            name = min(unknown)
+            message = f"[[{name}]] is not supported as {self._role}{suggestion(name, self._allowed)}"
+            raise SourceError.at(variable.location, message)
+        # `[[position, user(name)]]` is a position.
+        meaning = min(
+            (Meaning(name) for name in stated), key=lambda each: each is Meaning.VARYING, default=default
+        )
+        if meaning is None:
+            example = f"such as [[{self._allowed[0]}]]"
+            raise SourceError.at(
+                variable.location, f"'{variable.name}' is {self._role}, and needs an attribute {example}"
+            )
+        return meaning
