@@ -20,7 +20,7 @@ class Encoding(IntEnum):
 
 @dataclass(frozen=True)
 class PixelFormat:
-    """A block-compressed format is never encoded: `encoding`, `bits` and `shifts` describe its decoded texels."""
+    """Blocks are never encoded: the last four fields describe a compressed format's decoded texels."""
 
     name: str  # as Swift spells it: rgba8Unorm, bgra8Unorm_srgb, depth32Float_stencil8, astc_4x4_ldr
     channels: int

@@ -138,6 +138,56 @@ sqrt, floor, ceil, trunc, rint, round_away, count_ones, reverse_bits = (
 leading_zeros, trailing_zeros = (_llvm_function(name, 1, ir.IntType(1)(0)) for name in ("ctlz", "cttz"))
 
 
+def _reinterpreter(target: LanesType) -> Any:
+    return _primitive(target, lambda builder, _, value: builder.bitcast(value, target.vector), 1)
+
+
+def _chooser(symbol: str) -> Any:
+    """One instruction, unlike `minimum` and `maximum`, since a NaN in either simply gives the second."""
+
+    def emit(builder: Any, kinds: Any, first: Any, second: Any) -> Any:
+        return builder.select(_compare(builder, kinds[0], symbol, first, second), first, second)
+
+    return _primitive(0, emit, 2)
+
+
+def _compare(builder: Any, lanes: LanesType, symbol: str, left: Any, right: Any) -> Any:
+    name = "fcmp_ordered" if lanes.is_float else "icmp_signed" if lanes.element.signed else "icmp_unsigned"
+    return getattr(builder, name)(symbol, left, right)
+
+
+def _quad_member(member: int) -> Any:
+    order = ir.Constant(ir.VectorType(_I32, LANES), [lane & ~3 | member for lane in range(LANES)])
+    return _primitive(0, lambda builder, _, value: builder.shuffle_vector(value, value, order), 1)
+
+
+def _splat_float(builder: Any, kinds: Any, value: Any) -> Any:
+    convert = builder.sitofp if isinstance(kinds[0], types.Integer) else builder.fptrunc
+    return _splat(builder, convert(value, ir.FloatType()))
+
+
+def _any_bits(builder: Any, _: Any, value: Any) -> Any:
+    return builder.zext(_call(builder, f"llvm.vector.reduce.or.{_U32.suffix}", _I32, value), _I64)
+
+
+as_u32, as_i32, as_f32 = map(_reinterpreter, (_U32, _S32, _F32))  # the same bits
+smaller, larger = map(_chooser, "<>")
+absolute = _llvm_function("fabs", 1)
+splat_i32 = _primitive(_S32, lambda builder, _, value: _splat(builder, builder.trunc(value, _I32)), 1)
+splat_f32 = _primitive(_F32, _splat_float, 1)
+# Faster than `to_i32`, for values that are known to fit.
+fitting_i32 = _primitive(_S32, lambda builder, _, value: builder.fptosi(value, _S32.vector), 1)
+any_bits = _primitive(types.int64, _any_bits, 1)  # the OR of all lanes
+quad_top_left, quad_top_right, quad_bottom_left = map(_quad_member, range(3))
+lane_numbers = _primitive(  # (first): it, and the 31 after it
+    _S32,
+    lambda builder, _, first: builder.add(
+        _splat(builder, builder.trunc(first, _I32)), ir.Constant(_S32.vector, list(range(LANES)))
+    ),
+    1,
+)
+
+
 def _define_operator(function: Any, emit: Any, result: Any = None) -> None:
     def typer(left: Any, right: Any) -> Any:
         fits = isinstance(left, LanesType) and (right == left or isinstance(right, types.Number))
@@ -166,10 +216,7 @@ def _arithmetic(unsigned: str, signed: str, real: str) -> Any:
 
 def _comparison(symbol: str) -> Any:
     def emit(builder: Any, lanes: Any, left: Any, right: Any) -> Any:
-        name = (
-            "fcmp_ordered" if lanes.is_float else "icmp_signed" if lanes.element.signed else "icmp_unsigned"
-        )
-        return builder.zext(builder.bitcast(getattr(builder, name)(symbol, left, right), _I32), _I64)
+        return builder.zext(builder.bitcast(_compare(builder, lanes, symbol, left, right), _I32), _I64)
 
     return emit
 
