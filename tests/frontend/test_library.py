@@ -89,6 +89,15 @@ def test_files_link_and_keep_their_own_helpers(build):
     assert stored(library) == [1111]
 
 
+def test_a_function_in_another_file_returns_a_vector(build):
+    library = build(
+        "half2 other(half2); float3 twice(float3 v);"
+        "kernel void k(device float3* out, device int3* q) { *out = twice(float3(0, 1, 2)); }",
+        "int2 unused(int2 v) { return v; } float3 twice(float3 v) { return v * 2; }",
+    )
+    assert stored(library) == [0, 0x40000000, 0x40800000]
+
+
 def test_duplicate_entries_name_both_places(build):
     with pytest.raises(ShaderError, match=r"b\.metal:4: 'k' is already defined at a\.metal:3"):
         build("kernel void k() {}", "\nkernel void k() {}")
@@ -193,6 +202,7 @@ def test_wrong_constants_and_names(build, name, constants, message):
         ),
         ("[[mesh]] void k() {}", "'k' is a mesh function"),
         ("kernel void k(uint i [[thread_position_in_gird]]) {}", "the nearest is 'thread_position_in_grid'"),
+        ("void f(float3); kernel void k() { f(1); }", "'f' is declared"),
         ("kernel void k(float i [[thread_position_in_grid]]) {}", "must be uint or ushort"),
         ("kernel void k(device int* a [[buffer(1)]], device int* b [[buffer(1)]]) {}", r"both \[\[buffer\(1"),
         ("constant float c = sin(1.0); kernel void k(device float* p) { *p = c; }", "'c' has an initialiser"),

@@ -20,6 +20,7 @@ from sim.compiler.pin_loops import pin_loops
 _LINKAGE = r"(?:(?:internal|private|linkonce_odr|weak_odr|weak|available_externally|dso_local|hidden) )*"
 _GUARD = "@_ZGV"  # how the flag starts that says whether a static variable has been initialised
 _OPERATION = re.compile(r"^(.*@__ts_(\w+?)(?:__\w+)?\(.*\)) #\d+", re.MULTILINE)
+_STRUCT = re.compile(rf"^(%{NAME}) = type (<?\{{.*)$", re.MULTILINE)
 _SHIFT = re.compile(r"^  %([\w.]+) = (shl|lshr|ashr) i(32|64) ([-%\w.]+), ([-%\w.]+)", re.MULTILINE)
 _UNWANTED = re.compile(
     r"^(?:@llvm\.(?:global\.annotations|compiler\.used|used|global_ctors) .*|\$.* = comdat .*"
@@ -36,6 +37,8 @@ def link(file: str, main: Module, wrapper: str, others: Iterable[Module]) -> tup
     wrapper = re.sub(r"declare .*(@\w+\().*\n", lambda match: match[0] * (match[1] not in main.text), wrapper)
     exports = _resolve(Module(main.text + wrapper), others)
     first, *rest = [_prepare(module, exported) for module, exported in exports.items()]
+    if rest:
+        first, *rest = map(_spell_out_types, (first, *rest))
     # An external variable is not split up or dropped, so the kernel keeps the memory that it declared.
     first = re.sub(r"= internal (?=addrspace\(3\) global)", "= ", first)
     with tempfile.TemporaryDirectory() as scratch:
@@ -125,6 +128,19 @@ def _prepare(module: Module, exported: set[str]) -> str:
     return pin_loops(re.sub(rf"(?m)^(@{NAME}) = {_LINKAGE}(.*)$", variable, text), module.reachable)
 
 
+def _spell_out_types(text: str) -> str:
+    """If linking left two names for one struct, a call that returns it could not be inlined."""
+    bodies = dict(_STRUCT.findall(text))
+
+    def spell(part: str) -> str:
+        return re.sub(r'%(?:"(?:struct|class|union)\.[^"]*"|(?:struct|class|union)\.[\w.]+)', body, part)
+
+    def body(name: re.Match[str]) -> str:
+        return spell(bodies[name[0]]) if name[0] in bodies else name[0]
+
+    return spell(_STRUCT.sub("", text))
+
+
 def _mark_pure(match: re.Match[str]) -> str:
     """LLVM may move a pure operation out of loops and branches, which C has no way to say."""
     opcode = Opcode.__members__.get(match[2].upper())
@@ -175,5 +191,5 @@ def _source_name(symbol: str) -> str:
     rest = re.sub(r"^_Z[NKL]*", "", name)
     while match := re.match(r"L?(\d+)", rest):
         end = match.end() + int(match[1])
-        name, rest = rest[match.end() : end], rest[end:]
+        name, rest = rest[match.end() : end], rest[end:] if symbol.startswith("@_ZN") else ""
     return name
