@@ -14,6 +14,13 @@ CASES = {
         "bfloat a = bfloat(p[0].y), b = -a; p[1] = float4(abs(b), max(a, b), clamp(a, b, 1.0bf), exp2(a));",
         [2, 2, 1, 4],
     ),
+    "different operations in two branches": (
+        "",
+        "device atomic_float* a = (device atomic_float*)(p + 1);"
+        "if (p[0].x > 5) atomic_fetch_add_explicit(a, 3, memory_order_relaxed);"
+        "else atomic_fetch_sub_explicit(a, 3, memory_order_relaxed);",
+        [-3, 0, 0, 0],
+    ),
     "conversions": ("", "p[1] = float4(int4(p[0] * -1.5) << 1);", [-2, -6, -8, -12]),
     "swizzles": ("", "p[1].wx = p[0].rg; p[1].yz += p[0].wz * 2;", [2, 8, 6, 1]),
     "overlapping swizzles": ("", "float4 v = p[0]; v.xyz = v.zxy; p[1] = v;", [3, 1, 2, 4]),

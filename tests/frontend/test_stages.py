@@ -123,6 +123,14 @@ def test_plain_results(compile_f, source, outputs):
     assert described(compile_f(source)[0].outputs) == outputs
 
 
+def test_inputs_chosen_by_a_branch_keep_their_own_words(compile_f):
+    _, function = compile_f("""struct In { float a, b; };
+        fragment float f(In in [[stage_in]], bool front [[front_facing]]) {
+            if (front) return in.a; else return in.b;
+        }""")
+    assert sorted(operands(function, "__ts_stage_input")) == [[0], [1], [2]]
+
+
 def test_textures_samplers_and_structs_of_resources(compile_f):
     signature, _ = compile_f(
         """constant bool off [[function_constant(0)]];

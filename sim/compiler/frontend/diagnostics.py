@@ -59,9 +59,9 @@ def read_faults(output: str, main_file: str) -> list[Fault]:
     return list(dict.fromkeys(faults)) or [last_resort]
 
 
-def suggestion(name: str, known: Iterable[str]) -> str:
+def suggestion(name: str, known: Iterable[str], least_likeness: float = 0) -> str:
     """The end of a message about an unknown name."""
-    nearest = difflib.get_close_matches(name, list(known), n=1, cutoff=0)
+    nearest = difflib.get_close_matches(name, list(known), n=1, cutoff=least_likeness)
     return f"; the nearest is '{nearest[0]}'" if nearest else ""
 
 

@@ -19,7 +19,7 @@ from sim.compiler.pin_loops import pin_loops
 
 _LINKAGE = r"(?:(?:internal|private|linkonce_odr|weak_odr|weak|available_externally|dso_local|hidden) )*"
 _GUARD = "@_ZGV"  # how the flag starts that says whether a static variable has been initialised
-_OPERATION = re.compile(r"^(.*@__ts_(\w+?)(?:__\w+)?\(.*\)) #\d+", re.MULTILINE)
+_OPERATION = re.compile(r"^(.*@__ts_(\w+?)(?:__\w+)?\(.*\)) (#\d+)", re.MULTILINE)
 _STRUCT = re.compile(rf"^(%{NAME}) = type (<?\{{.*)$", re.MULTILINE)
 _SHIFT = re.compile(r"^  %([\w.]+) = (shl|lshr|ashr) i(32|64) ([-%\w.]+), ([-%\w.]+)", re.MULTILINE)
 _UNWANTED = re.compile(
@@ -122,7 +122,7 @@ def _prepare(module: Module, exported: set[str]) -> str:
 
     text = re.sub(r",? comdat(\([^)]*\))?(?=[, \n])", "", _UNWANTED.sub("", module.text))
     text = _SHIFT.sub(_wrap_count, text)
-    text = _OPERATION.sub(_mark_pure, text)
+    text = _OPERATION.sub(_mark_operation, text)
     text = re.sub(r"(?m)^attributes .*$", lambda match: re.sub(r" (noinline|optnone)", "", match[0]), text)
     text = re.sub(rf"(?m)^define {_LINKAGE}([^@\n]*)(@{NAME})(.*?)( #\d+.*)$", function, text)
     return pin_loops(re.sub(rf"(?m)^(@{NAME}) = {_LINKAGE}(.*)$", variable, text), module.reachable)
@@ -141,12 +141,17 @@ def _spell_out_types(text: str) -> str:
     return spell(_STRUCT.sub("", text))
 
 
-def _mark_pure(match: re.Match[str]) -> str:
-    """LLVM may move a pure operation out of loops and branches, which C has no way to say."""
-    opcode = Opcode.__members__.get(match[2].upper())
-    if opcode is None or opcode.shape.convergent or opcode.shape.has_effect or opcode is Opcode.TEXTURE_READ:
+def _mark_operation(match: re.Match[str]) -> str:
+    """Tells LLVM what it may do with a call to a machine operation, which C has no way to say."""
+    head, opcode = match[1], Opcode.__members__.get(match[2].upper())
+    if opcode is None:
         return match[0]
-    return match[1] + " nounwind willreturn speculatable memory(none)" * match[1].startswith("declare")
+    shape = opcode.shape
+    # Merging two branches' calls would choose their immediates at run time.
+    unmerged = " nomerge" * bool(shape.immediates)
+    if shape.convergent or shape.has_effect or opcode is Opcode.TEXTURE_READ:
+        return f"{head}{unmerged} {match[3]}"
+    return head + f"{unmerged} nounwind willreturn speculatable memory(none)" * head.startswith("declare")
 
 
 def _wrap_count(shift: re.Match[str]) -> str:

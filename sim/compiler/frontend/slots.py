@@ -97,7 +97,7 @@ class Slots:
         stated = attributes.keys() - _MODIFIERS - {"index"}
         if unknown := stated - set(self._allowed):
             name = min(unknown)
-            message = f"[[{name}]] is not supported as {self._role}{suggestion(name, self._allowed)}"
+            message = f"[[{name}]] is not supported as {self._role}{suggestion(name, self._allowed, 0.7)}"
             raise SourceError.at(variable.location, message)
         # `[[position, user(name)]]` is a position.
         meaning = min(

@@ -31,9 +31,9 @@ _POINTERS = {
     AddressSpace.SAMPLER: "ptr addrspace(4) align 8 dereferenceable(8)",
 }
 _DECLARATIONS = (
-    "declare i32 @__ts_thread_input(i32, i32) nounwind willreturn speculatable memory(none)",
-    "declare i32 @__ts_stage_input(i32) nounwind willreturn speculatable memory(none)",
-    "declare void @__ts_stage_output(i32, i32) nounwind",
+    "declare i32 @__ts_thread_input(i32, i32) nomerge nounwind willreturn speculatable memory(none)",
+    "declare i32 @__ts_stage_input(i32) nomerge nounwind willreturn speculatable memory(none)",
+    "declare void @__ts_stage_output(i32, i32) nomerge nounwind",
 )
 _FRAGMENT_ONLY = {
     "@__ts_discard": "discard_fragment",

@@ -19,6 +19,7 @@
 #define METAL_FUNC inline __attribute__((__always_inline__))
 #define METAL_INTERNAL inline __attribute__((__always_inline__))
 #define METAL_ALIGN(bytes) __attribute__((aligned(bytes)))
+#define METAL_CONST_ARG(name)
 #define NULL nullptr
 #define assert(...) ((void)0)
 #define offsetof(type, member) __builtin_offsetof(type, member)
