@@ -19,6 +19,15 @@ def test_a_vector_is_one_access(kind, elements):
     assert "BIT_FIELD" not in arithmetic(program)
 
 
+@pytest.mark.parametrize(
+    ("kind", "expected"),
+    [("half4", {"F16": 4}), ("half2", {"F16": 2}), ("float2", {"F32": 2}), ("ushort4", {"INTEGER": 4})],
+)
+def test_a_small_vector_is_unpacked_and_packed_for_free(kind, expected):
+    program = lowered(f"device {kind}* a, device {kind}* out", f"{kind} v = a[i]; out[i] = v * 3;")
+    assert arithmetic(program) == expected
+
+
 def test_updating_a_vector_in_place_is_one_load_and_one_store():
     assert widths(lowered("device float4* a", "a[i] += 1;")) == ([4], [4])
 

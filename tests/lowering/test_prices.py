@@ -42,10 +42,9 @@ def test_float(statements, expected):
     assert price("float", statements) == expected
 
 
-def test_contraction_across_statements_can_be_turned_off():
-    within_statements = '{ _Pragma("clang fp contract(on)") %s; }'
-    assert price("float", within_statements % "r = x * y + z", fast_math=False) == {"F32": 1}
-    assert price("float", within_statements % "float t = x * y; r = t + z", fast_math=False) == {"F32": 2}
+def test_without_fast_math_only_one_expression_is_contracted():
+    assert price("float", "r = x * y + z", fast_math=False) == {"F32": 1}
+    assert price("float", "float t = x * y; r = t + z", fast_math=False) == {"F32": 2}
 
 
 @pytest.mark.parametrize(

@@ -148,8 +148,7 @@ def generate(seed, count, fast_math):
         numbers = [rng.randint(-2, 2) if fast_math else awkward_number(rng) for _ in range(3 * THREADS)]
         inputs = np.array(numbers, np.float32).reshape(3, THREADS)
         cases = [expression(rng, operations, inputs, rng.randint(1, 4)) for _ in range(count)]
-    lines = [] if fast_math else ["#pragma clang fp contract(off)"]
-    lines += [
+    lines = [
         f"template <class T> T op{number}(T x, T y, T z) {{ int spare; return T({text}); }}"
         for number, (text, _) in enumerate(operations)
     ]

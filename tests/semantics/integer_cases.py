@@ -71,6 +71,11 @@ OPERATIONS = [
         lambda t, x, y, z: quotient(x, 3 if y in (0, t.wrap(-1)) else y),
     ),
     ("x % (y > 0 ? y : T(7))", lambda t, x, y, z: x - (y if y > 0 else 7) * quotient(x, y if y > 0 else 7)),
+    (
+        "ushort(ulong(x) >> 16) | ulong(ushort(y)) << 16",
+        lambda t, x, y, z: x >> 16 & 65535 | (y & 65535) << 16,
+    ),
+    ("uchar(ulong(x) >> 24) + ulong(uint(y)) / 4", lambda t, x, y, z: (x >> 24 & 255) + y % 2**32 // 4),
     ("x / T(8)", lambda t, x, y, z: quotient(x, 8)),
     ("x % T(10)", lambda t, x, y, z: x - 10 * quotient(x, 10)),
     ("x < y ? z : x", lambda t, x, y, z: z if x < y else x),

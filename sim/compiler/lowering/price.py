@@ -103,6 +103,7 @@ class _Pricer:
             Opcode.SHIFT_LEFT_64: self._wide_shift,
             Opcode.ADDRESS: self._address,
             Opcode.AND: self._mask,
+            **dict.fromkeys((Opcode.ADD, Opcode.OR), self._join),
             Opcode.SHIFT_LEFT: self._shift_left,
             Opcode.SHIFT_RIGHT: self._shift_right,
             Opcode.MULTIPLY_ADD: self._product,
@@ -207,6 +208,14 @@ class _Pricer:
             return None
         shift = value.made_by(Opcode.SHIFT_RIGHT)
         return FREE if mask == 0xFFFF or (shift and shift.cost and len(self.users[value]) == 1) else None
+
+    def _join(self, node: Node) -> Cost | None:
+        """Two halves that make a word are simply written to the two halves of its register."""
+        for low, high in (node.sources, node.sources[::-1]):
+            shift = high.made_by(Opcode.SHIFT_LEFT)
+            if shift and shift.sources[1].constant == 16 and max(low.bits, shift.sources[0].bits) <= 16:
+                return FREE
+        return None
 
     def _shift_left(self, node: Node) -> Cost | None:
         count = node.sources[1].constant

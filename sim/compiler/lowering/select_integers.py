@@ -78,6 +78,12 @@ def _shift(build: Builder, opcode: Opcode, value: Value, count: Value) -> Value:
         return (
             build.pack(low, constant(0)) if opcode is Opcode.SHIFT_RIGHT else build.sign_extend(low, 32, 64)
         )
+    short = zero_extended(value) if value.wide else None
+    if short and count.constant is not None:
+        if opcode is not Opcode.SHIFT_LEFT:
+            return build.pack(_shift(build, Opcode.SHIFT_RIGHT, short, count), constant(0))
+        if short.bits + count.constant <= 32:
+            return build.pack(_shift(build, opcode, short, count), constant(0))
     if opcode is Opcode.SHIFT_RIGHT and not value.wide and count.constant is not None:
         return build.emit(opcode, value, build.low(count), bits=max(1, value.bits - count.constant % 32))
     return _apply(build, opcode, value, build.low(count))
@@ -307,6 +313,15 @@ def _product_with_overflow(is_signed: bool, build: Builder, request: Request) ->
     )
 
 
+def _truncate(build: Builder, request: Request) -> Value:
+    """LLVM takes a small vector apart by shifting all of it, though an element lies within one word."""
+    value, bits = request.operands[0], request.type.bits
+    shift = value.made_by(Opcode.SHIFT_RIGHT_64)
+    if shift and (count := shift.sources[1].constant) is not None and count + bits <= 32:
+        value = _shift(build, Opcode.SHIFT_RIGHT, build.low(shift.sources[0]), shift.sources[1])
+    return build.resize(value, bits)
+
+
 def _resize(build: Builder, request: Request) -> Value:
     return build.resize(request.operands[0], request.type.bits)
 
@@ -339,7 +354,7 @@ RULES: dict[str, Rule] = {
     "icmp": _compare_instruction,
     "zext": _zero_extend,
     "sext": _sign_extend,
-    "trunc": _resize,
+    "trunc": _truncate,
     "ptrtoint": _resize,
     "ptrtoaddr": _resize,
     "inttoptr": _resize,
