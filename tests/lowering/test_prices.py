@@ -108,6 +108,11 @@ def test_a_loop_counter_names_one_lane_for_all():
     assert "SHUFFLE_INDEXED" not in issued(lowered("device float* a, constant ushort& n", body))
 
 
+def test_uniform_work_is_fused_too():
+    program = lowered("constant float* c, device float* out", "float t = c[0] * c[1]; out[i] = t + c[2];")
+    assert [operation.cost for operation in find(program, "F32_FMA")] == [()]
+
+
 def test_only_constant_memory_at_a_uniform_address_is_hoisted():
     parameters = "constant float* c, device const float* d, device float* out"
     program = lowered(parameters, "out[i] = c[3]\n + c[i]\n + d[3];")

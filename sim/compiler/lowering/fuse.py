@@ -3,7 +3,7 @@
     t = a * b; r = c - t    becomes    r = fma(-a, b, c)
 
 A product is fused only if nothing else needs it, and only within its block: LLVM may have taken it out of a
-loop. A uniform product is left alone, since it costs nothing where it is.
+loop. A uniform product joins only uniform sums, since it costs nothing where it is.
 """
 
 from sim.compiler.lowering.machine import Node, Phi, Role, Shader, Value, constant
@@ -25,7 +25,7 @@ _CONTRACTIBLE = frozenset({"fast", "contract"})
 def _can_absorb(user: Node | Phi, product: Node) -> bool:
     if isinstance(user, Phi) or user.opcode not in _FUSIONS or _FUSIONS[user.opcode][0] is not product.opcode:
         return False
-    if user.sources[0] is user.sources[1]:
+    if user.sources[0] is user.sources[1] or user.results[0].uniform != product.results[0].uniform:
         return False
     return user.opcode is Opcode.ADD or bool(user.flags & _CONTRACTIBLE and product.flags & _CONTRACTIBLE)
 
@@ -33,7 +33,7 @@ def _can_absorb(user: Node | Phi, product: Node) -> bool:
 def _is_fusible(node: Node, users: list[Node | Phi]) -> bool:
     if node.opcode is Opcode.MULTIPLY_ADD and (node.sources[2].constant != 0 or len(users) > 1):
         return False  # an integer multiply costs more than the add that a second copy would save
-    return not node.results[0].uniform and all(_can_absorb(user, node) for user in users)
+    return all(_can_absorb(user, node) for user in users)
 
 
 def _negated(value: Value, user: Node, nodes: list[Node]) -> Value:
