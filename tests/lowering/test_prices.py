@@ -42,10 +42,9 @@ def test_float(statements, expected):
     assert price("float", statements) == expected
 
 
-def test_contraction_across_statements_can_be_turned_off():
-    within_statements = '{ _Pragma("clang fp contract(on)") %s; }'
-    assert price("float", within_statements % "r = x * y + z", fast_math=False) == {"F32": 1}
-    assert price("float", within_statements % "float t = x * y; r = t + z", fast_math=False) == {"F32": 2}
+def test_without_fast_math_only_one_expression_is_contracted():
+    assert price("float", "r = x * y + z", fast_math=False) == {"F32": 1}
+    assert price("float", "float t = x * y; r = t + z", fast_math=False) == {"F32": 2}
 
 
 @pytest.mark.parametrize(
@@ -107,6 +106,11 @@ def test_across_lanes(statements, expected):
 def test_a_loop_counter_names_one_lane_for_all():
     body = "float x = a[i]; for (ushort j = 0; j < n; j++) x += simd_shuffle(x, j); a[i] = x;"
     assert "SHUFFLE_INDEXED" not in issued(lowered("device float* a, constant ushort& n", body))
+
+
+def test_uniform_work_is_fused_too():
+    program = lowered("constant float* c, device float* out", "float t = c[0] * c[1]; out[i] = t + c[2];")
+    assert [operation.cost for operation in find(program, "F32_FMA")] == [()]
 
 
 def test_only_constant_memory_at_a_uniform_address_is_hoisted():
