@@ -1,12 +1,6 @@
 """The words in which hardware blocks report what they did."""
 
-from dataclasses import dataclass, field
 from enum import IntEnum, StrEnum, auto
-
-import numpy as np
-from numpy.typing import NDArray
-
-from hwmodels.chip import Chip
 
 
 class Unit(IntEnum):
@@ -22,7 +16,14 @@ class Unit(IntEnum):
     L1 = auto()
     ATOMIC = auto()
     L1_FILL = auto()
-    LAUNCH = auto()
+    TEXTURE = auto()
+    PIXEL_BACK_END = auto()
+    INTERPOLATOR = auto()
+    RASTERIZER = auto()
+    TILER = auto()
+    COMPUTE_LAUNCH = auto()
+    VERTEX_LAUNCH = auto()
+    FRAGMENT_LAUNCH = auto()
     HOT_ATOMIC = auto()
     LLC = auto()
     SLC = auto()
@@ -44,8 +45,7 @@ Stall = Unit | Wait
 
 
 class Count(IntEnum):
-    THREADS = 0
-    INSTRUCTIONS = auto()
+    INSTRUCTIONS = 0
     INACTIVE_LANES = auto()
     F32_LANES = auto()
     F16_LANES = auto()
@@ -57,6 +57,8 @@ class Count(IntEnum):
     STORED_BYTES = auto()
     L1_READ_LINES = auto()
     L1_MISS_LINES = auto()
+    TEXTURE_READ_LINES = auto()
+    TEXTURE_MISS_LINES = auto()
     LLC_READ_LINES = auto()
     LLC_MISS_LINES = auto()
     LLC_READ_BYTES = auto()
@@ -65,35 +67,3 @@ class Count(IntEnum):
     LLC_DIRTIED_BYTES = auto()
     DRAM_READ_BYTES = auto()
     DRAM_WRITE_BYTES = auto()
-
-
-@dataclass
-class Activity:
-    """What one piece of work did to a chip. Times of the cores' own units are summed over the cores."""
-
-    chip: Chip
-    elapsed_ps: int = 0
-    busy_ps: NDArray[np.float64] = field(default_factory=lambda: np.zeros(len(Unit)))
-    useful_ps: NDArray[np.float64] = field(default_factory=lambda: np.zeros(len(Unit)))
-    counts: NDArray[np.float64] = field(default_factory=lambda: np.zeros(len(Count)))
-    stalled_ps: dict[Stall, float] = field(default_factory=dict)
-
-    def __getitem__(self, count: Count) -> float:
-        return float(self.counts[count])
-
-    def busy_share(self, unit: Unit) -> float:
-        return self._share(self.busy_ps[unit], unit)
-
-    def useful_share(self, unit: Unit) -> float:
-        return self._share(self.useful_ps[unit], unit)
-
-    def add(self, other: "Activity") -> None:
-        """Takes in the work of `other`, but not its elapsed time, which may overlap."""
-        self.busy_ps += other.busy_ps
-        self.useful_ps += other.useful_ps
-        self.counts += other.counts
-        for cause, stalled_ps in other.stalled_ps.items():
-            self.stalled_ps[cause] = self.stalled_ps.get(cause, 0) + stalled_ps
-
-    def _share(self, time_ps: float, unit: Unit) -> float:
-        return float(time_ps) / (self.elapsed_ps * (1 if unit.is_shared else self.chip.cores))

@@ -18,12 +18,13 @@ from hwmodels.requests import (
     LOAD,
     MISS_STEPS,
     MISSES,
-    SITE_MASK,
-    SITE_SHIFT,
+    PORT_MASK,
+    PORT_SHIFT,
     STEP_MASK,
     STEP_SHIFT,
     STORE,
     TAG_MASK,
+    TEXTURE,
     WRITTEN_BACK,
     Requests,
     Traffic,
@@ -59,62 +60,69 @@ def access_l1(
     stamps: Integers,
     fills: Integers,
     sharers: int,
+    buffer_sets: int,
     out: Requests,
-    by_site: Integers,
+    by_port: Integers,
     totals: Integers,
 ) -> int:
-    """`spans` holds (core, end) for each threadgroup's stretch. Stores and atomics go through to the LLC.
+    """`spans` holds (core, end) for each stretch. Stores and atomics go through to the LLC.
 
-    A stretch's accesses arrive together, though the core's other `sharers` would have been filling the cache
-    meanwhile. So a line survives only as many of the stretch's own fills as its share of the cache holds.
+    A core's first `buffer_sets` sets are its L1, and the others its texture cache. A stretch's accesses arrive
+    together, though the core's other `sharers` would have been filling the cache meanwhile. So a line survives
+    only as many of the stretch's own fills as its share of the cache holds.
     """
-    _, sets, ways = lines.shape
-    share = max(sets * ways // sharers, 1)
+    _, all_sets, ways = lines.shape
     count = start = 0
     read_step = miss_step = -1
     for span in range(len(spans)):
         core, end = spans[span, 0], spans[span, 1]
-        fill = first_fill = fills[core] + 1
+        fills[core, 0] += 1
+        fills[core, 1] += 1
+        first_fills = fills[core, 0], fills[core, 1]
         for position in range(start, end):
             request = requests[position]
-            site, kind = request >> SITE_SHIFT & SITE_MASK, request & KIND_MASK
+            port, kind = request >> PORT_SHIFT & PORT_MASK, request & KIND_MASK
             step = request >> STEP_SHIFT & STEP_MASK
-            if site and kind != STORE:
+            if port and kind != STORE:
                 totals[Traffic.READ_STEPS.value] += step != read_step
                 read_step = step
-            if site and kind == LOAD:
-                by_site[site, Traffic.READS.value] += 1
-                totals[Traffic.READS.value] += 1
-                line = request >> LINE_SHIFT
-                index = _set_of(line, sets)
+            column = Traffic.ATOMICS.value if kind == ATOMIC else Traffic.STORES.value
+            if port and (kind == LOAD or kind == TEXTURE):
+                cache, sets, first_set, column = 0, buffer_sets, 0, Traffic.READS.value
+                if kind == TEXTURE:
+                    cache, sets, first_set, column = (
+                        1,
+                        all_sets - buffer_sets,
+                        buffer_sets,
+                        Traffic.TEXTURE_READS.value,
+                    )
+                by_port[port, column] += 1
+                totals[column] += 1
+                line, fill = request >> LINE_SHIFT, fills[core, cache]
+                index = first_set + _set_of(line, sets)
                 way = 0
                 while way < ways - 1 and lines[core, index, way] != line:
                     way += 1
                 stamp = stamps[core, index, way]
-                is_hit = lines[core, index, way] == line and (stamp < first_fill or fill - stamp < share)
+                survived = stamp < first_fills[cache] or (fill - stamp) * sharers < sets * ways
+                is_hit = lines[core, index, way] == line and survived
                 for moved in range(way, 0, -1):
                     lines[core, index, moved] = lines[core, index, moved - 1]
                     stamps[core, index, moved] = stamps[core, index, moved - 1]
-                fill += not is_hit
-                lines[core, index, 0], stamps[core, index, 0] = line, fill
+                lines[core, index, 0] = line
+                stamps[core, index, 0] = fills[core, cache] = fill + (not is_hit)
                 if is_hit:
                     continue
-            out[count] = request
+                column = Traffic.TEXTURE_MISSES.value if kind == TEXTURE else Traffic.L1_MISSES.value
+            out[count] = request & ~KIND_MASK if kind == TEXTURE else request
             count += 1
-            if site:
-                column = (
-                    Traffic.L1_MISSES
-                    if kind == LOAD
-                    else Traffic.ATOMICS
-                    if kind == ATOMIC
-                    else Traffic.STORES
-                )
-                by_site[site, column.value] += 1
-                totals[column.value] += 1
+            if port:
+                by_port[port, column] += 1
+                totals[column] += 1
                 if kind != STORE:
                     totals[Traffic.L1_MISS_STEPS.value] += step != miss_step
                     miss_step = step
-        fills[core], start = fill, end
+        start = end
     return count
 
 
@@ -126,7 +134,7 @@ def access_shared(
     state: Integers,
     first_column: int,
     out: Requests,
-    by_site: Integers,
+    by_port: Integers,
     totals: Integers,
 ) -> int:
     """A write-back cache. An entry is a line's number and then its dirty bit; a store fetches nothing.
@@ -137,8 +145,8 @@ def access_shared(
     count, miss_step = 0, -1
     for request in requests:
         line, kind = request >> LINE_SHIFT, request & KIND_MASK
-        site = request >> SITE_SHIFT & SITE_MASK
-        is_counted = site != 0
+        port = request >> PORT_SHIFT & PORT_MASK
+        is_counted = port != 0
         index = _set_of(line, sets)
         way = 0
         while way < ways - 1 and entries[index, way] >> 1 != line:
@@ -154,12 +162,12 @@ def access_shared(
                 out[count] = entry >> 1 << LINE_SHIFT | request & (TAG_MASK ^ KIND_MASK) | STORE
                 count += 1
                 state[1] -= 1
-                by_site[site, first_column + WRITTEN_BACK] += 1
+                by_port[port, first_column + WRITTEN_BACK] += 1
                 totals[first_column + WRITTEN_BACK] += is_counted
             if kind != STORE:
                 out[count] = request & ~KIND_MASK | LOAD
                 count += 1
-                by_site[site, first_column + MISSES] += 1
+                by_port[port, first_column + MISSES] += 1
                 if is_counted:
                     step = request >> STEP_SHIFT & STEP_MASK
                     totals[first_column + MISSES] += 1
@@ -169,7 +177,7 @@ def access_shared(
         if kind != LOAD and not entry & 1:
             entry |= 1
             state[1] += 1
-            by_site[site, first_column + DIRTIED] += 1
+            by_port[port, first_column + DIRTIED] += 1
             totals[first_column + DIRTIED] += is_counted
         if policy == LRU or not is_hit:
             for moved in range(way, 0, -1):

@@ -6,19 +6,21 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hwmodels import cache_kernels
-from hwmodels.chip import Chip
+from hwmodels.chip import KIB, Chip
 from hwmodels.requests import Requests, Traffic, TrafficLog
 
 _POLICIES = {"lru": cache_kernels.LRU, "fifo": cache_kernels.FIFO, "random": cache_kernels.RANDOM}
 
 
 class L1Caches:
-    """As one dispatch sees them. They are not coherent, so a dispatch starts with them empty."""
+    """Buffer and texture caches as one stage sees them. They are not coherent, so it finds them empty."""
 
     def __init__(self, chip: Chip, size_bytes: int, threadgroups_per_core: int) -> None:
-        shape = (chip.cores, size_bytes // (chip.llc_line_bytes * chip.l1_ways), chip.l1_ways)
+        set_bytes = chip.llc_line_bytes * chip.l1_ways
+        self._buffer_sets = size_bytes // set_bytes
+        shape = (chip.cores, self._buffer_sets + chip.texture_cache_kib * KIB // set_bytes, chip.l1_ways)
         self._lines, self._stamps = np.zeros(shape, np.int64), np.zeros(shape, np.int64)
-        self._fills = np.zeros(chip.cores, np.int64)
+        self._fills = np.zeros((chip.cores, 2), np.int64)
         self._sharers = threadgroups_per_core
 
     def access(self, requests: Requests, spans: NDArray[np.int64], log: TrafficLog) -> Requests:
@@ -30,8 +32,9 @@ class L1Caches:
             self._stamps,
             self._fills,
             self._sharers,
+            self._buffer_sets,
             requests,
-            log.by_site,
+            log.by_port,
             log.recent,
         )
         return requests[:count]
@@ -67,7 +70,7 @@ class SharedCache:
             self._state,
             self._first_column,
             self._out,
-            log.by_site,
+            log.by_port,
             log.recent,
         )
         return self._out[:count]

@@ -41,7 +41,9 @@ class Chip(BaseModel):
 
     cores: int = _amount("", "GPU cores", 1024)
     clock_mhz: float = _amount("MHz", "GPU clock", 100_000)
-    scheduler: Literal["least_loaded", "round_robin", "packed"] = _choice("How threadgroups go to cores")
+    scheduler: Literal["least_loaded", "round_robin", "packed"] = _choice(
+        "How threadgroups and tiles go to cores"
+    )
 
     simdgroups_per_core: int = _amount("", "SIMD groups that can be resident on a core", 1024)
     register_file_kib: int = _amount("KiB", "On-core storage for registers")
@@ -109,6 +111,25 @@ class Chip(BaseModel):
     l1_fill_bytes_per_cycle: float = _amount("B/cycle", "Link between one core and the LLC")
     loads_in_flight: int = _amount("", "Loads that one SIMD group can have outstanding", 4096)
 
+    texture_cache_kib: int = _amount("KiB", "Texture L1 of a core", 65_536)
+    texture_latency_cycles: float = _amount("cycles", "What a sample adds to the latency of a load")
+    texture_quad_cycles: float = _amount("cycles", "A bilinear pass of one quad, on texels of up to 32 bits")
+    texture_quad_64_cycles: float = _amount("cycles", "The same on 64-bit texels")
+    texture_quad_128_cycles: float = _amount("cycles", "The same on 128-bit texels")
+    pixel_write_quad_cycles: float = _amount(
+        "cycles", "The pixel back end's time for a quad of 32-bit texels"
+    )
+    interpolate_cycles: float = _amount("cycles", "Interpolating one component for a SIMD group")
+    blend_quad_cycles: float = _amount("cycles", "Tile memory's time to blend a quad")
+    raster_primitive_cycles: float = _amount("cycles", "Setting up a primitive in a tile")
+    raster_quad_cycles: float = _amount("cycles", "Rasterising and depth-testing a quad")
+    tiler_cull_cycles: float = _amount("cycles", "A core's time to assemble and cull a primitive")
+    tiler_bin_cycles: float = _amount("cycles", "What binning a primitive adds to that")
+    tiler_entry_cycles: float = _amount("cycles", "What each tile that it covers adds")
+    parameter_buffer_mib: float = _amount(
+        "MiB", "Binned geometry that a pass holds before a partial render", 4096
+    )
+
     llc_kib: int = _amount("KiB", "The GPU's last level cache, which all cores share", 2**21)
     llc_ways: int = _amount("", "Associativity of the LLC", 256)
     llc_line_bytes: int = _amount("B", "Line size of the LLC, and with it of the L1 and the SLC", 4096)
@@ -134,6 +155,8 @@ class Chip(BaseModel):
     dispatch_barrier_ns: float = _delay("ns", "Gap before work that waits for earlier work")
     threadgroup_launch_ns: float = _delay("ns", "A core's least time between threadgroups")
     simdgroup_launch_ns: float = _delay("ns", "A core's time to start each SIMD group")
+    draw_launch_ns: float = _delay("ns", "The least time between a pass's draws")
+    tile_launch_ns: float = _delay("ns", "A core's least time between tiles")
 
     @model_validator(mode="after")
     def _check_cache_geometry(self) -> Self:
@@ -142,6 +165,7 @@ class Chip(BaseModel):
             raise ValueError(f"llc_line_bytes must be a power of two and at least 16, not {line}")
         for field, size_bytes, ways in (
             ("l1_kib", self.l1_kib * KIB, self.l1_ways),
+            ("texture_cache_kib", self.texture_cache_kib * KIB, self.l1_ways),
             ("llc_kib", self.llc_kib * KIB, self.llc_ways),
             ("slc_mib", self.slc_mib * KIB * KIB, self.slc_ways),
         ):

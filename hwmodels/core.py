@@ -27,7 +27,7 @@ class Stretch(NamedTuple):
 
 
 class Ledger:
-    """The time that one dispatch has had of the units, and has lost."""
+    """The time that one stage has had of the units, and has lost."""
 
     def __init__(self) -> None:
         self.busy_ps = [0] * len(Unit)
@@ -37,7 +37,10 @@ class Ledger:
 
 @dataclass(slots=True)
 class Threadgroup:
+    """Or a tile, a batch of vertices or a chunk of a blit: a core treats them alike."""
+
     footprint: Footprint
+    launcher: Unit
     launch_ps: int
     stretches: Callable[[int], Iterator[Stretch]]  # given the core's number; each is made as it starts
     ledger: Ledger
@@ -51,13 +54,13 @@ class Core:
         number: int,
         capacity: Footprint,
         shared: Mapping[Unit, Server],
-        on_room: Callable[["Core"], None],
+        on_room: Callable[["Core", Threadgroup], None],
     ) -> None:
         self.number = number
         self.idle_ps = self.stalled_ps = self.issuing_ps = 0
         self._env, self._on_room = env, on_room
         self._servers = [shared[unit] if unit.is_shared else Server() for unit in Unit]
-        self._issue, self._launcher = self._servers[Unit.ISSUE], self._servers[Unit.LAUNCH]
+        self._issue = self._servers[Unit.ISSUE]
         self._free_simdgroups, self._free_register_bytes, self._free_tile_bytes = capacity
         self._arrivals: deque[Threadgroup] = deque()
         self._wake: simpy.Event | None = None
@@ -95,11 +98,13 @@ class Core:
                 self._wake = env.event()
                 yield self._wake
             threadgroup = self._arrivals.popleft()
-            threadgroup.ledger.busy_ps[Unit.LAUNCH] += threadgroup.launch_ps
+            threadgroup.ledger.busy_ps[threadgroup.launcher] += threadgroup.launch_ps
             now_ps = int(env.now)
-            yield env.timeout(self._launcher.reserve(now_ps, threadgroup.launch_ps) - now_ps)
+            yield env.timeout(
+                self._servers[threadgroup.launcher].reserve(now_ps, threadgroup.launch_ps) - now_ps
+            )
             if self._running == 0:
-                self._account(Unit.LAUNCH, threadgroup.ledger)
+                self._account(threadgroup.launcher, threadgroup.ledger)
             self._running += 1
             env.process(self._run(threadgroup))
 
@@ -108,7 +113,7 @@ class Core:
         busy_ps = ledger.busy_ps
         start_ps = now_ps = int(env.now)
         for demands_ps, dependency_ps, memory_wait_ps in threadgroup.stretches(self.number):
-            end_ps = now_ps + int(dependency_ps + memory_wait_ps)
+            end_ps = now_ps + (int(dependency_ps + memory_wait_ps) or 1)
             cause: Stall = Wait.MEMORY_LATENCY if memory_wait_ps > dependency_ps else Wait.DEPENDENCY
             for unit, demand_ps in enumerate(demands_ps):
                 if demand_ps:
@@ -123,7 +128,7 @@ class Core:
         ledger.resident_simdgroup_ps += threadgroup.footprint.simdgroups * (now_ps - start_ps)
         self._running -= 1
         self._take(threadgroup.footprint, -1)
-        self._on_room(self)
+        self._on_room(self, threadgroup)
         threadgroup.on_retired()
 
     def _account(self, cause: Stall, ledger: Ledger) -> None:

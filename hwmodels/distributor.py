@@ -1,60 +1,93 @@
-"""Hands threadgroups to cores, in order, as the scheduler says and as room allows."""
+"""Hands threadgroups and tiles to cores, in order, as the scheduler says and as room allows.
+
+Stages that are being handed out at the same time each get an equal part of every core. How Apple's GPU
+arbitrates between its channels is not published.
+"""
 
 from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
 
 import simpy
 
 from hwmodels.activity import Unit
 from hwmodels.chip import Chip
-from hwmodels.core import Core, Process, Threadgroup
+from hwmodels.core import Core, Ledger, Process, Threadgroup
 from hwmodels.errors import ModelError
-from hwmodels.occupancy import Footprint, capacity_of
+from hwmodels.occupancy import Footprint, capacity_of, threadgroups_per_core
 from hwmodels.scheduler import Scheduler
 from hwmodels.server import Server
 
 
-class Distributor:
-    """It serves one dispatch at a time. The next can start once the last threadgroup has a core."""
+@dataclass(eq=False)
+class _Claim:
+    footprint: Footprint
+    most_per_core: int
+    held: list[int]
+    room: list[int]
+    retirement: simpy.Event | None = None
 
+
+class Distributor:
     def __init__(
         self, env: simpy.Environment, chip: Chip, scheduler: Scheduler, shared: Mapping[Unit, Server]
     ) -> None:
         self.cores = [
             Core(env, number, capacity_of(chip), shared, self._note_room) for number in range(chip.cores)
         ]
-        self.in_flight = 0
-        self._env, self._scheduler = env, scheduler
-        self._footprint = capacity_of(chip)
-        self._room = [0] * chip.cores
-        self._retirement: simpy.Event | None = None
+        self.in_flight = self.stages_started = 0
+        self._env, self._chip, self._scheduler = env, chip, scheduler
+        self._claims: dict[Ledger, _Claim] = {}
 
-    def distribute(self, footprint: Footprint, count: int, threadgroups: Iterable[Threadgroup]) -> Process:
-        self._footprint = footprint
-        room = self._room = [core.room_for(footprint) for core in self.cores]
+    def distribute(
+        self, footprint: Footprint, ledger: Ledger, count: int, threadgroups: Iterable[Threadgroup]
+    ) -> Process:
+        """Ends when the last has a core."""
+        most_per_core, _ = threadgroups_per_core(self._chip, footprint)
+        claim = self._claims[ledger] = _Claim(
+            footprint, most_per_core, [0] * len(self.cores), [0] * len(self.cores)
+        )
+        self.stages_started += 1
+        self._update(self.cores)
         upcoming = iter(threadgroups)
         for index in range(count):
-            while (core := self._choose(index, count)) is None:
+            while (core := self._choose(index, count, claim.room)) is None:
                 if self.in_flight == 0:
                     name = type(self._scheduler).__name__
                     raise ModelError(f"{name}.place waits for a threadgroup to retire, but none is running")
-                self._retirement = self._env.event()
-                yield self._retirement
+                claim.retirement = self._env.event()
+                yield claim.retirement
             self.cores[core].accept(next(upcoming))
             self.in_flight += 1
-            room[core] -= 1
+            claim.held[core] += 1
+            self._update((self.cores[core],))
+        del self._claims[ledger]
+        self._update(self.cores)
+        self._wake()
 
-    def _choose(self, index: int, count: int) -> int | None:
-        core = self._scheduler.place(index, count, self._room) if any(self._room) else None
-        if core is not None and core not in range(len(self.cores)):
+    def _choose(self, index: int, count: int, room: list[int]) -> int | None:
+        core = self._scheduler.place(index, count, room) if any(room) else None
+        if core is not None and core not in range(len(room)):
             name = type(self._scheduler).__name__
-            raise ModelError(
-                f"{name}.place chose core {core!r}, but the cores are 0 to {len(self.cores) - 1}"
-            )
-        return core if core is not None and self._room[core] else None
+            raise ModelError(f"{name}.place chose core {core!r}, but the cores are 0 to {len(room) - 1}")
+        return int(core) if core is not None and room[int(core)] else None
 
-    def _note_room(self, core: Core) -> None:
+    def _update(self, cores: Iterable[Core]) -> None:
+        for claim in self._claims.values():
+            share = claim.most_per_core // len(self._claims) or 1
+            for core in cores:
+                claim.room[core.number] = max(
+                    min(core.room_for(claim.footprint), share - claim.held[core.number]), 0
+                )
+
+    def _wake(self) -> None:
+        for claim in self._claims.values():
+            if claim.retirement is not None:
+                claim.retirement.succeed()
+                claim.retirement = None
+
+    def _note_room(self, core: Core, retired: Threadgroup) -> None:
         self.in_flight -= 1
-        self._room[core.number] = core.room_for(self._footprint)
-        if self._retirement is not None:
-            self._retirement.succeed()
-            self._retirement = None
+        if (claim := self._claims.get(retired.ledger)) is not None:
+            claim.held[core.number] -= 1
+        self._update((core,))
+        self._wake()

@@ -67,7 +67,7 @@ class CustomLevel:
         return True
 
     def _count(self, requests: Requests, column: int, log: TrafficLog) -> Requests:
-        sites = requests >> packed.SITE_SHIFT & packed.SITE_MASK
-        np.add.at(log.by_site[:, self._first_column + column], sites, 1)
-        log.recent[self._first_column + column] += np.count_nonzero(sites)
-        return np.compress(sites != 0, requests)
+        ports = requests >> packed.PORT_SHIFT & packed.PORT_MASK
+        np.add.at(log.by_port[:, self._first_column + column], ports, 1)
+        log.recent[self._first_column + column] += np.count_nonzero(ports)
+        return np.compress(ports != 0, requests)

@@ -12,7 +12,7 @@ from hwmodels.caches import SharedCache, SharedLevel
 from hwmodels.chip import KIB, PS_PER_NS, Chip
 from hwmodels.errors import ModelError
 from hwmodels.memory_level import CustomLevel, MemoryLevel
-from hwmodels.requests import LINE_SHIFT, SITE_SHIFT, STORE, Requests, Traffic, TrafficLog
+from hwmodels.requests import LINE_SHIFT, PORT_SHIFT, STORE, Requests, Traffic, TrafficLog
 from hwmodels.server import Server
 
 LEVELS = ("llc", "slc")
@@ -25,6 +25,7 @@ _L1_MISSES, _LLC_MISSES, _SLC_MISSES = (
     int(Traffic.LLC_MISSES),
     int(Traffic.SLC_MISSES),
 )
+_ATOMICS, _TEXTURE_MISSES = int(Traffic.ATOMICS), int(Traffic.TEXTURE_MISSES)
 _LLC_WRITTEN_BACK, _SLC_WRITTEN_BACK = int(Traffic.LLC_WRITTEN_BACK), int(Traffic.SLC_WRITTEN_BACK)
 
 
@@ -35,6 +36,7 @@ class MemorySystem:
                 f"no memory level is called '{name}': those that can be replaced are llc and slc"
             )
         line = self._line_bytes = chip.llc_line_bytes
+        self.least_store_bytes = min(SECTOR_BYTES, line)
         llc_bytes, slc_bytes = chip.llc_kib * KIB, int(chip.slc_mib * KIB * KIB)
         self.capacity_lines = (llc_bytes + slc_bytes) // line
         self._llc, self._slc = (
@@ -79,15 +81,16 @@ class MemorySystem:
         log = TrafficLog(1)
         lines = self._llc.flush(log)
         log.recent[_LLC_WRITTEN_BACK] = len(lines)
-        self._slc.access(np.asarray(lines << LINE_SHIFT | 1 << SITE_SHIFT | STORE), log)
+        self._slc.access(np.asarray(lines << LINE_SHIFT | 1 << PORT_SHIFT | STORE), log)
         return log.take_recent()
 
     def demands_ps(
         self, traffic: Sequence[float], stored_bytes: float, atomic_bytes: float
     ) -> tuple[float, ...]:
         """The time that the traffic takes of the core's link, the LLC, the SLC and DRAM."""
+        filled_bytes = (traffic[_L1_MISSES] + traffic[_TEXTURE_MISSES]) * self._line_bytes
         linked_bytes = (
-            traffic[_L1_MISSES] * self._line_bytes + self.written_bytes(traffic, stored_bytes) + atomic_bytes
+            filled_bytes + max(stored_bytes, traffic[_STORES] * self.least_store_bytes) + atomic_bytes
         )
         return (
             linked_bytes * self._fill_ps_per_byte,
@@ -96,14 +99,13 @@ class MemorySystem:
             (traffic[_SLC_MISSES] + traffic[_SLC_WRITTEN_BACK]) * self._dram_ps_per_line,
         )
 
-    def written_bytes(self, traffic: Sequence[float], stored_bytes: float) -> float:
-        return max(stored_bytes, traffic[_STORES] * min(SECTOR_BYTES, self._line_bytes))
-
     def wait_ps(self, traffic: Sequence[float], load_rounds: float) -> float:
         """The latency of so many dependent rounds of loads. Each lasts as long as its slowest line."""
         wait_ps, steps = load_rounds * self._l1_latency_ps, traffic[_READ_STEPS]
         if steps:
             for misses, extra_ps in self.extra_latencies_ps:
-                lines = traffic[misses] + (traffic[Traffic.ATOMICS] if misses == _L1_MISSES else 0)
+                lines = traffic[misses] + (
+                    traffic[_ATOMICS] + traffic[_TEXTURE_MISSES] if misses == _L1_MISSES else 0
+                )
                 wait_ps += extra_ps * min(lines, load_rounds * traffic[misses + 1] / steps)
         return wait_ps

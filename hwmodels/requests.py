@@ -1,7 +1,7 @@
 """A request for one cache line, packed in an integer, and the tallies that caches keep of them.
 
-From the top: the line's number, the step (accesses of one step are in flight together), the site that asked,
-and the kind. Site 0 only warms the caches, and is left out of the totals.
+From the top: the line's number, the step (accesses of one step are in flight together), the port that asked,
+and the kind. Port 0 only warms the caches, and is left out of the totals.
 """
 
 from enum import IntEnum, auto
@@ -12,11 +12,11 @@ from numpy.typing import NDArray
 
 Requests = NDArray[np.int64]
 
-LOAD, STORE, ATOMIC = 0, 1, 2
+LOAD, STORE, ATOMIC, TEXTURE = range(4)
 KIND_MASK = 3
-SITE_SHIFT, SITE_MASK = 2, 0xFFFF
-STEP_SHIFT, STEP_MASK = 18, 0x3FF
-LINE_SHIFT = 28
+PORT_SHIFT, PORT_MASK = 2, 0xFFFFF
+STEP_SHIFT, STEP_MASK = 22, 0xFF
+LINE_SHIFT = 30
 TAG_MASK = (1 << LINE_SHIFT) - 1
 
 
@@ -27,6 +27,8 @@ class Traffic(IntEnum):
     READ_STEPS = auto()
     STORES = auto()
     ATOMICS = auto()
+    TEXTURE_READS = auto()
+    TEXTURE_MISSES = auto()
     L1_MISSES = auto()
     L1_MISS_STEPS = auto()
     LLC_MISSES = auto()
@@ -43,8 +45,8 @@ MISSES, MISS_STEPS, DIRTIED, WRITTEN_BACK = range(4)
 
 
 class TrafficLog:
-    def __init__(self, sites: int) -> None:
-        self.by_site = np.zeros((min(sites, SITE_MASK) + 1, len(Traffic)), np.int64)
+    def __init__(self, ports: int) -> None:
+        self.by_port = np.zeros((min(ports, PORT_MASK) + 1, len(Traffic)), np.int64)
         self.recent = np.zeros(len(Traffic), np.int64)
 
     def take_recent(self) -> list[float]:

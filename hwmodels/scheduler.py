@@ -1,4 +1,4 @@
-"""How threadgroups go to cores. A user's own class can take the place of these."""
+"""How threadgroups and tiles go to cores. A user's own class can take the place of these."""
 
 from collections.abc import Sequence
 from typing import Protocol
@@ -10,7 +10,7 @@ class Scheduler(Protocol):
     def __init__(self, chip: Chip) -> None: ...
 
     def place(self, index: int, count: int, room: Sequence[int]) -> int | None:
-        """Chooses the core for launch number `index` of a dispatch's `count`.
+        """Chooses the core for launch number `index` of a stage's `count`.
 
         `room[core]` is how many more of these threadgroups that core can hold now. To wait for a threadgroup
         to retire and be asked again, give None or a core with no room.

@@ -67,6 +67,22 @@ l1_store_segments_per_cycle: {value: 1, grade: estimated, source: "Jianwen-Ding/
 l1_fill_bytes_per_cycle: {value: 64, grade: estimated, source: "one segment a cycle; no measurement found"}
 loads_in_flight: {value: 16, grade: estimated, source: "Jianwen-Ding/AGX-Performance-Simulator (M2 Max), a lower bound"}
 
+# Textures and rendering
+texture_cache_kib: {value: 32, grade: estimated, source: "azhirnov/as-en (M1)"}
+texture_latency_cycles: {value: 60, grade: estimated, source: "about one more L1 latency; no measurement found"}
+texture_quad_cycles: {value: 0.5, grade: estimated, source: "Apple's peak for the M1, 8 texels a core-clock (quoted second-hand)"}
+texture_quad_64_cycles: {value: 0.7, grade: estimated, source: "yabanana/phosphor (M5 Max): RGBA16F samples at 5/7 of the rate of RGBA8"}
+texture_quad_128_cycles: {value: 2, grade: estimated, source: "a quarter of the rate (WWDC20 talk 10603, on earlier chips)"}
+pixel_write_quad_cycles: {value: 1, grade: estimated, source: "Apple's peak for the M1, 4 pixels a core-clock (quoted second-hand)"}
+interpolate_cycles: {value: 0.23, grade: estimated, source: "Jianwen-Ding/AGX-Performance-Simulator (M2 Max): 2.3 us for a smooth float4 over 2048 x 2048"}
+blend_quad_cycles: {value: 0.25, grade: estimated, source: "one load and one store of tile memory for a SIMD group; no measurement found"}
+raster_primitive_cycles: {value: 10, grade: estimated, source: "what the tiler leaves of 25 core-cycles for a small triangle on A18 Pro (a report that cannot be followed up)"}
+raster_quad_cycles: {value: 0.25, grade: estimated, source: "yabanana/phosphor (M5 Max): 15 hidden layers at 1080p add 0.03 ms"}
+tiler_cull_cycles: {value: 6, grade: estimated, source: "yabanana/phosphor (M5 Max): 0.34 culled triangles a core-clock, halved as Apple tech talk 111431 suggests"}
+tiler_bin_cycles: {value: 8, grade: estimated, source: "yabanana/phosphor (M5 Max): 0.13 tiny triangles a core-clock, halved likewise, less the culling and one entry"}
+tiler_entry_cycles: {value: 1, grade: estimated, source: "one entry a cycle; no measurement found"}
+parameter_buffer_mib: {value: 419, grade: estimated, source: "ADevWithAnIdea/agx-re: the most on an A18 Pro with 8 GiB"}
+
 # LLC. Its size and bandwidth belong to each chip.
 llc_ways: {value: 16, grade: estimated, source: "a common choice; no measurement found"}
 llc_line_bytes: {value: 128, grade: estimated, source: "philipturner/metal-benchmarks (M1, M2); Mesa's Asahi documentation"}
@@ -90,3 +106,5 @@ dispatch_launch_ns: {value: 130, grade: estimated, source: "yabanana/phosphor (M
 dispatch_barrier_ns: {value: 2500, grade: measured, source: "brittlewis12/qwen-llm boundary probe (M4 Max, the same family), median"}
 threadgroup_launch_ns: {value: 100, grade: estimated, source: "Jianwen-Ding/AGX-Performance-Simulator (M2 Max)"}
 simdgroup_launch_ns: {value: 13.6, grade: estimated, source: "Jianwen-Ding/AGX-Performance-Simulator (M2 Max)"}
+draw_launch_ns: {value: 42, grade: estimated, source: "Jianwen-Ding/AGX-Performance-Simulator (M2 Max)"}
+tile_launch_ns: {value: 400, grade: estimated, source: "Jianwen-Ding/AGX-Performance-Simulator (M2 Max): 10.6 ns a tile over 38 cores"}

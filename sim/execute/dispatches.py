@@ -13,6 +13,7 @@ from sim.execute.extrapolation import extrapolate
 from sim.execute.kernels.state import Space
 from sim.execute.machine import BoundCommand, place_stage
 from sim.execute.memory import Memory
+from sim.execute.probing import list_shifts
 from sim.execute.regions import BoundRegion, bind_regions, tile_bytes
 from sim.execute.sampling import Selection, run_all, run_sample
 from sim.execute.threadgroups import ThreadgroupRunner
@@ -97,6 +98,9 @@ class DispatchRunner:
             content.update(array.reshape(-1).view(np.uint8).data)
         if (trace := self._traces_by_content.get(content.digest())) is None:
             sample = extrapolate(recording, ports, selection, grid)
+            sample = list_shifts(
+                sample, recording, ports, lambda: ThreadgroupRunner(dispatch, command, self._memory)
+            )
             trace = machine.trace(recording, ports, sample, selection.weights, runner.simdgroups, held_bytes)
             self._traces_by_content[content.digest()] = trace
         phases = {i: command.regions[i].start_bytes % SEGMENT_BYTES for i in ports["region"].tolist()}

@@ -23,7 +23,16 @@ def extrapolate(recording: Recording, ports: Table, selection: Selection, grid: 
     is_complete = len(selection.positions) == np.prod(grid)
     is_popular = np.zeros(0, np.bool_) if is_complete else _find_popular_blocks(table, ports, recording)
     x_cells, y_cells, z_cells = selection.cells
-    return Sample(x_cells, y_cells, z_cells, selection.templates, selection.positions, table, is_popular)
+    return Sample(
+        x_cells,
+        y_cells,
+        z_cells,
+        selection.templates,
+        selection.positions,
+        table,
+        is_popular,
+        np.zeros(0, np.int64),
+    )
 
 
 def _find_ranges(table: Table, recording: Recording, keys: Indices) -> None:
@@ -66,13 +75,13 @@ def _find_movements(
         firsts = start + np.flatnonzero(np.diff(owners[start:end], prepend=-1))
         lasts = np.append(firsts[1:], end) - 1
         anchors = recording.streams["base"][rows[np.stack([firsts, lasts], axis=1)]]
-        movement, slopes = _fit(positions[owners[firsts]], anchors, grid)
+        movement, slopes, table["is_exact"][key] = _fit(positions[owners[firsts]], anchors, grid)
         table["movement"][key] = movement
         table["dx"][key], table["dy"][key], table["dz"][key] = slopes
 
 
-def _fit(positions: Indices, anchors: Indices, grid: Size) -> tuple[Movement, NDArray[np.float64]]:
-    """`anchors` holds where each threadgroup's first and last streams start."""
+def _fit(positions: Indices, anchors: Indices, grid: Size) -> tuple[Movement, NDArray[np.float64], bool]:
+    """`anchors` holds where each threadgroup's first and last streams start. Also says if the fit is exact."""
     is_inner = ((positions > 0) & (positions < np.array(grid) - 1) | (np.array(grid) < 4)).all(axis=1)
     if is_inner.sum() >= 4:
         positions, anchors = positions[is_inner], anchors[is_inner]
@@ -86,13 +95,13 @@ def _fit(positions: Indices, anchors: Indices, grid: Size) -> tuple[Movement, ND
     lag = max(1, len(indices) // 256)
     residuals = anchors - (positions @ slopes)[:, None]
     if len(indices) < 2 or (residuals[lag:] == residuals[:-lag]).all(axis=1).mean() >= _LEAST_SHARE_PREDICTED:
-        return Movement.SLIDES, slopes
+        return Movement.SLIDES, slopes, bool((residuals == residuals[0]).all())
     middles = anchors.mean(axis=1) - anchors.mean()
     centred = positions - positions.mean(axis=0)
     slopes = np.linalg.lstsq(centred, middles)[0].round(6)
     if (middles - centred @ slopes).var() < (1 - _LEAST_VARIANCE_EXPLAINED) * middles.var():
-        return Movement.DRIFTS, slopes
-    return Movement.SCATTERS, np.zeros(3)
+        return Movement.DRIFTS, slopes, False
+    return Movement.SCATTERS, np.zeros(3), False
 
 
 def _find_popular_blocks(table: Table, ports: Table, recording: Recording) -> NDArray[np.bool_]:
@@ -102,7 +111,7 @@ def _find_popular_blocks(table: Table, ports: Table, recording: Recording) -> ND
         scatters = (ports["region"] == region) & (table["movement"] == Movement.SCATTERS)
         if scatters.any():
             low, high = table["low"][scatters].min(), table["high"][scatters].max()
-            table["first_block"][scatters] = end + (table["low"][scatters] - low) // BLOCK_BYTES
+            table["first"][scatters] = end + (table["low"][scatters] - low) // BLOCK_BYTES
             spans.append(slice(end, end := end + (high - low) // BLOCK_BYTES))
     visitors = np.zeros(end, np.int32)
     count_visitors(recording, table, visitors, np.full(end, -1, np.int32))

@@ -43,7 +43,7 @@ class Recorder:
         longest_turn = state.TURN_OPERATIONS + max(
             (len(block) for p in programs for block in p.blocks), default=0
         )
-        # At worst each lane of each operation in a turn adds a row, and the end of a stretch one for each block.
+        # At worst each lane of each operation in a turn adds a row, and a stretch one for each block.
         self._state["spare_rows"] = state.LANES * longest_turn + blocks
         self._state["trace_limit_bytes"] = trace_limit_bytes()
         self._arrays = {
@@ -98,7 +98,16 @@ def whole_sample(units: int, ports: int) -> Sample:
     positions[:, 0] = row
     rules = np.zeros(ports, EXTRAPOLATION)
     rules["movement"] = Movement.SCATTERS
-    return Sample(row, single, single, row.reshape(1, 1, -1), positions, rules, np.zeros(0, np.bool_))
+    return Sample(
+        row,
+        single,
+        single,
+        row.reshape(1, 1, -1),
+        positions,
+        rules,
+        np.zeros(0, np.bool_),
+        np.zeros(0, np.int64),
+    )
 
 
 def _free_tables(states: Table) -> None:

@@ -1,8 +1,8 @@
 """What execution leaves for replay: plain arrays that only the execution profile has shaped.
 
 A *stage* is a dispatch, a blit, or the vertex or fragment half of a render pass. It is made of *units*:
-threadgroups, chunks, batches of vertices or tiles. A unit's run is cut into *stretches*, each of one *command*
-(draw). A stretch names its *path* (how often each block ran, stored once however many stretches share it) and
+threadgroups, chunks, batches of vertices or tiles. A unit's run is cut into *stretches*, each of one
+*command* (draw). A stretch names its *path* (how often each block ran, stored once for all that share it) and
 its address *streams*. A stream is a base, a step and a count of accesses with one *pattern* of lanes, through
 one *port*: a command's *site* (an operation that accesses memory) and the region that it reached.
 """
@@ -48,6 +48,7 @@ class Movement(IntEnum):
     SLIDES = 0  # by so many bytes for each threadgroup along each axis
     DRIFTS = 1  # the same on average, in whole blocks
     SCATTERS = 2  # anywhere in the range, except for blocks that many threadgroups use
+    LISTED = 3  # by an amount that was found for each threadgroup, by starting it
 
 
 def record(**fields: str) -> np.dtype[Any]:
@@ -147,7 +148,9 @@ SPAN = record(first="i8", end="i8")
 # `critical_visits` are those of the SIMD group that the others waited for.
 PATH_ENTRY = record(block="i4", visits="i4", active_lanes="i4", critical_visits="i4")
 # Addresses wrap within [low, high), the range in which the sample saw them.
-EXTRAPOLATION = record(movement="i8", dx="f8", dy="f8", dz="f8", low="i8", high="i8", first_block="i8")
+EXTRAPOLATION = record(
+    movement="i8", dx="f8", dy="f8", dz="f8", low="i8", high="i8", first="i8", is_exact="?"
+)
 
 
 class Recording(NamedTuple):
@@ -171,7 +174,8 @@ class Sample(NamedTuple):
     templates: NDArray[np.int32]  # [z, y, x] of the cell -> executed threadgroup
     positions: NDArray[np.int64]  # executed threadgroup -> its x, y and z in the grid
     extrapolations: Table  # for each port
-    is_popular: NDArray[np.bool_]  # for each block of a range that scatters, from its `first_block` on
+    is_popular: NDArray[np.bool_]  # for each block of a range that scatters, from its `first` on
+    listed_shifts: NDArray[np.int64]  # for each threadgroup, from a listed port's `first` on
 
 
 _Arrays = TypeVar("_Arrays", Recording, Sample)

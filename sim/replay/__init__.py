@@ -7,7 +7,7 @@ from hwmodels.memory_level import MemoryLevel
 from hwmodels.scheduler import SCHEDULERS, Scheduler
 from sim.execute.trace import Trace
 from sim.replay.gpu import Gpu
-from sim.replay.queue import CommandQueue
+from sim.replay.queue import CommandQueues
 from sim.replay.timing import Timing
 from sim.replay.warm_up import compile_kernels
 
@@ -21,6 +21,6 @@ def replay(
     memory_levels: Mapping[str, type[MemoryLevel]] | None = None,
 ) -> Timing:
     """`scheduler` and `memory_levels` ("llc", "slc") put a user's classes in the place of the chip's own."""
-    return CommandQueue(
+    return CommandQueues(
         trace, Gpu(trace, chip, scheduler or SCHEDULERS[chip.scheduler], memory_levels or {})
     ).run()

@@ -1,38 +1,71 @@
-"""How often each part of a shader runs in a whole dispatch. No chip changes this."""
+"""How often each block of each command's shader runs in a whole stage. No chip changes this."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
 
 import numpy as np
 from numpy.typing import NDArray
 
 from sim.compiler.program import Program
-from sim.execute.trace import DispatchTrace, Recording
+from sim.execute.trace import StageTrace
 
 Reals = NDArray[np.float64]
+Integers = NDArray[np.int64]
 
 
-@dataclass(frozen=True)
+def sum_by(groups: Integers, values: NDArray[np.float64], count: int) -> Reals:
+    """Adds up the rows of `values`, which may have columns, into `count` groups."""
+    sums = np.zeros((count, *values.shape[1:]))
+    if values.ndim == 1:
+        return sums + np.bincount(groups, values, count)
+    for column in np.flatnonzero(values.any(axis=0)):
+        sums[:, column] = np.bincount(groups, values[:, column], count)
+    return sums
+
+
 class Census:
-    stretch_weights: Reals  # how many stretches of the dispatch each recorded one stands for
-    visits: Reals  # for each operation, by SIMD groups
-    active_lanes: Reals
+    """The blocks of the stage's distinct programs are numbered one after another."""
 
+    def __init__(self, trace: StageTrace) -> None:
+        recording, stretches = trace.recording, trace.recording.stretches
+        self.programs = list({id(program): program for program in trace.programs if program}.values())
+        numbers = {id(program): number for number, program in enumerate(self.programs)}
+        self.program_of_command = np.array([numbers.get(id(program), -1) for program in trace.programs])
+        self._first_blocks = np.cumsum([0, *(len(program.blocks) for program in self.programs)])
+        self._command_count = len(trace.programs)
+        self.stretch_weights = np.repeat(
+            trace.weights, recording.units["end"] - recording.units["first"]
+        ).astype(np.float64)
 
-def entry_paths(recording: Recording) -> NDArray[np.int64]:
-    """The path to which each path entry belongs."""
-    return np.repeat(np.arange(len(recording.paths)), recording.paths["end"] - recording.paths["first"])
-
-
-def take_census(dispatch: DispatchTrace, program: Program) -> Census:
-    recording, entries = dispatch.recording, dispatch.recording.path_entries
-    stretch_counts = recording.threadgroups["end"] - recording.threadgroups["first"]
-    stretch_weights = np.repeat(dispatch.weights, stretch_counts).astype(np.float64)
-    path_weights = np.bincount(recording.stretches["path"], stretch_weights, len(recording.paths))
-    entry_weights, lengths = path_weights[entry_paths(recording)], [len(block) for block in program.blocks]
-    visits, active_lanes = (
-        np.repeat(np.bincount(entries["block"], entries[name] * entry_weights, len(lengths)), lengths).astype(
-            np.float64
+        # A course is a path as one command took it.
+        courses, self._course_of_stretch = np.unique(
+            stretches["command"].astype(np.int64) << 32 | stretches["path"], return_inverse=True
         )
-        for name in ("visits", "active_lanes")
-    )
-    return Census(stretch_weights, visits, active_lanes)
+        paths, self._course_count = recording.paths[courses & 0xFFFFFFFF], len(courses)
+        lengths = paths["end"] - paths["first"]
+        self._courses = np.repeat(np.arange(len(courses)), lengths)
+        self._entries = recording.path_entries[
+            np.arange(lengths.sum()) + (paths["first"] - np.cumsum(lengths) + lengths)[self._courses]
+        ]
+        self._commands = (courses >> 32)[self._courses]
+        self._blocks = self._entries["block"] + self._first_blocks[self.program_of_command[self._commands]]
+        self._weights = sum_by(self._course_of_stretch, self.stretch_weights, len(courses))[self._courses]
+
+    def of_blocks(self, values_of: Callable[[Program], Reals], *columns: int) -> Reals:
+        """Joins a value, or a row of them, for each block of each program."""
+        return np.concatenate([np.zeros((0, *columns)), *map(values_of, self.programs)])
+
+    def by_stretch(self, by_block: Reals, counted: str = "visits") -> Reals:
+        values = (by_block[self._blocks].T * self._entries[counted]).T
+        return sum_by(self._courses, values, self._course_count)[self._course_of_stretch]
+
+    def by_command(self, by_block: Reals, counted: str = "visits") -> Reals:
+        values = (by_block[self._blocks].T * (self._entries[counted] * self._weights)).T
+        return sum_by(self._commands, values, self._command_count)
+
+    def by_operation(self, counted: str = "visits") -> list[Reals]:
+        """For each program."""
+        by_block = sum_by(self._blocks, self._entries[counted] * self._weights, self._first_blocks[-1])
+        return [
+            np.repeat(by_block[first : first + len(program.blocks)], [len(block) for block in program.blocks])
+            for program, first in zip(self.programs, self._first_blocks, strict=False)
+        ]

@@ -1,4 +1,4 @@
-"""Feeds one command's addresses to the caches."""
+"""Feeds one stage's addresses to the caches."""
 
 from collections.abc import Iterator
 
@@ -8,9 +8,9 @@ from hwmodels.caches import L1Caches
 from hwmodels.chip import Chip
 from hwmodels.memory_system import MemorySystem
 from hwmodels.requests import TrafficLog
-from sim.execute.trace import Command, read_only
+from sim.execute.trace import Stage, read_only
 from sim.replay.kernels import WALK, Integers, expand
-from sim.replay.work import DispatchWork
+from sim.replay.work import StageWork
 
 _CHUNK_REQUESTS, _CHUNK_SPANS = 1 << 15, 1 << 10
 # What came before this many touches, for each line that the caches hold, has been evicted.
@@ -19,13 +19,14 @@ _ALL_STRETCHES = -1
 
 
 class AddressFeed:
-    def __init__(self, work: DispatchWork, command: Command, memory: MemorySystem, chip: Chip) -> None:
-        self.log = TrafficLog(len(work.sites))
+    def __init__(self, work: StageWork, stage: Stage, memory: MemorySystem, chip: Chip) -> None:
+        self.log = TrafficLog(len(work.trace.ports))
         self.wave_cores = np.arange(work.resident_per_core * chip.cores) % chip.cores
         self.requests_fed = 0
+        self.touches_that_fill_caches = max(_TOUCHES_PER_LINE * memory.capacity_lines, _LEAST_TOUCHES)
         self._recording, self._sample = read_only(work.trace.recording), read_only(work.trace.sample)
         self._memory = memory
-        self._addresses = np.array(command.addresses, np.int64)
+        self._addresses = np.array(stage.addresses, np.int64)
         self._line_shift = chip.llc_line_bytes.bit_length() - 1
         self._l1 = L1Caches(chip, work.l1_bytes, work.resident_per_core)
         self._walks = np.zeros(1, WALK)
@@ -38,9 +39,9 @@ class AddressFeed:
             np.empty(_CHUNK_REQUESTS, np.int64),
         )
 
-    def stretch(self, threadgroup: int, stretch: int, core: int) -> list[float]:
-        """Gives the traffic of one stretch."""
-        self._start(threadgroup, threadgroup + 1, 1, 1, stretch, stretch + 1)
+    def stretches(self, threadgroup: int, first: int, end: int, core: int) -> list[float]:
+        """Gives the traffic of these stretches of one threadgroup."""
+        self._start(threadgroup, threadgroup + 1, 1, 1, first, end)
         self._feed(self._single_cores[core])
         return self.log.take_recent()
 
@@ -54,16 +55,16 @@ class AddressFeed:
         """Leaves the shared caches as these threadgroups would."""
         self.waves(self.start_of_what_survives(first, end)[0], end, counted=0)
 
-    def start_of_what_survives(self, first: int, end: int) -> tuple[int, bool]:
-        """The first of these threadgroups whose lines can survive, and whether they fill the caches."""
-        enough = max(_TOUCHES_PER_LINE * self._memory.capacity_lines, _LEAST_TOUCHES)
+    def start_of_what_survives(self, first: int, end: int) -> tuple[int, int]:
+        """The first of these threadgroups whose lines can survive, and the touches from there on."""
+        enough = self.touches_that_fill_caches
         length = len(self.wave_cores)
         while True:
             start = max(first, end - length)
             self._start(start, end, 0, 1)
             touches = sum(len(requests) for requests, _ in self._chunks(self.wave_cores))
             if touches >= enough or start == first:
-                return start, touches >= enough
+                return start, touches
             length = int(length * min(max(1.1 * enough / max(touches, 1), 2), 64))
 
     def _start(

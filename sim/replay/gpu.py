@@ -1,44 +1,32 @@
-"""The one place where a GPU is put together, and a dispatch is run on it."""
+"""The one place where a GPU is put together, and a stage is run on it."""
 
-from collections.abc import Generator, Mapping
-from dataclasses import dataclass
+from collections.abc import Generator, Hashable, Mapping
 from typing import Any
 
 import numpy as np
 import simpy
 
-from hwmodels.activity import Activity, Unit
+from hwmodels.activity import Unit
 from hwmodels.chip import Chip
 from hwmodels.core import Ledger, Threadgroup
 from hwmodels.distributor import Distributor
 from hwmodels.memory_level import MemoryLevel
 from hwmodels.memory_system import MemorySystem
+from hwmodels.requests import Traffic, TrafficLog
 from hwmodels.scheduler import Scheduler
-from sim.execute.trace import Command, Trace
-from sim.replay.accounts import dispatch_activity, operation_costs_ps, traffic_activity
-from sim.replay.census import Reals
+from sim.compiler.program import Program
+from sim.execute.trace import Stage, Trace
+from sim.replay.accounts import Outcome, settle
+from sim.replay.budget import budgets_of, identity_of
 from sim.replay.feed import AddressFeed
-from sim.replay.launches import Budget, Launches
-from sim.replay.pricing import price_program
-from sim.replay.work import DispatchWork
-
-# Shared among a workload's distinct commands, within these bounds for each.
-_STRETCHES, _LEAST_STRETCHES, _MOST_STRETCHES = 100_000, 1_000, 12_000
-_SEGMENTS, _LEAST_SEGMENTS, _MOST_SEGMENTS = 200e6, 4e6, 40e6
+from sim.replay.launches import Launches
+from sim.replay.pricing import Prices, price_program
+from sim.replay.timing import Flush
+from sim.replay.work import StageWork
 
 
 class ReplayError(AssertionError):
     """A run failed its own checks: a fault in the model, not in the user's work."""
-
-
-@dataclass(frozen=True)
-class Outcome:
-    activity: Activity
-    operation_costs_ps: Reals
-
-
-def identity_of(command: Command) -> tuple[int, tuple[int, ...]]:
-    return command.dispatch, command.addresses
 
 
 class Gpu:
@@ -52,33 +40,32 @@ class Gpu:
         self.chip, self.env = chip, simpy.Environment()
         self.memory = MemorySystem(chip, memory_levels)
         self.distributor = Distributor(self.env, chip, scheduler(chip), self.memory.servers)
-        self.prices = [price_program(pipeline.program, chip) for pipeline in trace.pipelines]
-        self.work = [
-            DispatchWork(dispatch, trace.pipelines[dispatch.pipeline], self.prices[dispatch.pipeline], chip)
-            for dispatch in trace.dispatches
-        ]
+        self._prices: dict[int, Prices] = {}
+        distinct = dict.fromkeys(stage.trace for stage in trace.stages)
+        self.work = {stage_trace: StageWork(stage_trace, self.prices_of, chip) for stage_trace in distinct}
         self.stretches = self.cache_accesses = 0
-        self._untouched: list[Command] = []
-        distinct = len({identity_of(command) for command in trace.commands}) or 1
-        self._budget = (
-            Budget(np.inf, np.inf)
-            if trace.is_exact
-            else Budget(
-                np.clip(_STRETCHES / distinct, _LEAST_STRETCHES, _MOST_STRETCHES),
-                np.clip(_SEGMENTS / distinct, _LEAST_SEGMENTS, _MOST_SEGMENTS),
+        self._untouched: list[Stage] = []
+        self._budgets = budgets_of(trace)
+
+    def prices_of(self, program: Program) -> Prices:
+        if id(program) not in self._prices:
+            self._prices[id(program)] = price_program(program, self.chip)
+        return self._prices[id(program)]
+
+    def pass_over(self, stage: Stage) -> None:
+        """The stage takes no time here, but the caches will be as if it had run."""
+        self._untouched.append(stage)
+
+    def launch(self, stage: Stage) -> Generator[simpy.Event, Any, simpy.Event]:
+        """Ends when every unit has a core. Gives an event for their retirement, with the `Outcome`."""
+        work, ledger, retired = self.work[stage.trace], Ledger(), self.env.event()
+        if work.units == 0:
+            return retired.succeed(
+                settle(work, ledger, np.zeros(len(Traffic)), TrafficLog(0), self.memory, self.chip)
             )
-        )
-
-    def pass_over(self, command: Command) -> None:
-        """The command takes no time here, but the caches will be as if it had run."""
-        self._untouched.append(command)
-
-    def launch(self, command: Command) -> Generator[simpy.Event, Any, simpy.Event]:
-        """Ends when every threadgroup has a core. Gives an event for their retirement, with the `Outcome`."""
         self._catch_up()
-        work, ledger, retired = self.work[command.dispatch], Ledger(), self.env.event()
-        feed = self._feed(command)
-        launches = Launches(work, feed, self.memory, self._budget)
+        feed = self._feed(stage)
+        launches = Launches(work, feed, self.memory, self._budgets[stage.trace.kind])
         running = launches.count
 
         def on_retired() -> None:
@@ -87,29 +74,27 @@ class Gpu:
             if running == 0:
                 retired.succeed(self._close(work, ledger, launches, feed))
 
-        threadgroups = (
-            Threadgroup(work.footprint, work.launch_ps, stretches, ledger, on_retired)
+        units = (
+            Threadgroup(work.footprint, work.launcher, work.launch_ps, stretches, ledger, on_retired)
             for stretches in launches
         )
-        yield from self.distributor.distribute(work.footprint, launches.count, threadgroups)
+        yield from self.distributor.distribute(work.footprint, ledger, launches.count, units)
         launches.finish()
         return retired
 
-    def flush(self) -> tuple[Activity, int]:
+    def flush(self) -> tuple[Flush, int]:
         """Starts writing the LLC back. Gives what that takes, and when it ends."""
         self._catch_up()
-        traffic, busy_ps = self.memory.flush(), [0] * len(Unit)
-        end_ps = now_ps = int(self.env.now)
-        for unit, demand_ps in zip(
-            (Unit.SLC, Unit.DRAM), self.memory.demands_ps(traffic, 0, 0)[2:], strict=True
-        ):
-            if demand_ps:
-                busy_ps[unit] = round(demand_ps)
-                end_ps = max(end_ps, self.memory.servers[unit].reserve(now_ps, busy_ps[unit]))
-        return traffic_activity(self.chip, traffic, busy_ps), end_ps
+        traffic, now_ps = self.memory.flush(), int(self.env.now)
+        slc_ps, dram_ps = map(round, self.memory.demands_ps(traffic, 0, 0)[2:])
+        demands = ((Unit.SLC, slc_ps), (Unit.DRAM, dram_ps))
+        end_ps = max(
+            (self.memory.servers[unit].reserve(now_ps, ps) for unit, ps in demands if ps), default=now_ps
+        )
+        return Flush(slc_ps, dram_ps, traffic[Traffic.SLC_WRITTEN_BACK] * self.chip.llc_line_bytes), end_ps
 
-    def warm(self, commands: list[Command]) -> None:
-        self._untouched += commands
+    def warm(self, stages: list[Stage]) -> None:
+        self._untouched += stages
         self._catch_up()
         self.memory.flush()
 
@@ -123,32 +108,32 @@ class Gpu:
             if core.issuing_ps + core.stalled_ps + core.idle_ps != self.env.now:
                 raise ReplayError(f"busy, stalled and idle time of core {core.number} do not add up")
 
-    def _feed(self, command: Command) -> AddressFeed:
-        return AddressFeed(self.work[command.dispatch], command, self.memory, self.chip)
+    def _feed(self, stage: Stage) -> AddressFeed:
+        return AddressFeed(self.work[stage.trace], stage, self.memory, self.chip)
 
     def _catch_up(self) -> None:
-        """Only the last run of each command, and only the last commands, leave a mark on the caches."""
-        surviving = []
-        for command in {identity_of(command): command for command in reversed(self._untouched)}.values():
-            feed, end = self._feed(command), self.work[command.dispatch].threadgroups
-            start, overwrites_caches = feed.start_of_what_survives(0, end)
-            surviving.append((command, start, end))
-            if overwrites_caches:
+        """Only the last run of each stage, and only the last stages, leave a mark on the caches."""
+        latest: dict[Hashable, Stage] = {
+            identity_of(s): s for s in reversed(self._untouched) if len(s.addresses)
+        }
+        surviving, touches = [], 0
+        for stage in latest.values():
+            feed, end = self._feed(stage), self.work[stage.trace].units
+            start, own_touches = feed.start_of_what_survives(0, end)
+            surviving.append((stage, start, end))
+            if (touches := touches + own_touches) >= feed.touches_that_fill_caches:
                 break
-        for command, start, end in reversed(surviving):
-            self._feed(command).waves(start, end, counted=0)
+        for stage, start, end in reversed(surviving):
+            self._feed(stage).waves(start, end, counted=0)
         self._untouched.clear()
 
-    def _close(self, work: DispatchWork, ledger: Ledger, launches: Launches, feed: AddressFeed) -> Outcome:
+    def _close(self, work: StageWork, ledger: Ledger, launches: Launches, feed: AddressFeed) -> Outcome:
         expected_ps = work.total_load[Unit.ISSUE]
         # Each stretch's demand is rounded to a picosecond.
         if abs(ledger.busy_ps[Unit.ISSUE] - expected_ps) > launches.stretches + 1e-9 * expected_ps:
             raise ReplayError(
-                f"the cores did not issue the instructions of '{work.program.name}' exactly once"
+                f"the cores did not issue a {work.trace.kind} stage's instructions exactly once"
             )
         self.stretches += launches.stretches
         self.cache_accesses += feed.requests_fed
-        return Outcome(
-            dispatch_activity(work, ledger, launches.total_traffic(), self.memory, self.chip),
-            operation_costs_ps(work, ledger, feed.log, self.memory, self.chip),
-        )
+        return settle(work, ledger, launches.total_traffic(), feed.log, self.memory, self.chip)

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from hwmodels.requests import LINE_SHIFT, SITE_MASK, SITE_SHIFT, STEP_MASK, STEP_SHIFT, Requests
+from hwmodels.requests import KIND_MASK, LINE_SHIFT, PORT_MASK, PORT_SHIFT, STEP_MASK, STEP_SHIFT, Requests
 from sim.execute.trace import BLOCK_BYTES, RUN_LENGTH_BITS, Movement, Recording, Sample, Table, record
 from sim.jit import REPLAY_SOURCES, entry_kernel, inlined_kernel, inner_kernel
 
@@ -35,10 +35,12 @@ Integers = NDArray[np.int64]
 
 
 @inlined_kernel
-def _shift_bytes(rule: Any, threadgroup: int, dx: int, dy: int, dz: int) -> int:
+def _shift_bytes(rule: Any, listed: Integers, threadgroup: int, dx: int, dy: int, dz: int) -> int:
     """Within the rule's range, for a threadgroup that lies (dx, dy, dz) from the executed one."""
     if dx == 0 and dy == 0 and dz == 0:
         return 0
+    if rule.movement == Movement.LISTED:
+        return int(listed[rule.first + threadgroup])
     if rule.movement == Movement.SCATTERS:
         mixed = (threadgroup + 1) * 0x2545F4914F6CDD1D
         shift = ((mixed ^ (mixed >> 29)) * 0x3C79AC492BA7B653 >> 24 & 0xFFFFFFFF) * BLOCK_BYTES
@@ -56,11 +58,11 @@ def _repeats_an_earlier_stream(streams: Table, first: int, index: int) -> bool:
     stream = streams[index]
     for earlier in range(index - 1, max(first, index - 8) - 1, -1):
         other = streams[earlier]
-        if other.site == stream.site:
+        if other.port == stream.port:
             is_alike = (
                 other.pattern == stream.pattern
                 and other.step == stream.step
-                and other.region == stream.region
+                and other.access == stream.access
             )
             return bool(is_alike and other.base == stream.base and other.count >= stream.count)
     return False
@@ -91,7 +93,7 @@ def _expand_stretch(
         first, waiting = index, 0
         while index < stretch.end_stream and streams[index].round == streams[first].round:
             stream = streams[index]
-            rule = sample.extrapolations[stream.site, stream.region]
+            rule = sample.extrapolations[stream.port]
             is_touched_later = rule.movement == Movement.SLIDES and (
                 (has_next_x and rule.dx == 0)
                 or (has_next_y and rule.dy == 0)
@@ -100,7 +102,7 @@ def _expand_stretch(
             if is_counted or not (is_touched_later or _repeats_an_earlier_stream(streams, first, index)):
                 active[waiting, 0], active[waiting, 1] = (
                     index,
-                    _shift_bytes(rule, walk.threadgroup, dx, dy, dz),
+                    _shift_bytes(rule, sample.listed_shifts, walk.threadgroup, dx, dy, dz),
                 )
                 waiting += 1
             index += 1
@@ -118,20 +120,20 @@ def _expand_stretch(
                 if not (is_counted or is_last or base >> line_shift != (base + stream.step) >> line_shift):
                     continue
                 rule, pattern = (
-                    sample.extrapolations[stream.site, stream.region],
+                    sample.extrapolations[stream.port],
                     recording.patterns[stream.pattern],
                 )
-                site = min(stream.site + 1, SITE_MASK) if is_counted else 0
-                tag, previous = walk.step << STEP_SHIFT | site << SITE_SHIFT | stream.access, -1
+                port = min(stream.port + 1, PORT_MASK) if is_counted else 0
+                tag, previous = walk.step << STEP_SHIFT | port << PORT_SHIFT | stream.access & KIND_MASK, -1
                 for run_index in range(pattern.first_run, pattern.first_run + pattern.run_count):
                     run = recording.runs[run_index]
                     start = base + (run >> RUN_LENGTH_BITS)
                     if shift and not (
                         rule.movement == Movement.SCATTERS
-                        and sample.is_popular[rule.first_block + (start - rule.low) // BLOCK_BYTES]
+                        and sample.is_popular[rule.first + (start - rule.low) // BLOCK_BYTES]
                     ):
                         start += shift - (rule.high - rule.low if start + shift >= rule.high else 0)
-                    start += addresses[stream.region]
+                    start += addresses[stream.port]
                     for line in range(
                         start >> line_shift, ((start + (run & _RUN_LENGTH_MASK) - 1) >> line_shift) + 1
                     ):
@@ -171,8 +173,8 @@ def expand(
             )
             template = sample.templates[sample.z_cells[z], sample.y_cells[y], sample.x_cells[x]]
             index, end = (
-                recording.threadgroups[template].first + walk.stretch,
-                recording.threadgroups[template].end,
+                recording.units[template].first + walk.stretch,
+                recording.units[template].end,
             )
             if index < end:
                 if walk.spans == len(spans):
@@ -190,7 +192,10 @@ def expand(
                     walk.spans, walk.requests = walk.spans + 1, count
                 if is_counted:
                     walk.counted_segments += (
-                        stretch.load_segments + stretch.store_segments + stretch.atomic_sectors
+                        stretch.load_segments
+                        + stretch.store_segments
+                        + stretch.atomic_sectors
+                        + stretch.other_segments
                     )
                 walk.wave_is_unfinished |= index + 1 < end
             walk.threadgroup += 1

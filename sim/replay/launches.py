@@ -6,7 +6,6 @@ dispatch drains as it would. The caches see an epoch's addresses when it starts.
 """
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
 from functools import partial
 from itertools import repeat
 
@@ -16,9 +15,10 @@ from hwmodels.activity import Unit
 from hwmodels.core import Stretch
 from hwmodels.memory_system import MemorySystem
 from hwmodels.requests import Traffic
+from sim.replay.budget import Budget
 from sim.replay.census import Reals
 from sim.replay.feed import AddressFeed
-from sim.replay.work import DispatchWork, Load
+from sim.replay.work import Load, StageWork
 
 Stretches = Callable[[int], Iterator[Stretch]]
 
@@ -31,33 +31,25 @@ _TEMPLATES_AT_ONCE = 1 << 16
 _BUNDLE_SKEW = 7919
 
 
-@dataclass(frozen=True)
-class Budget:
-    """For one dispatch."""
-
-    stretches: float
-    segments: float
-
-
 class Launches:
-    def __init__(self, work: DispatchWork, feed: AddressFeed, memory: MemorySystem, budget: Budget) -> None:
+    def __init__(self, work: StageWork, feed: AddressFeed, memory: MemorySystem, budget: Budget) -> None:
         self._traffic = np.zeros(len(Traffic))
         self._work, self._feed, self._memory, self._budget = work, feed, memory, budget
         self._wave = len(feed.wave_cores)
         self._recent_traffic: list[Sequence[float]] = []
         self._traffic_per_segment: Reals | None = None
         self._credit_segments, self._fed_until = 0.0, 0
-        stretches = work.census.stretch_weights.sum()
+        stretches = work.phase_weights.sum()
         is_affordable = stretches <= budget.stretches and work.total_load[Load.SEGMENTS] <= budget.segments
         self._epochs = [] if is_affordable else self._cut_epochs()
-        self.count = sum(min(end - first, self._wave) for first, end in self._epochs) or work.threadgroups
+        self.count = sum(min(end - first, self._wave) for first, end in self._epochs) or work.units
         self._slices = int(
-            np.clip(min(stretches / work.threadgroups, budget.stretches / self.count), 1, _MOST_SLICES)
+            np.clip(min(stretches / work.units, budget.stretches / self.count), 1, _MOST_SLICES)
         )
 
     @property
     def stretches(self) -> int:
-        return self.count * self._slices if self._epochs else int(self._work.census.stretch_weights.sum())
+        return self.count * self._slices if self._epochs else int(self._work.phase_weights.sum())
 
     def __iter__(self) -> Iterator[Stretches]:
         return self._bundles() if self._epochs else self._threadgroups()
@@ -65,7 +57,7 @@ class Launches:
     def finish(self) -> None:
         """To be called after the last launch."""
         if self._epochs:
-            self._feed.touch(self._fed_until, self._work.threadgroups)
+            self._feed.touch(self._fed_until, self._work.units)
 
     def total_traffic(self) -> Reals:
         if self._recent_traffic:
@@ -81,22 +73,23 @@ class Launches:
 
     def _threadgroups(self) -> Iterator[Stretches]:
         work = self._work
-        for first in range(0, work.threadgroups, _TEMPLATES_AT_ONCE):
-            templates = work.templates(first, min(first + _TEMPLATES_AT_ONCE, work.threadgroups))
-            for threadgroup, span in enumerate(work.trace.recording.threadgroups[templates].tolist(), first):
+        for first in range(0, work.units, _TEMPLATES_AT_ONCE):
+            templates = work.templates(first, min(first + _TEMPLATES_AT_ONCE, work.units))
+            for threadgroup, span in enumerate(work.unit_phases[templates].tolist(), first):
                 yield partial(self._live_stretches, threadgroup, *span)
 
     def _live_stretches(self, threadgroup: int, first: int, end: int, core: int) -> Iterator[Stretch]:
-        for index in range(first, end):
-            traffic = self._feed.stretch(threadgroup, index - first, core)
+        edges = self._work.phase_edges[first : end + 1].tolist()
+        for index, start, stop in zip(range(first, end), edges, edges[1:], strict=False):
+            traffic = self._feed.stretches(threadgroup, start - edges[0], stop - edges[0], core)
             self._recent_traffic.append(traffic)
-            yield self._stretch(self._work.stretch_loads[index].tolist(), traffic)
+            yield self._stretch(self._work.phase_loads[index].tolist(), traffic)
         if len(self._recent_traffic) > _TEMPLATES_AT_ONCE // 16:
             self.total_traffic()
 
     def _cut_epochs(self) -> list[tuple[int, int]]:
-        total, epochs, first = self._work.threadgroups, [], 0
-        most_waves = -(-total // int(self._budget.stretches / 4))
+        total, epochs, first = self._work.units, [], 0
+        most_waves = -(-total // int(self._budget.stretches / 3))
         while first < total:
             # They also grow from one wave, since the first waves find the caches unlike the later ones.
             waves = max(min(most_waves, (total - first) // self._wave // 3, 2 * first // self._wave), 1)
@@ -105,8 +98,8 @@ class Launches:
 
     def _bundles(self) -> Iterator[Stretches]:
         work = self._work
-        by_template = np.add.reduceat(work.stretch_loads, work.trace.recording.threadgroups["first"])
-        by_template[:, Unit.LAUNCH] = work.launch_ps
+        by_template = np.add.reduceat(work.phase_loads, work.unit_phases[:, 0])
+        by_template[:, work.launcher] += work.launch_ps
         for first, end in self._epochs:
             loads = np.zeros((min(end - first, self._wave), by_template.shape[1]))
             wave_segments = []
@@ -115,7 +108,7 @@ class Launches:
                 loads += np.roll(members, wave * _BUNDLE_SKEW, axis=0)
                 wave_segments.append(members[:, Load.SEGMENTS].sum())
             # The core launches a bundle's first threadgroup itself.
-            loads[:, Unit.LAUNCH] -= work.launch_ps
+            loads[:, work.launcher] -= work.launch_ps
             rates = self._measure(first, end, np.array(wave_segments))
             self._traffic += rates * sum(wave_segments)
             loads /= self._slices

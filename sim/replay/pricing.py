@@ -21,7 +21,7 @@ _UNIT_OF = {
     Pipe.COMPLEX: Unit.COMPLEX,
     Pipe.CONTROL: Unit.CONTROL,
 }
-_WAITS_FOR_MEMORY = (OperationClass.DEVICE_LOAD, OperationClass.DEVICE_ATOMIC)
+_WAITS_FOR_MEMORY = (OperationClass.DEVICE_LOAD, OperationClass.DEVICE_ATOMIC, OperationClass.TEXTURE_READ)
 # The stack is interleaved by lane, so one register's worth is contiguous.
 _STACK_SEGMENTS = 4 * SIMD_WIDTH / SEGMENT_BYTES
 
@@ -67,6 +67,12 @@ def _price_classes(chip: Chip) -> NDArray[np.float64]:
     rows[OperationClass.THREADGROUP_ATOMIC, Price.TILE_ATOMICS] = 1
     for member in (OperationClass.THREADGROUP_LOAD, OperationClass.THREADGROUP_ATOMIC):
         rows[member, Price.LATENCY_CYCLES] = chip.tile_latency_cycles
+    rows[OperationClass.IMAGEBLOCK_LOAD, Price.LATENCY_CYCLES] = chip.tile_latency_cycles
+    rows[[OperationClass.IMAGEBLOCK_LOAD, OperationClass.IMAGEBLOCK_STORE], Unit.TILE_MEMORY] = (
+        chip.tile_access_cycles
+    )
+    rows[OperationClass.TEXTURE_READ, Price.LATENCY_CYCLES] = chip.texture_latency_cycles
+    rows[OperationClass.INTERPOLATE, Unit.INTERPOLATOR] = chip.interpolate_cycles
     rows[OperationClass.STACK_LOAD, Price.LATENCY_CYCLES] = chip.l1_latency_cycles
     rows[OperationClass.STACK_LOAD, Unit.L1] = _STACK_SEGMENTS / chip.l1_load_segments_per_cycle
     rows[OperationClass.STACK_STORE, Unit.L1] = _STACK_SEGMENTS / chip.l1_store_segments_per_cycle

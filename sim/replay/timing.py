@@ -1,26 +1,34 @@
 """What a replay gives back."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
-from hwmodels.activity import Activity
-from sim.replay.census import Reals
+from sim.replay.accounts import Outcome
 
 
 @dataclass
-class CommandTiming:
-    """The first command of an encoder starts with it, and so bears the costs of starting it."""
+class Flush:
+    """Writing the LLC back, at the end of a command buffer."""
+
+    slc_ps: int = 0
+    dram_ps: int = 0
+    dram_bytes: float = 0
+
+
+@dataclass
+class StageTiming:
+    """An encoder's first stage starts with it, and so bears the costs of starting it."""
 
     start_ps: int
     end_ps: int
-    activity: Activity
-    operation_costs_ps: Reals
-    max_theoretical_simdgroups: int
+    outcome: Outcome
+    max_theoretical_occupancy: float  # per cent
     occupancy_limit: str
+    flush: Flush = field(default_factory=Flush)
 
 
 @dataclass(frozen=True)
 class Timing:
-    commands: list[CommandTiming]  # in the order of submission
+    encoders: list[list[StageTiming]]  # in the order of submission
     spilled_bytes: list[int]  # for each pipeline
     frame_ends_ps: list[int]
     stretches: int  # simulated, each an event

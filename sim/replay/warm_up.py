@@ -25,13 +25,13 @@ def compile_kernels() -> None:
     from sim.execute.kernels.threadgroups import run_threadgroups
 
     flat, table, cube = (np.zeros((0,) * dimensions, np.int64) for dimensions in (1, 2, 3))
-    cells, rules = np.zeros(0, np.int32), np.zeros((0, 0), EXTRAPOLATION)
+    cells, rules = np.zeros(0, np.int32), np.zeros(0, EXTRAPOLATION)
     recording = Recording(
         *(np.zeros(0, kind) for kind in (SPAN, STRETCH, STREAM, PATTERN, np.int64, SPAN, PATH_ENTRY))
     )
-    sample = Sample(cells, cells, cells, cube.astype(np.int32), table, rules, np.zeros(0, np.bool_))
+    sample = Sample(cells, cells, cells, cube.astype(np.int32), table, rules, np.zeros(0, np.bool_), flat)
     run_threadgroups(np.zeros(1, state.MACHINE))
     count_visitors(recording, rules, cells, cells)
     expand(read_only(recording), read_only(sample), flat, np.zeros(1, WALK), flat, table, table, flat)
-    cache_kernels.access_l1(flat, table, cube, cube, flat, 1, flat, table, flat)
+    cache_kernels.access_l1(flat, table, cube, cube, table, 1, 1, flat, table, flat)
     cache_kernels.access_shared(flat, table, 0, flat, 0, flat, table, flat)

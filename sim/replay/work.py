@@ -1,5 +1,10 @@
-"""A dispatch's trace in one chip's terms: all that is known of it before the caches and queues have a say."""
+"""A stage's trace in one chip's terms: all that is known of it before the caches and queues have a say.
 
+A *phase* is what one SimPy event stands for. In a dispatch or a blit it is one stretch. A tile's draws are all
+shaded in one phase, between those of its load and store actions.
+"""
+
+from collections.abc import Callable
 from enum import IntEnum, auto
 
 import numpy as np
@@ -8,14 +13,17 @@ from numpy.typing import NDArray
 from hwmodels import occupancy
 from hwmodels.activity import Unit
 from hwmodels.chip import PS_PER_NS, SIMD_WIDTH, Chip
+from sim.compiler.program import Program
 from sim.errors import MetalLimitError
-from sim.execute.trace import SECTOR_BYTES, DispatchTrace, PipelineTrace, sites_of
-from sim.replay.census import Reals, entry_paths, take_census
+from sim.execute.trace import SECTOR_BYTES, StageKind, StageTrace, Table, Tally
+from sim.replay.census import Census, Reals, sum_by
 from sim.replay.pricing import Price, Prices
+
+_LAUNCHERS = {StageKind.VERTEX: Unit.VERTEX_LAUNCH, StageKind.FRAGMENT: Unit.FRAGMENT_LAUNCH}
 
 
 class Load(IntEnum):
-    """Columns that follow a stretch's picoseconds for each `Unit`. All of them add up over stretches."""
+    """Columns that follow the picoseconds for each `Unit`. All of them add up."""
 
     DEPENDENCY_PS = len(Unit)
     LOAD_ROUNDS = auto()
@@ -24,86 +32,164 @@ class Load(IntEnum):
     SEGMENTS = auto()
 
 
-class DispatchWork:
-    def __init__(self, trace: DispatchTrace, pipeline: PipelineTrace, prices: Prices, chip: Chip) -> None:
-        self.trace, self.program, self.prices = trace, pipeline.program, prices
-        self.sites = sites_of(pipeline.program)
-        self.census = take_census(trace, pipeline.program)
-        self.threadgroups = int(np.prod(trace.grid))
-        self.stretch_loads = _price_stretches(trace, prices, chip)
-        self.total_load = self.census.stretch_weights @ self.stretch_loads
-
-        _check_limits(trace, pipeline, chip)
-        simdgroups = -(-int(np.prod(trace.threadgroup)) // SIMD_WIDTH)
-        live = [operation.live_half_registers for operation in pipeline.program.operations]
-        time_spent = self.census.visits * (prices.operations[:, Unit.ISSUE] + 1e-9)
-        mean_live = float(np.average(live, weights=time_spent))
-        self.footprint = occupancy.footprint_of(chip, simdgroups, trace.tile_bytes, max(live), mean_live)
-        self.fit_per_core, self.occupancy_limit = occupancy.threadgroups_per_core(chip, self.footprint)
-        self.resident_per_core = min(self.fit_per_core, -(-self.threadgroups // chip.cores))
-        self.l1_bytes = occupancy.l1_bytes(chip, self.footprint, self.resident_per_core)
+class StageWork:
+    def __init__(self, trace: StageTrace, prices_of: Callable[[Program], Prices], chip: Chip) -> None:
+        self.trace, self.prices_of, self.census = trace, prices_of, Census(trace)
+        self.units = int(np.prod(trace.grid))
+        self._check_limits(chip)
+        self.launcher = _LAUNCHERS.get(trace.kind, Unit.COMPUTE_LAUNCH)
+        # A threadgroup starts whole. A tile or a batch starts its SIMD groups as it goes.
+        together = trace.simdgroups if self.launcher is Unit.COMPUTE_LAUNCH else 1
         self.launch_ps = round(
-            PS_PER_NS * max(chip.threadgroup_launch_ns, simdgroups * chip.simdgroup_launch_ns)
+            PS_PER_NS * max(chip.threadgroup_launch_ns, together * chip.simdgroup_launch_ns)
         )
 
-    def tally(self, name: str) -> float:
-        return float(self.census.stretch_weights @ self.trace.recording.stretches[name])
+        stretches, weights = trace.recording.stretches, self.census.stretch_weights
+        loads = self._price_stretches(chip)
+        self._cut_phases(loads)
+        self.total_load = weights @ loads
+        self.command_loads = sum_by(stretches["command"], loads * weights[:, None], len(trace.programs))
+
+        self.footprint = occupancy.footprint_of(
+            chip, trace.simdgroups, trace.tile_bytes, *self._live_half_registers()
+        )
+        self.fit_per_core, self.occupancy_limit = occupancy.threadgroups_per_core(chip, self.footprint)
+        self.resident_per_core = max(min(self.fit_per_core, -(-self.units // chip.cores)), 1)
+        self.l1_bytes = occupancy.l1_bytes(chip, self.footprint, self.resident_per_core)
+
+    def tally(self, which: Tally) -> Reals:
+        """For each command."""
+        stretches = self.trace.recording.stretches
+        amounts = self.census.stretch_weights * stretches[which.name.lower()]
+        return sum_by(stretches["command"], amounts, len(self.trace.programs))
 
     def templates(self, first: int, end: int) -> NDArray[np.int32]:
-        """The executed threadgroup that stands for each of these."""
+        """The executed unit that stands for each of these."""
         sample = self.trace.sample
         z, y, x = np.unravel_index(np.arange(first, end), self.trace.grid[::-1])
         return sample.templates[sample.z_cells[z], sample.y_cells[y], sample.x_cells[x]]
 
+    def _live_half_registers(self) -> tuple[int, float]:
+        """The peak, and the mean over the instructions that run."""
+        peak, held, instructions = 0, 0.0, 0.0
+        for program, visits in zip(self.census.programs, self.census.by_operation(), strict=True):
+            issued = visits * self.prices_of(program).operations[:, Unit.ISSUE]
+            live = [operation.live_half_registers for operation in program.operations]
+            peak, held, instructions = max(peak, *live), held + issued @ live, instructions + issued.sum()
+        return peak, held / instructions if instructions else 0
 
-def _check_limits(trace: DispatchTrace, pipeline: PipelineTrace, chip: Chip) -> None:
-    threads = int(np.prod(trace.threadgroup))
-    most = occupancy.max_threads_per_threadgroup(chip, pipeline.program.peak_half_registers)
-    if threads > most:
-        raise MetalLimitError(
-            f"'{pipeline.label}' is dispatched with {threads} threads in a threadgroup, but its "
-            f"maxTotalThreadsPerThreadgroup on {chip.name} is {most}"
+    def _check_limits(self, chip: Chip) -> None:
+        trace, programs = self.trace, self.census.programs
+        name = (
+            f"'{programs[0].name}'"
+            if trace.kind is StageKind.COMPUTE and programs
+            else f"a {trace.kind} stage"
         )
-    if trace.tile_bytes > occupancy.capacity_of(chip).tile_bytes:
-        raise MetalLimitError(
-            f"'{pipeline.label}' needs {trace.tile_bytes} bytes of threadgroup memory, but a core of "
-            f"{chip.name} has {chip.tile_memory_kib} KiB (tile_memory_kib)"
+        peak = programs[0].peak_half_registers if trace.kind is StageKind.COMPUTE and programs else 0
+        if trace.simdgroups * SIMD_WIDTH > (most := occupancy.max_threads_per_threadgroup(chip, peak)):
+            raise MetalLimitError(
+                f"{name} has up to {trace.simdgroups * SIMD_WIDTH} threads in a threadgroup, but its "
+                f"maxTotalThreadsPerThreadgroup on {chip.name} is {most}"
+            )
+        if trace.tile_bytes > occupancy.capacity_of(chip).tile_bytes:
+            raise MetalLimitError(
+                f"{name} needs {trace.tile_bytes} bytes of threadgroup memory, but a core of "
+                f"{chip.name} has {chip.tile_memory_kib} KiB (tile_memory_kib)"
+            )
+
+    def _price_stretches(self, chip: Chip) -> Reals:
+        """Dependencies and rounds of loads are still those of one SIMD group doing all the work."""
+        census, stretches = self.census, self.trace.recording.stretches
+        priced = census.by_stretch(
+            census.of_blocks(lambda program: self.prices_of(program).blocks, max(Price) + 1)
         )
+        cycles = np.zeros((len(stretches), max(Load) + 1))
+        cycles[:, : len(Unit)] = priced[:, : len(Unit)]
+        for unit, name, each_cycles in _tally_prices(chip):
+            cycles[:, unit] += stretches[name.name.lower()] * each_cycles
+        cycles[:, Unit.TILE_MEMORY] += np.maximum(
+            priced[:, Price.TILE_ATOMICS] * chip.tile_atomic_cycles,
+            stretches["tile_atomic_passes"] * chip.tile_atomic_conflict_cycles,
+        )
+        cycles[:, Unit.ATOMIC] = np.maximum(
+            priced[:, Price.DEVICE_ATOMICS] * chip.atomic_minimum_cycles,
+            stretches["atomic_sectors"] * chip.atomic_sector_cycles,
+        )
+        cycles[:, Unit.HOT_ATOMIC] = (
+            stretches["atomic_lanes"] * self.trace.hottest_atomic_share * chip.atomic_same_address_cycles
+        )
+        loads = cycles * chip.cycle_ps
+        loads[:, Load.DEPENDENCY_PS] = self._serial(lambda p: self.prices_of(p).chain_cycles) * chip.cycle_ps
+        loads[:, Load.LOAD_ROUNDS] = self._serial(lambda p: self.prices_of(p).load_rounds)
+        loads[:, Load.STORED_BYTES] = stretches["stored_bytes"] + stretches["emitted_bytes"]
+        loads[:, Load.ATOMIC_BYTES] = stretches["atomic_sectors"] * SECTOR_BYTES
+        loads[:, Load.SEGMENTS] = sum(
+            stretches[name]
+            for name in ("load_segments", "store_segments", "atomic_sectors", "other_segments")
+        )
+        if self.launcher is not Unit.COMPUTE_LAUNCH:
+            loads[:, self.launcher] = stretches["simdgroups"] * chip.simdgroup_launch_ns * PS_PER_NS
+            self._pad_to_least_launch(loads, chip)
+        return loads
+
+    def _serial(self, values_of: Callable[[Program], Reals]) -> Reals:
+        counted = "critical_visits" if self.trace.kind is StageKind.COMPUTE else "visits"
+        return self.census.by_stretch(self.census.of_blocks(values_of), counted)
+
+    def _pad_to_least_launch(self, loads: Reals, chip: Chip) -> None:
+        """The core's own launch of a unit counts toward it."""
+        firsts = self.trace.recording.units["first"]
+        if len(firsts) == 0:
+            return
+        spent_ps = np.add.reduceat(loads[:, self.launcher], firsts)
+        least_ps = chip.tile_launch_ns * PS_PER_NS if self.trace.kind is StageKind.FRAGMENT else 0
+        due_ps = np.maximum(np.maximum(spent_ps, least_ps) - self.launch_ps, 0)
+        lengths = np.diff(firsts, append=len(loads))
+        shares = np.where(np.repeat(spent_ps, lengths) > 0, loads[:, self.launcher], 1.0)
+        loads[:, self.launcher] = shares * np.repeat(due_ps / np.add.reduceat(shares, firsts), lengths)
+
+    def _cut_phases(self, loads: Reals) -> None:
+        trace, stretches, units = self.trace, self.trace.recording.stretches, self.trace.recording.units
+        is_start = np.ones(len(stretches), np.bool_)
+        if self.launcher is not Unit.COMPUTE_LAUNCH:
+            is_action = (stretches["command"] == len(trace.programs) - 1) & (trace.programs[-1] is None)
+            is_start[1:] = is_action[1:] | is_action[:-1]
+            is_start[units["first"]] = True
+        starts = np.flatnonzero(is_start)
+        self.phase_edges = np.append(starts, len(stretches))
+        self.unit_phases = np.searchsorted(self.phase_edges, np.stack([units["first"], units["end"]], axis=1))
+        self.phase_weights = self.census.stretch_weights[starts]
+        self.phase_loads = phases = _sum_runs(loads, starts)
+        if trace.kind is not StageKind.COMPUTE:
+            side_by_side = np.clip(_sum_runs(stretches["simdgroups"], starts), 1, trace.simdgroups)
+            phases[:, [Load.DEPENDENCY_PS, Load.LOAD_ROUNDS]] /= side_by_side[:, None]
+        # Fixed-function hardware waits for its data once, and then streams it.
+        phases[:, Load.LOAD_ROUNDS] = np.maximum(
+            phases[:, Load.LOAD_ROUNDS], _sum_runs(stretches["other_segments"], starts) > 0
+        )
+        # Barriers keep SIMD groups in step, so none of them can use the core while the others wait for memory.
+        in_step_ps = phases[:, : Unit.ATOMIC].max(axis=1) * (_sum_runs(stretches["barriers"], starts) > 0)
+        phases[:, Load.DEPENDENCY_PS] = np.maximum(phases[:, Load.DEPENDENCY_PS], in_step_ps)
 
 
-def _price_stretches(trace: DispatchTrace, prices: Prices, chip: Chip) -> Reals:
-    recording = trace.recording
-    entries, stretches, paths = recording.path_entries, recording.stretches, entry_paths(recording)
+def _sum_runs(values: Table, starts: NDArray[np.int64]) -> Table:
+    return np.add.reduceat(values, starts) if len(starts) else values
 
-    def along_paths(by_block: Reals, visits: str = "visits") -> Reals:
-        by_path = np.bincount(paths, by_block[entries["block"]] * entries[visits], len(recording.paths))
-        return np.asarray(by_path[stretches["path"]], np.float64)
 
-    cycles = np.zeros((len(stretches), max(Load) + 1))
-    for unit in np.flatnonzero(prices.blocks[:, : len(Unit)].any(axis=0)):
-        cycles[:, unit] = along_paths(prices.blocks[:, unit])
-    cycles[:, Unit.L1] += stretches["load_segments"] / chip.l1_load_segments_per_cycle
-    cycles[:, Unit.L1] += stretches["store_segments"] / chip.l1_store_segments_per_cycle
-    cycles[:, Unit.TILE_MEMORY] = stretches["tile_passes"] * chip.tile_access_cycles + np.maximum(
-        along_paths(prices.blocks[:, Price.TILE_ATOMICS]) * chip.tile_atomic_cycles,
-        stretches["tile_atomic_passes"] * chip.tile_atomic_conflict_cycles,
-    )
-    cycles[:, Unit.ATOMIC] = np.maximum(
-        along_paths(prices.blocks[:, Price.DEVICE_ATOMICS]) * chip.atomic_minimum_cycles,
-        stretches["atomic_sectors"] * chip.atomic_sector_cycles,
-    )
-    cycles[:, Unit.HOT_ATOMIC] = (
-        stretches["atomic_lanes"] * trace.hottest_atomic_share * chip.atomic_same_address_cycles
-    )
-    # Barriers keep SIMD groups in step, so none of them can use the core while the others wait for memory.
-    in_step = cycles[:, : Unit.ATOMIC].max(axis=1) * (stretches["barriers"] > 0)
-    cycles[:, Load.DEPENDENCY_PS] = np.maximum(along_paths(prices.chain_cycles, "critical_visits"), in_step)
-
-    loads = cycles * chip.cycle_ps
-    loads[:, Load.LOAD_ROUNDS] = along_paths(prices.load_rounds, "critical_visits")
-    loads[:, Load.STORED_BYTES] = stretches["stored_bytes"]
-    loads[:, Load.ATOMIC_BYTES] = stretches["atomic_sectors"] * SECTOR_BYTES
-    loads[:, Load.SEGMENTS] = (
-        stretches["load_segments"] + stretches["store_segments"] + stretches["atomic_sectors"]
-    )
-    return loads
+def _tally_prices(chip: Chip) -> list[tuple[Unit, Tally, float]]:
+    return [
+        (Unit.L1, Tally.LOAD_SEGMENTS, 1 / chip.l1_load_segments_per_cycle),
+        (Unit.L1, Tally.STORE_SEGMENTS, 1 / chip.l1_store_segments_per_cycle),
+        (Unit.TILE_MEMORY, Tally.TILE_PASSES, chip.tile_access_cycles),
+        (Unit.TILE_MEMORY, Tally.QUADS_BLENDED, chip.blend_quad_cycles),
+        (Unit.TEXTURE, Tally.TEXTURE_PASSES, chip.texture_quad_cycles),
+        (Unit.TEXTURE, Tally.TEXTURE_PASSES_64, chip.texture_quad_64_cycles),
+        (Unit.TEXTURE, Tally.TEXTURE_PASSES_128, chip.texture_quad_128_cycles),
+        (Unit.TEXTURE, Tally.TEXTURE_READ_QUADS, chip.texture_quad_cycles),
+        (Unit.PIXEL_BACK_END, Tally.TEXTURE_WRITE_QUADS, chip.pixel_write_quad_cycles),
+        (Unit.RASTERIZER, Tally.PRIMITIVES_RASTERIZED, chip.raster_primitive_cycles),
+        (Unit.RASTERIZER, Tally.QUADS_RASTERIZED, chip.raster_quad_cycles),
+        (Unit.TILER, Tally.PRIMITIVES_ASSEMBLED, chip.tiler_cull_cycles),
+        (Unit.TILER, Tally.PRIMITIVES_BINNED, chip.tiler_bin_cycles),
+        (Unit.TILER, Tally.TILE_ENTRIES, chip.tiler_entry_cycles),
+    ]

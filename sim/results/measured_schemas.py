@@ -40,6 +40,8 @@ TABLES = {
             ("command_buffer", _TEXT),
             ("frame", _WHOLE),
             *_TIMES,
+            *((f"{stage}_{edge}_us", _REAL) for stage in ("vertex", "fragment") for edge in ("start", "end")),
+            ("is_estimated", pa.bool_()),
             *_BOTTLENECK,
         ]
     ),
@@ -59,6 +61,16 @@ TABLES = {
     "encoder_counters": pa.schema([("encoder", _WHOLE), ("chip", _TEXT), ("label", _TEXT), *_COUNTERS]),
     "command_counters": pa.schema(
         [("encoder", _WHOLE), ("command", _WHOLE), ("chip", _TEXT), ("label", _TEXT), *_COUNTERS]
+    ),
+    "command_resources": pa.schema(
+        [
+            ("encoder", _WHOLE),
+            ("command", _WHOLE),
+            ("resource", _TEXT),
+            ("bytes_read", _WHOLE),
+            ("bytes_written", _WHOLE),
+            ("llc_bytes_read", _WHOLE),
+        ]
     ),
     "pipelines": pa.schema(
         [

@@ -32,7 +32,7 @@ def advance(machine: Any, group: Any) -> int:
 
 @inner_kernel
 def run_group(machine: Any, mask: int, helpers: int) -> int:
-    """Runs the current command's vertex or fragment function on the lanes of `mask`. Gives FINISHED or a fault.
+    """Runs the current command's function on the lanes of `mask`. Gives FINISHED or a fault.
 
     Afterwards `group_at(machine.groups, 0).helpers` also holds the lanes that were discarded.
     """

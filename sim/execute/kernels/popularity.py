@@ -22,6 +22,6 @@ def count_visitors(
             for trip in range(stream.count if rule.movement == Movement.SCATTERS else 0):
                 for run in range(pattern.first_run, pattern.first_run + pattern.run_count):
                     start = stream.base + trip * stream.step + (recording.runs[run] >> RUN_LENGTH_BITS)
-                    block = rule.first_block + (start - rule.low) // BLOCK_BYTES
+                    block = rule.first + (start - rule.low) // BLOCK_BYTES
                     visitors[block] += last_visitor[block] != threadgroup
                     last_visitor[block] = threadgroup

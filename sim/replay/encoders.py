@@ -1,0 +1,128 @@
+"""Encoders, as SimPy processes.
+
+Each queue has a vertex, a fragment and a compute channel, and blits use the last. A channel starts its work in
+order: the next piece may start as soon as the one before it has handed out its last unit, unless a hazard, a
+fence, an event or a barrier makes it wait for something to end.
+"""
+
+from collections.abc import Sequence
+
+import simpy
+
+from hwmodels.chip import PS_PER_NS
+from hwmodels.core import Process
+from sim.execute.trace import EncoderTrace, Stage, StageKind
+from sim.replay.gpu import Gpu
+from sim.replay.repeats import Repeats
+from sim.replay.timing import StageTiming
+
+
+class Turn:
+    """An encoder's place on one channel."""
+
+    def __init__(self, env: simpy.Environment, before: "Turn | None") -> None:
+        self.comes = before.handed_out if before else env.event().succeed()
+        self.handed_out = env.event()
+        self.waits: list[simpy.Event] = []
+
+
+class RunningEncoder:
+    def __init__(self, trace: EncoderTrace, gpu: Gpu, repeats: Repeats | None, turns: Sequence[Turn]) -> None:
+        """A render pass has a vertex turn and a fragment turn."""
+        self.turns = turns
+        self.timings: dict[int, StageTiming] = {}
+        self.vertex_ended, self.ended = gpu.env.event(), gpu.env.event()
+        self._trace, self._gpu, self._env, self._chip, self._repeats = trace, gpu, gpu.env, gpu.chip, repeats
+        self._setup_start_ps: int | None = None
+
+    def run(self, opens_command_buffer: bool, is_awaited: bool) -> Process:
+        """`is_awaited` says that the next encoder on its channel waits for its end."""
+        yield self.turns[0].comes
+        yield from self._wait_for(self.turns[0].waits)
+        yield self._set_up(
+            self._chip.encoder_launch_ns + opens_command_buffer * self._chip.command_buffer_launch_ns
+        )
+        yield from self._render() if self._trace.kind == "render" else self._dispatch(is_awaited)
+        if not self.vertex_ended.triggered:
+            self.vertex_ended.succeed()
+        self.ended.succeed()
+
+    def _set_up(self, nanoseconds: float) -> simpy.Event:
+        """Time that the next stage bears."""
+        if self._setup_start_ps is None:
+            self._setup_start_ps = int(self._env.now)
+        return self._env.timeout(round(nanoseconds * PS_PER_NS))
+
+    def _wait_for(self, earlier: Sequence[simpy.Event]) -> Process:
+        """Work that has already ended costs no gap."""
+        if any(not event.processed for event in earlier):
+            yield self._env.all_of(earlier)
+            yield self._set_up(self._chip.dispatch_barrier_ns)
+
+    def _dispatch(self, is_awaited: bool) -> Process:
+        stages = self._trace.stages
+        running: list[simpy.Event] = []
+        for number, stage in enumerate(stages):
+            if stage.after_barrier:
+                yield from self._wait_for(running)
+                running = []
+            yield self._set_up(self._chip.dispatch_launch_ns)
+            handed_out = self._env.event()
+            runs_alone = stages[number + 1].after_barrier if number + 1 < len(stages) else is_awaited
+            running.append(self._start(number, handed_out, runs_alone))
+            yield handed_out
+        self.turns[0].handed_out.succeed()
+        yield self._env.all_of(running)
+
+    def _render(self) -> Process:
+        """After a partial render, the vertex stage goes on once the tiles have freed the parameter buffer."""
+        stages, (vertex, fragment) = self._trace.stages, self.turns
+        for number, stage in enumerate(stages):
+            is_last_of_kind = number >= len(stages) - 2
+            turn = vertex if stage.trace.kind is StageKind.VERTEX else fragment
+            if turn is fragment:
+                yield fragment.comes
+                yield self._env.all_of(fragment.waits)
+            if number:
+                yield self._set_up(self._chip.dispatch_barrier_ns)
+            yield self._start(number, turn.handed_out if is_last_of_kind else self._env.event(), False)
+            if turn is vertex and is_last_of_kind:
+                self.vertex_ended.succeed()
+
+    def _start(self, number: int, handed_out: simpy.Event, may_run_alone: bool) -> simpy.Event:
+        start_ps = int(self._env.now) if self._setup_start_ps is None else self._setup_start_ps
+        self._setup_start_ps = None
+        return self._env.process(self._run_stage(number, start_ps, handed_out, may_run_alone))
+
+    def _run_stage(self, number: int, start_ps: int, handed_out: simpy.Event, may_run_alone: bool) -> Process:
+        stage, distributor, launch_ps = self._trace.stages[number], self._gpu.distributor, int(self._env.now)
+        key = self._repeats.arrive(stage) if self._repeats else None
+        repeats = self._repeats if may_run_alone and distributor.in_flight == 0 else None
+        if repeats and key in repeats.steady:
+            duration_ps, outcome = repeats.steady[key]
+            self._gpu.pass_over(stage)
+            handed_out.succeed()
+            yield self._env.timeout(duration_ps)
+        else:
+            stages_started, draws_issued = distributor.stages_started, self._issue_draws(stage)
+            retired = yield from self._gpu.launch(stage)
+            yield draws_issued
+            handed_out.succeed()
+            outcome = yield retired
+            if repeats and distributor.stages_started == stages_started + 1:
+                repeats.note(key, int(self._env.now) - launch_ps, outcome)
+        work = self._gpu.work[stage.trace]
+        occupancy = 100 * work.fit_per_core * work.footprint.simdgroups / self._chip.simdgroups_per_core
+        self.timings[number] = StageTiming(
+            start_ps, int(self._env.now), outcome, occupancy, work.occupancy_limit
+        )
+
+    def _issue_draws(self, stage: Stage) -> simpy.Event:
+        """It goes on while the earlier draws' vertices are shaded."""
+        commands = stage.trace.recording.stretches["command"]
+        draws = (
+            int(commands.max() - commands.min()) + 1
+            if stage.trace.kind is StageKind.VERTEX and len(commands)
+            else 0
+        )
+        return self._env.timeout(round(draws * self._chip.draw_launch_ns * PS_PER_NS))
