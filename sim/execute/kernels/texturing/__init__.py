@@ -1,0 +1,1 @@
+"""The texture unit and the pixel back end: what they compute, and which memory they touch."""

@@ -1,0 +1,157 @@
+"""The distinct 64-byte blocks of the GPU's memory that one operation touches.
+
+A losslessly compressed tile keeps its place and uses only its first blocks, so its cells share them.
+"""
+
+from typing import Any
+
+from sim.execute.kernels.lanes import i32, larger, select, splat_32, splat_i32, u32
+from sim.execute.kernels.raw import lowest_bit, peek_i32, peek_i64, peek_u16, peek_u32, poke_64
+from sim.execute.kernels.texturing.state import (
+    BLOCK_BYTES,
+    BLOCK_SET,
+    BLOCK_SLOTS,
+    BLOCKS,
+    CORNER_CELL,
+    CORNER_MASKS,
+    CORNER_SLICE,
+    CORNER_X,
+    CORNER_Y,
+    FIRST_TEXEL,
+    HEIGHT,
+    INDICES,
+    LEVELS,
+    METADATA_BYTES,
+    ROW,
+    SAMPLE,
+    WIDTH,
+    footprint_at,
+    level_at,
+)
+from sim.execute.kernels.texturing.texels import put
+from sim.jit import inlined_kernel, inner_kernel
+
+_STAMP_STEP = 1 << 32
+
+
+@inlined_kernel
+def begin_footprint(view: Any) -> Any:
+    footprint = footprint_at(view.work, 0)
+    footprint.stamp += _STAMP_STEP
+    footprint.block_count = footprint.cells = footprint.moved = footprint.passes = footprint.taps = 0
+    footprint.last_metadata = -1
+    return footprint
+
+
+@inlined_kernel
+def _add_block(work: int, block: int) -> None:
+    footprint = footprint_at(work, 0)
+    slot, entry = block + (block >> 11) * 1237, footprint.stamp | block
+    while True:
+        place = work + BLOCK_SET + 8 * (slot & (BLOCK_SLOTS - 1))
+        if peek_i64(place) == entry:
+            return
+        if peek_i64(place) ^ entry >= _STAMP_STEP:
+            break
+        slot += 2731
+    poke_64(place, entry)
+    poke_64(work + BLOCKS + 8 * footprint.block_count, block)
+    footprint.block_count += 1
+
+
+@inlined_kernel
+def _spread(bits: int) -> int:
+    pairs = (bits | bits << 2) & 0x33
+    return (pairs | pairs << 1) & 0x55
+
+
+@inlined_kernel
+def cell_of(view: Any, x: int, y: int) -> tuple[int, int]:
+    return x * view.cell_x_multiplier >> view.cell_x_shift, y * view.cell_y_multiplier >> view.cell_y_shift
+
+
+@inlined_kernel
+def block_of(view: Any, level: Any, slice_index: int, cell_x: int, cell_y: int) -> int:
+    """Before compression. Texels are in Morton order with x first, so y comes next after a wide cell."""
+    shift, within = level.page_shift, (1 << level.page_shift) - 1
+    page = (cell_y >> shift) * level.pages_across + (cell_x >> shift)
+    morton = _spread(cell_x & within) << view.is_cell_wide | _spread(cell_y & within) << (1 - view.is_cell_wide)
+    return int(level.first_block + slice_index * level.slice_blocks + (page << 2 * shift) + morton)
+
+
+@inner_kernel
+def note_cell(view: Any, level_index: int, slice_index: int, cell_x: int, cell_y: int) -> None:
+    footprint = footprint_at(view.work, 0)
+    block = block_of(view, level_at(view.level_table, level_index), slice_index, cell_x, cell_y)
+    footprint.cells += 1
+    if level_index < view.lossless_levels:
+        shift = view.tile_shift
+        tile = block >> shift
+        used = peek_u16(view.tile_blocks + 2 * tile)
+        block = (tile << shift) + ((block - (tile << shift)) * used >> shift)
+        footprint.moved += (used * BLOCK_BYTES + METADATA_BYTES) << 8 >> shift
+        metadata = view.metadata_block + tile * METADATA_BYTES // BLOCK_BYTES
+        if metadata != footprint.last_metadata:
+            footprint.last_metadata = metadata
+            _add_block(view.work, metadata)
+    else:
+        footprint.moved += BLOCK_BYTES << 8
+    _add_block(view.work, view.plane_block + block)
+
+
+@inlined_kernel
+def note_rectangle(view: Any, level: int, slice_index: int, x: int, y: int, width: int, height: int) -> None:
+    """It may have up to MAX_BLOCKS / 2 cells."""
+    left, top = cell_of(view, x, y)
+    right, bottom = cell_of(view, x + width - 1, y + height - 1)
+    for cell_y in range(top, bottom + 1):
+        for cell_x in range(left, right + 1):
+            note_cell(view, level, slice_index, cell_x, cell_y)
+
+
+@inner_kernel
+def enter_levels(view: Any, mask: int) -> None:
+    """Works out WIDTH, HEIGHT and FIRST_TEXEL from LEVELS, which must exist for the lanes of `mask`."""
+    work, base = view.work, level_at(view.level_table, 0)
+    levels, first = i32(work + LEVELS), splat_32(0)
+    put(work + WIDTH, larger(splat_i32(base.width) >> (levels & 31), splat_i32(1)))
+    put(work + HEIGHT, larger(splat_i32(base.height) >> (levels & 31), splat_i32(1)))
+    while mask:
+        level = peek_i32(work + LEVELS + 4 * lowest_bit(mask))
+        lanes = levels == level
+        first = select(lanes, splat_32(level_at(view.level_table, level).first_texel), first)
+        mask &= ~lanes
+    put(work + FIRST_TEXEL, first)
+
+
+@inner_kernel
+def locate_corner(view: Any, corner: int, mask: int) -> None:
+    """Works out INDICES, and a number that only lanes in the same cell share. Other lanes get texel 0."""
+    work, row = view.work, view.work + corner * ROW
+    x, y, width, height = u32(row + CORNER_X), u32(row + CORNER_Y), u32(work + WIDTH), u32(work + HEIGHT)
+    plane = u32(row + CORNER_SLICE)
+    if view.samples > 1:
+        plane = plane * view.samples + (u32(work + SAMPLE) & (view.samples - 1))
+    first = u32(work + FIRST_TEXEL) + plane * height * width
+    put(work + INDICES, select(mask, first + y * width + x, splat_32(0)))
+    if view.is_block_compressed:
+        x, y = x * view.cell_x_multiplier, y * view.cell_y_multiplier
+    put(row + CORNER_CELL, first + (y >> view.cell_y_shift) * width + (x >> view.cell_x_shift))
+    poke_64(work + CORNER_MASKS + 8 * corner, mask)
+
+
+@inner_kernel
+def note_corners(view: Any, corners: int) -> None:
+    """Notes each distinct cell of the corners that were located."""
+    work = view.work
+    for corner in range(corners):
+        row, waiting = work + corner * ROW, peek_i64(work + CORNER_MASKS + 8 * corner)
+        while waiting:
+            lane = 4 * lowest_bit(waiting)
+            cell = peek_u32(row + CORNER_CELL + lane)
+            waiting &= ~(u32(row + CORNER_CELL) == cell)
+            for later in range(corner + 1, corners):
+                place = work + CORNER_MASKS + 8 * later
+                poke_64(place, peek_i64(place) & ~(u32(work + CORNER_CELL + later * ROW) == cell))
+            cell_x, cell_y = cell_of(view, peek_u32(row + CORNER_X + lane), peek_u32(row + CORNER_Y + lane))
+            note_cell(view, peek_u32(work + LEVELS + lane), peek_u32(row + CORNER_SLICE + lane), cell_x, cell_y)

@@ -1,0 +1,192 @@
+"""Moves 32 texels between the host's memory, rows of their words, and rows of the values that shaders see."""
+
+from typing import Any
+
+from sim.execute.kernels.lanes import (
+    as_f32,
+    as_i32,
+    as_u32,
+    f32,
+    fitting_i32,
+    from_half,
+    i32,
+    larger,
+    rint,
+    select,
+    smaller,
+    splat_32,
+    splat_f32,
+    splat_i32,
+    to_f32,
+    to_half,
+    u32,
+    write,
+)
+from sim.execute.kernels.raw import lowest_bit, peek_u32, poke_8, poke_16, poke_32
+from sim.execute.kernels.state import ALL_LANES, LANES
+from sim.execute.kernels.texturing.state import (
+    INDICES,
+    ROW,
+    SRGB_DROPPED_BITS,
+    SRGB_LEAST_BITS,
+    WORDS,
+    Channel,
+    channel_at,
+    descriptor_at,
+)
+from sim.jit import inlined_kernel, inner_kernel
+
+_HALF_REBIAS = 2.0**-112  # gives a float the exponent field of a half
+_LARGEST_SHARED = 511 * 2.0**7
+_INFINITY = float("inf")
+
+
+@inlined_kernel
+def put(row: int, values: Any) -> None:
+    write(row, values, ALL_LANES)
+
+
+@inlined_kernel
+def clamp(values: Any, low: float, high: float) -> Any:
+    """NaN gives `low`."""
+    return smaller(larger(values, splat_f32(low)), splat_f32(high))
+
+
+@inlined_kernel
+def _look_up(into: int, table: int, indices: int, shift: int) -> None:
+    """Reads a whole word whatever the size of an entry, so tables have three bytes to spare."""
+    for lane in range(0, 4 * LANES, 16):
+        poke_32(into + lane, peek_u32(table + (peek_u32(indices + lane) << shift)))
+        poke_32(into + lane + 4, peek_u32(table + (peek_u32(indices + lane + 4) << shift)))
+        poke_32(into + lane + 8, peek_u32(table + (peek_u32(indices + lane + 8) << shift)))
+        poke_32(into + lane + 12, peek_u32(table + (peek_u32(indices + lane + 12) << shift)))
+
+
+@inlined_kernel
+def word_count(view: Any) -> int:
+    return int(((1 << view.texel_shift) + 3) >> 2)
+
+
+@inlined_kernel
+def gather_words(view: Any, into: int) -> None:
+    """Reads the texels at INDICES, all of which must exist."""
+    for word in range(word_count(view)):
+        _look_up(into + word * ROW, view.host + 4 * word, view.work + INDICES, view.texel_shift)
+
+
+@inner_kernel
+def scatter_words(view: Any, mask: int) -> None:
+    """Writes WORDS to the texels at INDICES."""
+    host, shift, work, words = view.host, view.texel_shift, view.work, word_count(view)
+    while mask:
+        lane = 4 * lowest_bit(mask)
+        mask &= mask - 1
+        place, first = host + (peek_u32(work + INDICES + lane) << shift), peek_u32(work + WORDS + lane)
+        if shift == 2:
+            poke_32(place, first)
+        elif shift == 0:
+            poke_8(place, first)
+        elif shift == 1:
+            poke_16(place, first)
+        else:
+            for word in range(words):
+                poke_32(place + 4 * word, peek_u32(work + WORDS + word * ROW + lane))
+
+
+@inner_kernel
+def unpack(view: Any, rows: int, row_bytes: int) -> None:
+    """From WORDS to four rows of values, or to one for depth and stencil."""
+    for index in range(4 if view.is_color else 1):
+        channel, out = channel_at(view.channel_table, index), rows + index * row_bytes
+        kind, bits, top = channel.kind, channel.bits, (1 << channel.bits) - 1
+        words = u32(view.work + WORDS + channel.word)
+        field = words >> channel.shift & top
+        if kind == Channel.UNORM:
+            put(out, to_f32(as_i32(field)) / top)
+        elif kind == Channel.HALF:
+            put(out, from_half(field))
+        elif kind == Channel.MISSING:
+            put(out, splat_32(channel.default))
+        elif kind == Channel.SRGB:
+            put(out, field)
+            _look_up(out, view.srgb_to_linear, out, 2)
+        elif kind == Channel.SMALL_FLOAT:
+            put(out, from_half(field << (15 - bits)))
+        elif kind == Channel.SHARED_EXPONENT:
+            put(out, to_f32(as_i32(field)) * as_f32((words >> 27) + (127 - 24) << 23))
+        elif kind == Channel.SNORM:
+            put(out, larger(to_f32(as_i32(field << (32 - bits)) >> (32 - bits)) / (top >> 1), splat_f32(-1)))
+        elif kind == Channel.SINT:
+            put(out, as_i32(field << (32 - bits)) >> (32 - bits))
+        else:
+            put(out, field)
+
+
+@inlined_kernel
+def _to_small_float(values: Any, bits: int) -> Any:
+    dropped, infinity = 28 - bits, 31 << (bits - 5)
+    scaled = as_u32(clamp(values, 0, 65536) * _HALF_REBIAS)
+    rounded = scaled + (scaled >> dropped & 1) + ((1 << (dropped - 1)) - 1) >> dropped
+    finite = select(values == _INFINITY, splat_32(infinity), smaller(rounded, splat_32(infinity - 1)))
+    return select(values == values, finite, splat_32(infinity + 1))
+
+
+@inlined_kernel
+def _shared_exponent(rows: int, row_bytes: int) -> Any:
+    greatest = splat_f32(2.0**-16)
+    for index in range(3):
+        greatest = larger(clamp(f32(rows + index * row_bytes), 0, _LARGEST_SHARED), greatest)
+    # Half of the last of nine bits, so that a mantissa that rounds up to 512 takes the next exponent.
+    return (as_i32(greatest) + (1 << 14) >> 23) - (127 - 16)
+
+
+@inner_kernel
+def pack(view: Any, rows: int, row_bytes: int) -> None:
+    """From rows of values to WORDS. Values are clamped to the format's range and rounded to nearest."""
+    words = view.work + WORDS
+    for word in range(word_count(view)):
+        put(words + word * ROW, splat_32(0))
+    for index in range(4):
+        channel, row = channel_at(view.channel_table, index), rows + index * row_bytes
+        kind, top = channel.kind, (1 << channel.bits) - 1
+        if kind == Channel.MISSING:
+            continue
+        if kind == Channel.UNORM:
+            field = fitting_i32(rint(clamp(f32(row), 0, 1) * top))
+        elif kind == Channel.HALF:
+            field = as_i32(to_half(f32(row)))
+        elif kind == Channel.SRGB:
+            least, spare = splat_i32(SRGB_LEAST_BITS), words + ROW  # an sRGB texel has only one word
+            put(spare, larger(as_i32(clamp(f32(row), 0, 1)), least) - least >> SRGB_DROPPED_BITS)
+            _look_up(spare, view.linear_to_srgb, spare, 0)
+            field = i32(spare)
+        elif kind == Channel.SNORM:
+            number = select(f32(row) == f32(row), f32(row), splat_f32(0))
+            field = fitting_i32(rint(clamp(number, -1, 1) * (top >> 1)))
+        elif kind == Channel.SMALL_FLOAT:
+            field = as_i32(_to_small_float(f32(row), channel.bits))
+        elif kind == Channel.SHARED_EXPONENT:
+            exponent = _shared_exponent(rows, row_bytes)
+            scale = as_f32(splat_i32(127 + 24) - exponent << 23)
+            field = fitting_i32(clamp(f32(row), 0, _LARGEST_SHARED) * scale + 0.5)
+            put(words, i32(words) | exponent << 27)
+        elif kind == Channel.SINT:
+            field = larger(smaller(i32(row), splat_i32(top >> 1)), splat_i32(~(top >> 1)))
+        else:
+            field = as_i32(smaller(u32(row), splat_32(top)))
+        put(words + channel.word, i32(words + channel.word) | (field & top) << channel.shift)
+
+
+@inlined_kernel
+def read_texels(view: Any, rows: int, row_bytes: int) -> None:
+    """The values of the texels at INDICES."""
+    gather_words(view, view.work + WORDS)
+    unpack(view, rows, row_bytes)
+
+
+@inlined_kernel
+def round_color(descriptor: int, rows: int, row_bytes: int) -> None:
+    """Leaves in the rows what would be read back after storing them."""
+    view = descriptor_at(descriptor, 0)
+    pack(view, rows, row_bytes)
+    unpack(view, rows, row_bytes)

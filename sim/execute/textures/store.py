@@ -1,0 +1,225 @@
+"""Textures' current contents. Each is made when it is first needed, and held in its format's own bits."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from scenarios.formats import FORMATS, Encoding, PixelFormat
+from scenarios.metal import StorageMode, TextureType
+from sim.errors import ExecutionError
+from sim.execute.kernels.texturing.compression import BEST_RATIO
+from sim.execute.kernels.texturing.images import convert_texels, filter_down, measure_level
+from sim.execute.kernels.texturing.state import BLOCK_BYTES, DESCRIPTOR, WORK_BYTES
+from sim.execute.textures import channels
+from sim.execute.textures.layout import PlaneLayout, lay_out
+from sim.execute.textures.lossless import why_not_lossless
+from sim.execute.trace import Table
+from sim.workload.textures import Texture, TextureView
+
+_MOST_TEXELS = 1 << 31  # kernels number them in 32 bits
+_BAND_TEXELS = 1 << 16  # converted at a time, so that no whole image is held as floats
+_RECIPROCAL_BITS = 19  # enough to divide any coordinate by any cell's side
+
+
+@dataclass(frozen=True)
+class _Plane:
+    layout: PlaneLayout
+    data: NDArray[np.uint8]
+    tile_blocks: NDArray[np.uint16]
+
+
+@dataclass(frozen=True)
+class _Descriptor:
+    row: Table
+    levels: Table
+    channels: Table
+
+
+class TextureStore:
+    def __init__(self, textures: Sequence[Texture]) -> None:
+        self.textures = textures
+        self._layouts = [lay_out(texture) for texture in textures]
+        self._planes: dict[int, list[_Plane]] = {}
+        self._descriptors: dict[TextureView, _Descriptor] = {}
+        self._optimized: set[int] = set()
+        self._work = np.zeros(WORK_BYTES + BLOCK_BYTES, np.uint8)
+        self._srgb_to_linear, self._linear_to_srgb = channels.srgb_to_linear(), channels.linear_to_srgb()
+
+    def size_bytes(self, index: int) -> int:
+        """In the GPU's memory, with padding and metadata."""
+        is_memoryless = self.textures[index].storage is StorageMode.MEMORYLESS
+        return 0 if is_memoryless else self._layouts[index][-1].end_block * BLOCK_BYTES
+
+    def compression(self, index: int) -> str:
+        if self.textures[index].format.is_block_compressed:
+            return "block"
+        return "none" if self.why_not_lossless(index) else "lossless"
+
+    def why_not_lossless(self, index: int) -> str | None:
+        return why_not_lossless(self.textures[index], index in self._optimized)
+
+    def whole(self, index: int) -> TextureView:
+        texture = self.textures[index]
+        return TextureView(index, texture.type, texture.format, 0, texture.levels, 0, texture.slices)
+
+    def plane_views(self, view: TextureView) -> list[TextureView]:
+        """The view itself, and one of its stencil if it has depth too."""
+        has_both = view.format.has_depth and view.format.has_stencil
+        return [view, replace(view, format=FORMATS["x32_stencil8"])] if has_both else [view]
+
+    def describe(self, view: TextureView) -> int:
+        """The address of its DESCRIPTOR, which lasts as long as the store."""
+        return int(self._descriptor(view).row.ctypes.data)
+
+    def describe_stencil(self, view: TextureView) -> int:
+        return self.describe(self.plane_views(view)[-1])
+
+    def texels(self, view: TextureView, level: int = 0) -> NDArray[np.uint8]:
+        """[slice, sample, row, column, byte] of one of the view's levels. After a change, call `measure`."""
+        shape, size_bytes = self._descriptor(view).levels[level], view.format.texel_bytes
+        sizes = (shape["slices"], self.textures[view.texture].samples, shape["height"], shape["width"], size_bytes)
+        return np.ndarray(sizes, np.uint8, self._plane(view).data.data, shape["first_texel"] * size_bytes)
+
+    def contents(self, index: int, level: int = 0) -> NDArray[Any]:
+        """[row, column, channel], after an axis for slices or depth and one for samples, if it has them."""
+        texture = self.textures[index]
+        planes = [self._channels(view, level) for view in self.plane_views(self.whole(index))]
+        values = np.concatenate(planes, axis=-1)
+        is_flat = texture.type in (
+            TextureType.TYPE_1D,
+            TextureType.TYPE_2D,
+            TextureType.TYPE_2D_MULTISAMPLE,
+            TextureType.TEXTURE_BUFFER,
+        )
+        return values.squeeze((0,) * is_flat + (1,) * (texture.samples == 1))
+
+    def generate_mipmaps(self, view: TextureView) -> None:
+        for level in range(1, view.levels):
+            filter_down(self.describe(view), level, view.type is TextureType.TYPE_3D)
+        self.measure(view)
+
+    def measure(self, view: TextureView) -> None:
+        """Estimates the compressed size of each of its tiles afresh."""
+        for level in range(self._lossless_levels(view)):
+            measure_level(self.describe(view), level)
+
+    def optimize(self, index: int) -> None:
+        self._optimized.add(index)
+        for view, descriptor in self._descriptors.items():
+            descriptor.row["lossless_levels"] = self._lossless_levels(view)
+        for view in self.plane_views(self.whole(index)):
+            self.measure(view)
+
+    def _lossless_levels(self, view: TextureView) -> int:
+        if self.why_not_lossless(view.texture):
+            return 0
+        return min(max(self._layouts[view.texture][0].compressible_levels - view.first_level, 0), view.levels)
+
+    def _plane(self, view: TextureView) -> _Plane:
+        if view.texture not in self._planes:
+            self._create(view.texture)
+        return self._planes[view.texture][0 if view.format.has_depth else -1]
+
+    def _create(self, index: int) -> None:
+        texture, layouts = self.textures[index], self._layouts[index]
+        if layouts[0].texels > _MOST_TEXELS:
+            raise ExecutionError(
+                f"texture '{texture.name}' has {layouts[0].texels:,} texels, "
+                f"and the simulator can hold {_MOST_TEXELS:,} in one texture"
+            )
+        self._planes[index] = [
+            _Plane(
+                layout,
+                np.zeros(layout.texels * layout.format.texel_bytes + 3, np.uint8),
+                np.full(layout.tiles, max((1 << layout.tile_shift) // BEST_RATIO, 1), np.uint16),
+            )
+            for layout in layouts
+        ]
+        if texture.image is not None:
+            self._load(self.whole(index), texture.image.make())
+            self.generate_mipmaps(self.whole(index))
+
+    def _load(self, view: TextureView, image: NDArray[Any]) -> None:
+        texels, pixel_format = self.texels(view), view.format
+        slices, samples, height, width, _ = texels.shape
+        image = np.broadcast_to(image, (slices, height, width, image.shape[-1]))
+        if pixel_format.bits[0] == 0 and image.shape[-1] == 1:
+            image = np.broadcast_to(image, (slices, height, width, 4))  # its only channel is alpha
+        is_fraction = image.dtype in (np.uint8, np.uint16) and pixel_format.shader_type == "float"
+        if is_fraction and pixel_format.is_srgb:
+            view = replace(view, format=replace(pixel_format, encoding=Encoding.UNORM))
+        band_rows = max(_BAND_TEXELS // width, 1)
+        for plane in range(slices * samples):
+            for top in range(0, height, band_rows):
+                band = image[plane // samples, top : top + band_rows]
+                values = np.zeros((*band.shape[:2], 4), channels.value_type(pixel_format))
+                values[..., 3] = 1
+                values[..., : band.shape[-1]] = band / np.float32(np.iinfo(band.dtype).max) if is_fraction else band
+                first = (plane * height + top) * width
+                convert_texels(self.describe(view), first, values.size // 4, values.ctypes.data, True)
+
+    def _channels(self, view: TextureView, level: int) -> NDArray[Any]:
+        texels, pixel_format = self.texels(view, level), view.format
+        stored = channels.channel_type(pixel_format)
+        if stored is not None:
+            fields = zip(pixel_format.shifts, pixel_format.bits, strict=True)
+            return texels.view(stored).take([shift // bits for shift, bits in fields if bits], axis=-1)
+        values = np.zeros((*texels.shape[:-1], 4), channels.value_type(pixel_format))
+        first = int(self._descriptor(view).levels[level]["first_texel"])
+        convert_texels(self.describe(view), first, values.size // 4, values.ctypes.data, False)
+        return values[..., : pixel_format.channels]
+
+    def _descriptor(self, view: TextureView) -> _Descriptor:
+        plane = self._plane(view)
+        if view not in self._descriptors:
+            self._descriptors[view] = self._make_descriptor(view, plane)
+        return self._descriptors[view]
+
+    def _make_descriptor(self, view: TextureView, plane: _Plane) -> _Descriptor:
+        texture, layout = self.textures[view.texture], plane.layout
+        levels = layout.levels[view.first_level : view.first_level + view.levels].copy()
+        levels["first_texel"] += view.first_slice * texture.samples * levels["width"] * levels["height"]
+        levels["first_block"] += view.first_slice * levels["slice_blocks"]
+        if view.type is not TextureType.TYPE_3D:
+            levels["slices"] = view.slices
+        table = channels.channel_table(view.format)
+        fields = {
+            "type": view.type,
+            "levels": view.levels,
+            "samples": texture.samples,
+            "level_table": levels.ctypes.data,
+            "host": plane.data.ctypes.data,
+            "channel_table": table.ctypes.data,
+            **_format_fields(view.format),
+            **_cell_fields("x", layout.cell[0]),
+            **_cell_fields("y", layout.cell[1]),
+            "is_cell_wide": layout.is_cell_wide,
+            "plane_block": layout.first_block,
+            "lossless_levels": self._lossless_levels(view),
+            "tile_shift": layout.tile_shift,
+            "tile_blocks": plane.tile_blocks.ctypes.data,
+            "metadata_block": layout.metadata_block,
+            "srgb_to_linear": self._srgb_to_linear.ctypes.data,
+            "linear_to_srgb": self._linear_to_srgb.ctypes.data,
+            "work": self._work.ctypes.data + -self._work.ctypes.data % BLOCK_BYTES,
+        }
+        row = np.array([tuple(fields[name] for name in DESCRIPTOR.names or ())], DESCRIPTOR)
+        return _Descriptor(row, levels, table)
+
+
+def _format_fields(pixel_format: PixelFormat) -> dict[str, int]:
+    return {
+        "texel_shift": pixel_format.texel_bytes.bit_length() - 1,
+        "is_integer": pixel_format.shader_type != "float",
+        "is_color": pixel_format.is_color,
+        "one": channels.one_bits(pixel_format),
+        "is_block_compressed": pixel_format.is_block_compressed,
+    }
+
+
+def _cell_fields(axis: str, side: int) -> dict[str, int]:
+    shift = side.bit_length() - 1 if side.bit_count() == 1 else _RECIPROCAL_BITS
+    return {f"cell_{axis}_multiplier": -(-(1 << shift) // side), f"cell_{axis}_shift": shift}
