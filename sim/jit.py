@@ -4,7 +4,9 @@ Numba keys a cached function on its own file alone, so it would miss an edit to 
 folder on all the sources that a family of kernels is made from.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -12,7 +14,13 @@ from sim.cache import cache_directory, digest, source_digest
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
-EXECUTE_SOURCES = ("sim/execute/kernels", "sim/execute/trace.py", "sim/compiler/opcodes.py")
+EXECUTE_SOURCES = (
+    "sim/execute/kernels",
+    "sim/execute/trace.py",
+    "sim/compiler/opcodes.py",
+    "sim/compiler/samplers.py",
+    "scenarios/metal.py",
+)
 REPLAY_SOURCES = ("sim/replay/kernels.py", "sim/execute/trace.py", "hwmodels/requests.py")
 
 
@@ -31,14 +39,43 @@ def entry_kernel(sources: tuple[str, ...]) -> Callable[[_Function], _Function]:
     def decorate(function: _Function) -> _Function:
         import numba
 
-        users_own = numba.config.CACHE_DIR
-        numba.config.CACHE_DIR = str(kernel_cache(sources))
-        try:
+        with _cached_with(sources):
             return cast("_Function", numba.njit(cache=True, error_model="numpy", nogil=True)(function))
-        finally:
-            numba.config.CACHE_DIR = users_own
 
     return decorate
+
+
+def linked_kernel(
+    sources: tuple[str, ...], signature: Any
+) -> Callable[[Callable[..., Any]], Callable[[], int]]:
+    """For a large function that kernels call by its address, which the result gives.
+
+    Numba compiles a callee again as part of each function above it. This is compiled once, if needed.
+    """
+
+    def decorate(function: Callable[..., Any]) -> Callable[[], int]:
+        @cache
+        def compiled() -> Any:
+            import numba
+
+            with _cached_with(sources):
+                return numba.cfunc(signature, cache=True, error_model="numpy")(function)
+
+        return lambda: int(compiled().address)
+
+    return decorate
+
+
+@contextmanager
+def _cached_with(sources: tuple[str, ...]) -> Iterator[None]:
+    import numba
+
+    users_own = numba.config.CACHE_DIR
+    numba.config.CACHE_DIR = str(kernel_cache(sources))
+    try:
+        yield
+    finally:
+        numba.config.CACHE_DIR = users_own
 
 
 def inner_kernel(function: _Function) -> _Function:
@@ -55,4 +92,8 @@ def _inner(function: _Function, forceinline: bool) -> _Function:
     import numba
 
     options = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "_nrt": False, "error_model": "numpy"}
-    return cast("_Function", numba.njit(forceinline=forceinline, **options)(function))
+    kernel = numba.njit(forceinline=forceinline, **options)(function)
+    # Numba would compile it again for each constant that is passed to it.
+    resolve = kernel.get_call_template
+    kernel.get_call_template = lambda kinds, named: resolve([*map(numba.types.unliteral, kinds)], named)
+    return cast("_Function", kernel)

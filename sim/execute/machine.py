@@ -7,12 +7,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from sim.compiler.opcodes import ThreadInput
+from sim.compiler.opcodes import Opcode, ThreadInput
 from sim.errors import ExecutionError
 from sim.execute import faults
 from sim.execute.encoding import Encoding, idle_sites
 from sim.execute.kernels import state
 from sim.execute.kernels.state import LANES, REGISTER_BYTES, LaneInput, Space, Status
+from sim.execute.kernels.texturing.operations import run_texture
 from sim.execute.limits import instruction_limit
 from sim.execute.memory import Memory
 from sim.execute.recording import Recorder, whole_sample
@@ -51,7 +52,6 @@ class Machine:
         self.inputs = self.hold("inputs", np.zeros((len(ThreadInput), 3), np.int64))
         self.inputs[ThreadInput.THREADS_PER_SIMDGROUP] = LANES
         self.hold("scratch", np.zeros(6 * LANES, np.uint32))
-        self.hold("texture_scratch", _cache_aligned((state.TEXTURE_SCRATCH_BYTES // 4,)))
         self.hold("sorted_offsets", np.zeros(2 * LANES, np.int64))
         self._groups = self.hold("groups", np.zeros(simdgroups, state.GROUP))
         self._groups["index"] = np.arange(simdgroups)
@@ -162,6 +162,8 @@ class Machine:
         first_site = self._keep(sites) + sites.itemsize
         if encoding is None:
             return 0, first_site, 0, 0, 0
+        if any(operation.opcode >= Opcode.TEXTURE_SAMPLE for operation in encoding.program.operations):
+            self.state["run_texture"] = run_texture()
         lengths = np.array([len(block) for block in encoding.program.blocks])
         blocks = np.zeros(len(lengths), state.BLOCK)
         blocks["code"] = self._keep_rows(encoding.code)[encoding.rows[np.cumsum(lengths) - lengths]]

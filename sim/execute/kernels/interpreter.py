@@ -7,10 +7,9 @@ from sim.execute.kernels.arithmetic import compare, run_arithmetic
 from sim.execute.kernels.cross_lane import run_cross_lane
 from sim.execute.kernels.lanes import f32, fma, from_half, i32, select, to_half, u32, u64, write
 from sim.execute.kernels.memory import access_memory, addresses_of
-from sim.execute.kernels.raw import lowest_bit, peek_i32, peek_i64, poke_64, popcount
+from sim.execute.kernels.raw import call_linked, lowest_bit, peek_i32, peek_i64, poke_64, popcount
 from sim.execute.kernels.rows import block_at, immediate, result, source
 from sim.execute.kernels.state import ALL_LANES, INSTRUCTION_BYTES, TURN_OPERATIONS, Status
-from sim.execute.kernels.texturing import run_texture
 from sim.jit import inlined_kernel, inner_kernel
 
 
@@ -120,10 +119,7 @@ def take_turn(machine: Any, group: Any) -> int:
             code += INSTRUCTION_BYTES
             opcode = peek_i32(code)
         if opcode >= Opcode.TEXTURE_SAMPLE:
-            status = run_texture(machine, group, opcode, code, mask)
-            if status != Status.RUNNING:
-                machine.fault_code = code
-                return status
+            call_linked(machine.run_texture, (machine, group, code, mask))
             code += INSTRUCTION_BYTES
         elif opcode == Opcode.DISCARD:
             group.helpers |= mask

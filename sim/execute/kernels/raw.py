@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 from numba import from_dtype, types
+from numba.core import cgutils
 from numba.extending import intrinsic
 
 
@@ -68,6 +69,19 @@ def row_reader(dtype: np.dtype[Any]) -> Any:
         return record_type(table, index), generate
 
     return intrinsic(row)
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def call_linked(_: Any, address: Any, arguments: Any) -> Any:
+    """Calls a `linked_kernel` that gives no result, with a tuple of records and 64-bit integers."""
+
+    def generate(context: Any, builder: Any, signature: Any, given: Any) -> Any:
+        values = cgutils.unpack_tuple(builder, given[1])
+        kind = ir.FunctionType(ir.VoidType(), [value.type for value in values])
+        builder.call(builder.inttoptr(given[0], kind.as_pointer()), values)
+        return context.get_dummy_value()
+
+    return types.none(address, arguments), generate
 
 
 def _bit_counter(count: Any) -> Any:

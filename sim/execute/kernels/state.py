@@ -19,7 +19,6 @@ TURN_OPERATIONS = 256
 STRETCH_OPERATIONS = 4096
 DEDUPLICATION_SLOTS = 1 << 14
 ATOMIC_COUNTERS = 1 << 16
-TEXTURE_SCRATCH_BYTES = 1 << 15
 
 
 class Space(IntEnum):
@@ -109,7 +108,7 @@ SITE_STATE = record(
 GROWING_TABLES = ("units", "stretches", "streams", "patterns", "runs", "paths", "path_entries")
 _FIELDS = """
     commands blocks regions region_count sites statistics groups group_count is_fragment
-    inputs scratch texture_scratch sorted_offsets lane_inputs tile_memory tile_bytes
+    inputs scratch run_texture sorted_offsets lane_inputs tile_memory tile_bytes
     threads_x threads_y threads_z size_x size_y size_z shape_x shape_y shape_z
     positions threadgroup end_threadgroup is_started
     operations operation_limit pause_at_operations threadgroup_operations stretch_operations

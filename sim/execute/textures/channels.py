@@ -49,7 +49,9 @@ def channel_type(pixel_format: PixelFormat) -> np.dtype[Any] | None:
 
 def srgb_to_linear() -> NDArray[np.float32]:
     encoded = np.arange(256) / 255
-    return np.where(encoded <= 0.04045, encoded / 12.92, ((encoded + 0.055) / 1.055) ** 2.4).astype(np.float32)
+    return np.where(encoded <= 0.04045, encoded / 12.92, ((encoded + 0.055) / 1.055) ** 2.4).astype(
+        np.float32
+    )
 
 
 def linear_to_srgb() -> NDArray[np.uint8]:

@@ -11,12 +11,12 @@ from scenarios.formats import FORMATS, Encoding, PixelFormat
 from scenarios.metal import StorageMode, TextureType
 from sim.errors import ExecutionError
 from sim.execute.kernels.texturing.compression import BEST_RATIO
-from sim.execute.kernels.texturing.images import convert_texels, filter_down, measure_level
+from sim.execute.kernels.texturing.images import convert_texels, filter_down, measure_box
 from sim.execute.kernels.texturing.state import BLOCK_BYTES, DESCRIPTOR, WORK_BYTES
 from sim.execute.textures import channels
 from sim.execute.textures.layout import PlaneLayout, lay_out
 from sim.execute.textures.lossless import why_not_lossless
-from sim.execute.trace import Table
+from sim.execute.trace import Size, Table
 from sim.workload.textures import Texture, TextureView
 
 _MOST_TEXELS = 1 << 31  # kernels number them in 32 bits
@@ -78,9 +78,15 @@ class TextureStore:
         return self.describe(self.plane_views(view)[-1])
 
     def texels(self, view: TextureView, level: int = 0) -> NDArray[np.uint8]:
-        """[slice, sample, row, column, byte] of one of the view's levels. After a change, call `measure`."""
+        """[slice, sample, row, column, byte] of one of the view's levels. After a change, call `measure_box`."""
         shape, size_bytes = self._descriptor(view).levels[level], view.format.texel_bytes
-        sizes = (shape["slices"], self.textures[view.texture].samples, shape["height"], shape["width"], size_bytes)
+        sizes = (
+            shape["slices"],
+            self.textures[view.texture].samples,
+            shape["height"],
+            shape["width"],
+            size_bytes,
+        )
         return np.ndarray(sizes, np.uint8, self._plane(view).data.data, shape["first_texel"] * size_bytes)
 
     def contents(self, index: int, level: int = 0) -> NDArray[Any]:
@@ -99,19 +105,23 @@ class TextureStore:
     def generate_mipmaps(self, view: TextureView) -> None:
         for level in range(1, view.levels):
             filter_down(self.describe(view), level, view.type is TextureType.TYPE_3D)
-        self.measure(view)
+        self._measure(view)
 
-    def measure(self, view: TextureView) -> None:
-        """Estimates the compressed size of each of its tiles afresh."""
-        for level in range(self._lossless_levels(view)):
-            measure_level(self.describe(view), level)
+    def measure_box(self, view: TextureView, level: int, origin: Size, size: Size) -> None:
+        """Estimates afresh the compressed size of each tile that it touches."""
+        measure_box(self.describe(view), level, origin, size)
 
     def optimize(self, index: int) -> None:
         self._optimized.add(index)
         for view, descriptor in self._descriptors.items():
             descriptor.row["lossless_levels"] = self._lossless_levels(view)
         for view in self.plane_views(self.whole(index)):
-            self.measure(view)
+            self._measure(view)
+
+    def _measure(self, view: TextureView) -> None:
+        for level in range(self._lossless_levels(view)):
+            slices, _, height, width, _ = self.texels(view, level).shape
+            self.measure_box(view, level, (0, 0, 0), (width, height, slices))
 
     def _lossless_levels(self, view: TextureView) -> int:
         if self.why_not_lossless(view.texture):
@@ -157,7 +167,9 @@ class TextureStore:
                 band = image[plane // samples, top : top + band_rows]
                 values = np.zeros((*band.shape[:2], 4), channels.value_type(pixel_format))
                 values[..., 3] = 1
-                values[..., : band.shape[-1]] = band / np.float32(np.iinfo(band.dtype).max) if is_fraction else band
+                values[..., : band.shape[-1]] = (
+                    band / np.float32(np.iinfo(band.dtype).max) if is_fraction else band
+                )
                 first = (plane * height + top) * width
                 convert_texels(self.describe(view), first, values.size // 4, values.ctypes.data, True)
 

@@ -69,11 +69,15 @@ def _measure_tile(view: Any, level: Any, slice_index: int, left: int, top: int) 
         bits += _packed_bits(view)
     blocks = max((bits + 8 * BLOCK_BYTES - 1) // (8 * BLOCK_BYTES), (1 << view.tile_shift) // BEST_RATIO)
     cell_x, cell_y = cell_of(view, left, top)
-    poke_16(view.tile_blocks + 2 * (block_of(view, level, slice_index, cell_x, cell_y) >> view.tile_shift), blocks)
+    poke_16(
+        view.tile_blocks + 2 * (block_of(view, level, slice_index, cell_x, cell_y) >> view.tile_shift), blocks
+    )
 
 
 @inner_kernel
-def measure_rectangle(view: Any, level: int, slice_index: int, x: int, y: int, width: int, height: int) -> None:
+def measure_rectangle(
+    view: Any, level: int, slice_index: int, x: int, y: int, width: int, height: int
+) -> None:
     """Brings the sizes of the tiles that it touches up to date."""
     if level < view.lossless_levels:
         for top in range(y - y % COMPRESSION_TILE, y + height, COMPRESSION_TILE):

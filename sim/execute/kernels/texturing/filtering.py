@@ -136,7 +136,10 @@ def _compare(work: int, function: int) -> None:
         passed |= reference == depth
     if function & CompareFunction.GREATER.value:
         passed |= reference > depth
-    put(work + TEXELS, select(-1 if function == CompareFunction.ALWAYS else passed, splat_f32(1), splat_f32(0)))
+    put(
+        work + TEXELS,
+        select(-1 if function == CompareFunction.ALWAYS else passed, splat_f32(1), splat_f32(0)),
+    )
 
 
 @inner_kernel
@@ -151,10 +154,17 @@ def filter_level(view: Any, sampler: int, lookup: int, component: int, linear: i
     for layer in range(2 if axes == 3 and linear else 1):
         weight, slices = f32(work + WEIGHT), i32(work + SLICE)
         if axes == 3:
-            weight, slices = weight * f32(work + SHARES + (4 + layer) * ROW), i32(work + ENDS + (4 + layer) * ROW)
+            weight, slices = (
+                weight * f32(work + SHARES + (4 + layer) * ROW),
+                i32(work + ENDS + (4 + layer) * ROW),
+            )
         footprint_at(work, 0).passes += quad_count(mask & linear if layer else mask)
         for corner in range(corners):
-            row, x_row, y_row = work + corner * ROW, work + (corner & 1) * ROW, work + (2 + (corner >> 1)) * ROW
+            row, x_row, y_row = (
+                work + corner * ROW,
+                work + (corner & 1) * ROW,
+                work + (2 + (corner >> 1)) * ROW,
+            )
             share = weight * f32(x_row + SHARES)
             put(row + CORNER_WEIGHT, share * f32(y_row + SHARES) if axes > 1 else share)
             put(row + CORNER_X, i32(x_row + ENDS))
@@ -172,10 +182,13 @@ def filter_level(view: Any, sampler: int, lookup: int, component: int, linear: i
             read_texels(view, work + TEXELS, ROW)
             if outside:
                 _paint_border(view, sampler, outside)
-            if lookup == Lookup.SAMPLE_COMPARE or lookup == Lookup.GATHER_COMPARE:  # noqa: SIM109
+            if lookup == Lookup.SAMPLE_COMPARE or lookup == Lookup.GATHER_COMPARE:
                 _compare(work, sampler_bits.compare_function(sampler))
             if is_gather:
-                put(work + RESULTS + (_GATHER_ORDER >> 2 * corner & 3) * ROW, u32(work + TEXELS + component * ROW))
+                put(
+                    work + RESULTS + (_GATHER_ORDER >> 2 * corner & 3) * ROW,
+                    u32(work + TEXELS + component * ROW),
+                )
                 continue
             for channel in range(work, work + (4 if view.is_color else 1) * ROW, ROW):
                 texels = f32(channel + TEXELS)

@@ -75,7 +75,9 @@ def block_of(view: Any, level: Any, slice_index: int, cell_x: int, cell_y: int) 
     """Before compression. Texels are in Morton order with x first, so y comes next after a wide cell."""
     shift, within = level.page_shift, (1 << level.page_shift) - 1
     page = (cell_y >> shift) * level.pages_across + (cell_x >> shift)
-    morton = _spread(cell_x & within) << view.is_cell_wide | _spread(cell_y & within) << (1 - view.is_cell_wide)
+    morton = _spread(cell_x & within) << view.is_cell_wide | _spread(cell_y & within) << (
+        1 - view.is_cell_wide
+    )
     return int(level.first_block + slice_index * level.slice_blocks + (page << 2 * shift) + morton)
 
 
@@ -154,4 +156,6 @@ def note_corners(view: Any, corners: int) -> None:
                 place = work + CORNER_MASKS + 8 * later
                 poke_64(place, peek_i64(place) & ~(u32(work + CORNER_CELL + later * ROW) == cell))
             cell_x, cell_y = cell_of(view, peek_u32(row + CORNER_X + lane), peek_u32(row + CORNER_Y + lane))
-            note_cell(view, peek_u32(work + LEVELS + lane), peek_u32(row + CORNER_SLICE + lane), cell_x, cell_y)
+            note_cell(
+                view, peek_u32(work + LEVELS + lane), peek_u32(row + CORNER_SLICE + lane), cell_x, cell_y
+            )

@@ -16,6 +16,7 @@ from sim.execute.kernels.state import LANES
 from sim.execute.kernels.texturing.compression import measure_rectangle
 from sim.execute.kernels.texturing.state import INDICES, RESULTS, ROW, TEXELS, descriptor_at, level_at
 from sim.execute.kernels.texturing.texels import pack, put, read_texels, scatter_words
+from sim.execute.trace import Size
 from sim.jit import EXECUTE_SOURCES, entry_kernel, inlined_kernel
 
 
@@ -59,7 +60,9 @@ def filter_down(descriptor: int, level_index: int, is_volume: bool) -> None:
                 z, z_share = _neighbour(row // level.height, level.slices, finer.slices, corner >> 2)
                 y, y_share = _neighbour(row % level.height, level.height, finer.height, corner >> 1 & 1)
                 x = smaller(fitting_i32(centre) + (corner & 1), splat_i32(finer.width - 1))
-                weight = (centre - floor(centre) if corner & 1 else floor(centre) + 1 - centre) * (y_share * z_share)
+                weight = (centre - floor(centre) if corner & 1 else floor(centre) + 1 - centre) * (
+                    y_share * z_share
+                )
                 put(work + INDICES, x + (finer.first_texel + (z * finer.height + y) * finer.width))
                 read_texels(view, work + TEXELS, ROW)
                 for channel in range(work, work + 4 * ROW, ROW):
@@ -73,8 +76,8 @@ def filter_down(descriptor: int, level_index: int, is_volume: bool) -> None:
 
 
 @entry_kernel(EXECUTE_SOURCES)
-def measure_level(descriptor: int, level_index: int) -> None:
-    view = descriptor_at(descriptor, 0)
-    level = level_at(view.level_table, level_index)
-    for slice_index in range(level.slices):
-        measure_rectangle(view, level_index, slice_index, 0, 0, level.width, level.height)
+def measure_box(descriptor: int, level: int, origin: Size, size: Size) -> None:
+    for slice_index in range(origin[2], origin[2] + size[2]):
+        measure_rectangle(
+            descriptor_at(descriptor, 0), level, slice_index, origin[0], origin[1], size[0], size[1]
+        )

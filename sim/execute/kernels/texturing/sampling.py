@@ -132,7 +132,9 @@ def sample(view: Any, sampler: int, code: int, registers: int, has_quads: bool, 
         for row in range(work, work + 2 * ROW, ROW):
             position = f32(row + COORDINATES)
             if anisotropic:
-                position = position + f32(row + TAP_LINE) * (splat_f32(tap) / (f32(work + TAP_COUNT) + 1) - 0.5)
+                position = position + f32(row + TAP_LINE) * (
+                    splat_f32(tap) / (f32(work + TAP_COUNT) + 1) - 0.5
+                )
             put(row + TAP, position)
         for coarser in range(2 if lanes & blended else 1):
             finer = floor(f32(work + DETAIL))

@@ -36,9 +36,11 @@ def _integers(names: str) -> dict[str, str]:
 
 # `word` is the offset of its row among a texel's words. A missing channel reads as the bits `default`.
 CHANNEL = record(**_integers("kind bits word shift default"))
-# The host holds a level as [slice, sample, row, column], from `first_texel` on. The GPU holds it as slices of
+# The host holds a level as [slice, sample, row, column], from `first_texel` on. The GPU holds slices of
 # pages. A page is 2^page_shift cells along each side, and a cell is the rectangle of texels in one block.
-LEVEL = record(**_integers("width height slices first_texel first_block slice_blocks page_shift pages_across"))
+LEVEL = record(
+    **_integers("width height slices first_texel first_block slice_blocks page_shift pages_across")
+)
 # A texel's cell is (x * cell_x_multiplier >> cell_x_shift, ...). A compression tile is 2^tile_shift blocks,
 # of which `tile_blocks` (a table of 16-bit numbers) says how many are in use. Blocks count from `plane_block`.
 DESCRIPTOR = record(

@@ -1,0 +1,64 @@
+"""Records work whose traffic is known in advance: that of blits and stand-ins."""
+
+from typing import Any
+
+from sim.execute.kernels.raw import poke_64
+from sim.execute.kernels.recorder import begin_stretch, end_stretch, end_turn, end_unit, record_range, tally
+from sim.execute.kernels.rows import region_at
+from sim.execute.kernels.state import LANES, Space
+from sim.execute.kernels.texturing.accounts import record_footprint, tally_passes, tally_unfiltered, view_of
+from sim.execute.kernels.texturing.footprint import begin_footprint, note_rectangle
+from sim.execute.trace import FIXED_FUNCTION, Access, Table, Tally, record
+from sim.jit import EXECUTE_SOURCES, entry_kernel, inlined_kernel
+
+# A rectangle of a texture, or `height` rows of `width` bytes of a buffer from byte `x` on. `passes` and `quads`
+# are its filtered and unfiltered work. A plain one is taken as it was before compression.
+_STEP_FIELDS = "unit region access level slice x y width height row_bytes passes quads is_plain"
+STEP = record(**dict.fromkeys(_STEP_FIELDS.split(), "i8"))
+# Its threads each run the program's first block once.
+UNIT = record(threads="i8", barriers="i8", tile_passes="i8")
+
+_PIECE = 64  # texels along each side: no more than a footprint can hold
+
+
+@inlined_kernel
+def _record_rectangle(machine: Any, step: Any) -> None:
+    view, is_write = view_of(machine, step.region), step.access == Access.EMIT
+    lossless_levels = view.lossless_levels
+    view.lossless_levels = 0 if step.is_plain else lossless_levels
+    right, bottom = step.x + step.width, step.y + step.height
+    for top in range(step.y - step.y % _PIECE, bottom, _PIECE):
+        for left in range(step.x - step.x % _PIECE, right, _PIECE):
+            x, y = max(left, step.x), max(top, step.y)
+            width, height = min(left + _PIECE, right) - x, min(top + _PIECE, bottom) - y
+            begin_footprint(view)
+            note_rectangle(view, step.level, step.slice, x, y, width, height)
+            record_footprint(machine, FIXED_FUNCTION, step.region, is_write)
+    view.lossless_levels = lossless_levels
+    tally_passes(machine, view, step.passes)
+    tally_unfiltered(machine, view, is_write, step.quads)
+
+
+@entry_kernel(EXECUTE_SOURCES)
+def record_steps(states: Table, units: Table, steps: Table) -> None:
+    """The steps are in the order of their units."""
+    machine, position = states[0], 0
+    for number in range(len(units)):
+        unit = units[number]
+        begin_stretch(machine, 0)
+        while position < len(steps) and steps[position].unit == number:
+            step = steps[position]
+            position += 1
+            if region_at(machine.regions, step.region).space == Space.TEXTURE:
+                _record_rectangle(machine, step)
+                continue
+            for row in range(step.height):
+                record_range(machine, step.region, step.access, step.x + row * step.row_bytes, step.width)
+        for first in range(0, unit.threads, LANES):
+            poke_64(machine.visits, min(unit.threads - first, LANES))
+            machine.visit_count = machine.turn_operations = 1
+            end_turn(machine)
+        tally(machine, Tally.BARRIERS, unit.barriers)
+        tally(machine, Tally.TILE_PASSES, unit.tile_passes)
+        end_stretch(machine)
+        end_unit(machine)
