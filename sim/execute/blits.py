@@ -140,7 +140,7 @@ def _copy_texels(script: Script, source: TextureRegion, destination: TextureRegi
 
 
 def _copy_rows(script: Script, rows: BufferRange, region: TextureRegion, size: Size, is_upload: bool) -> None:
-    """Between a buffer and one level. Compressed blocks are not decoded, so they leave contents as they were."""
+    """Between a buffer and one level. Compressed blocks are not decoded, so they change no contents."""
     memory, pixel_format = script.memory, region.view.format
     level, box = next(_boxes(memory, replace(region.view, levels=1), size))
     each_bytes = pixel_format.block_bytes if pixel_format.is_block_compressed else pixel_format.texel_bytes

@@ -78,7 +78,7 @@ class TextureStore:
         return self.describe(self.plane_views(view)[-1])
 
     def texels(self, view: TextureView, level: int = 0) -> NDArray[np.uint8]:
-        """[slice, sample, row, column, byte] of one of the view's levels. After a change, call `measure_box`."""
+        """[slice, sample, row, column, byte] of one level. After changing them, call `measure_box`."""
         shape, size_bytes = self._descriptor(view).levels[level], view.format.texel_bytes
         sizes = (
             shape["slices"],

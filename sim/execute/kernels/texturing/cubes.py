@@ -65,7 +65,7 @@ def _fold(face: int, x: int, y: int, size: int) -> tuple[int, int, int]:
 
 @inner_kernel
 def cross_edges(work: int, mask: int) -> None:
-    """Moves corners that are off their face to the next. At a vertex, three share the weight of the fourth."""
+    """Moves corners that are off their face to the next. At a vertex, three share the fourth's weight."""
     for corner in range(4):
         row, last = work + corner * ROW, i32(work + WIDTH) - 1
         off_x = (i32(row + CORNER_X) < 0) | (i32(row + CORNER_X) > last)

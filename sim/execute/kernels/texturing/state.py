@@ -42,7 +42,7 @@ LEVEL = record(
     **_integers("width height slices first_texel first_block slice_blocks page_shift pages_across")
 )
 # A texel's cell is (x * cell_x_multiplier >> cell_x_shift, ...). A compression tile is 2^tile_shift blocks,
-# of which `tile_blocks` (a table of 16-bit numbers) says how many are in use. Blocks count from `plane_block`.
+# of which `tile_blocks` (a table of 16-bit numbers) says how many are used. Blocks count from `plane_block`.
 DESCRIPTOR = record(
     **_integers("""
         type levels samples level_table host texel_shift channel_table is_integer is_color one

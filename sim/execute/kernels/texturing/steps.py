@@ -11,7 +11,7 @@ from sim.execute.kernels.texturing.footprint import begin_footprint, note_rectan
 from sim.execute.trace import FIXED_FUNCTION, Access, Table, Tally, record
 from sim.jit import EXECUTE_SOURCES, entry_kernel, inlined_kernel
 
-# A rectangle of a texture, or `height` rows of `width` bytes of a buffer from byte `x` on. `passes` and `quads`
+# A rectangle of a texture, or `height` rows of `width` bytes of a buffer from `x` on. `passes` and `quads`
 # are its filtered and unfiltered work. A plain one is taken as it was before compression.
 _STEP_FIELDS = "unit region access level slice x y width height row_bytes passes quads is_plain"
 STEP = record(**dict.fromkeys(_STEP_FIELDS.split(), "i8"))
