@@ -1,13 +1,29 @@
-"""Short ways to run a kernel that a test gives as text."""
+"""Short ways to run and time a kernel that a test gives as text."""
 
 import tempfile
 from pathlib import Path
 
 import numpy as np
 
+from hwmodels.chips import load_chip
 from scenarios import load_scenario
 from sim.execute import execute
+from sim.replay import replay
+from sim.results.measured import measure, trace_tables
 from sim.workload import prepare
+
+# So that a run's time is that of its threadgroups' work alone.
+FREE_LAUNCHES = {
+    f"{step}_ns": 0
+    for step in (
+        "command_buffer_launch",
+        "encoder_launch",
+        "dispatch_launch",
+        "dispatch_barrier",
+        "threadgroup_launch",
+        "simdgroup_launch",
+    )
+}
 
 
 def workload_of(source, buffers, encoders, **settings):
@@ -40,3 +56,37 @@ def run_kernel(
     options = {"fast_math": fast_math, "defines": defines or {}}
     workload = workload_of(source, arrays, [{"compute": "test", "dispatches": [command]}], compile=options)
     return execute(workload, exact=True, keep=arrays).outputs
+
+
+def traced(source, buffers, dispatches, exact=True, **settings):
+    """One encoder of `dispatches`."""
+    encoders = [{"compute": "test", "dispatches": dispatches}]
+    return execute(workload_of(source, buffers, encoders, **settings), exact).trace
+
+
+def floats(count, fill=0):
+    return {"type": "float", "count": count, "fill": fill}
+
+
+def uints(count, fill=0):
+    return {"type": "uint", "count": count, "fill": fill}
+
+
+class Result:
+    """A run's columns as attributes, over the counters and columns of its first command."""
+
+    def __init__(self, trace, measured):
+        self.tables = measured.tables | trace_tables(trace)
+        self.commands, self.encoders = self.tables["commands"], self.tables["encoders"]
+        first_rows = self.tables["pipelines"][0] | self.tables["command_counters"][0] | self.commands[0]
+        vars(self).update(first_rows | measured.run)
+
+
+def time_on(trace, chip="m3", scheduler_class=None, memory_levels=None, **overrides):
+    chip = load_chip(chip, overrides)
+    return Result(trace, measure(trace, chip, replay(trace, chip, scheduler_class, memory_levels)))
+
+
+def line_of(source, text):
+    (number,) = (number for number, line in enumerate(source.splitlines(), 1) if text in line)
+    return number
