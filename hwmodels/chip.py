@@ -12,7 +12,7 @@ PS_PER_NS = 1000
 
 
 def _amount(unit: str, description: str, at_most: float = 1e6) -> Any:
-    return Field(gt=0, le=at_most, description=description, json_schema_extra={"unit": unit})
+    return Field(gt=1e-6, le=at_most, description=description, json_schema_extra={"unit": unit})
 
 
 def _delay(unit: str, description: str) -> Any:

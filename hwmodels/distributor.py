@@ -7,6 +7,7 @@ arbitrates between its channels is not published.
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
+import numpy as np
 import simpy
 
 from hwmodels.activity import Unit
@@ -66,10 +67,10 @@ class Distributor:
 
     def _choose(self, index: int, count: int, room: list[int]) -> int | None:
         core = self._scheduler.place(index, count, room) if any(room) else None
-        if core is not None and core not in range(len(room)):
+        if core is not None and not (isinstance(core, int | np.integer) and 0 <= core < len(room)):
             name = type(self._scheduler).__name__
             raise ModelError(f"{name}.place chose core {core!r}, but the cores are 0 to {len(room) - 1}")
-        return int(core) if core is not None and room[int(core)] else None
+        return int(core) if core is not None and room[core] else None
 
     def _update(self, cores: Iterable[Core]) -> None:
         for claim in self._claims.values():

@@ -1,6 +1,6 @@
 """The public protocol through which a user's own class takes the place of the LLC or the SLC."""
 
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -31,40 +31,46 @@ class CustomLevel:
     """Speaks packed requests on behalf of a `MemoryLevel`. Written lines are counted when they leave it."""
 
     def __init__(self, level: MemoryLevel, first_column: Traffic) -> None:
-        self._level, self._first_column = level, first_column
+        self._level, self._name, self._first_column = level, type(level).__name__, first_column
 
     def access(self, requests: Requests, log: TrafficLog) -> Requests:
         if len(requests) == 0:
             return requests
         kinds = requests & packed.KIND_MASK
-        hits, evicted = self._level.access(requests >> packed.LINE_SHIFT, kinds != packed.LOAD)
-        if np.shape(hits) != requests.shape:
-            name = type(self._level).__name__
-            raise ModelError(
-                f"{name}.access was given {len(requests)} lines, but gave {np.size(hits)} hit flags"
-            )
-        fetches = requests[~np.asarray(hits, np.bool_) & (kinds != packed.STORE)] & ~packed.KIND_MASK
+        answer = self._level.access(requests >> packed.LINE_SHIFT, kinds != packed.LOAD)
+        if not (isinstance(answer, tuple | list) and len(answer) == 2 and np.ndim(answer[0]) == 1):
+            raise ModelError(f"{self._name}.access must give a pair: the hit flags, and the evicted lines")
+        hits, lines = np.asarray(answer[0], np.bool_), self._lines_from(answer[1], "access")
+        if len(hits) != len(requests):
+            raise ModelError(f"{self._name}.access was given {len(requests)} lines, but gave {len(hits)} hit flags")
+        fetchers = np.flatnonzero(~hits & (kinds != packed.STORE))
+        fetches = requests[fetchers] & ~packed.KIND_MASK
         # The protocol does not say which access evicted a line, so the accesses share them evenly.
-        lines = np.asarray(evicted, np.int64)
-        causes = requests[np.arange(len(lines)) * len(requests) // max(len(lines), 1)]
-        write_backs = (
-            lines << packed.LINE_SHIFT | causes & (packed.TAG_MASK ^ packed.KIND_MASK) | packed.STORE
-        )
+        evictors = np.arange(len(lines)) * len(requests) // max(len(lines), 1)
+        tags = requests[evictors] & (packed.TAG_MASK ^ packed.KIND_MASK)
+        write_backs = lines << packed.LINE_SHIFT | tags | packed.STORE
         counted = self._count(fetches, packed.MISSES, log)
         steps = counted >> packed.STEP_SHIFT & packed.STEP_MASK
         log.recent[self._first_column + packed.MISS_STEPS] += np.count_nonzero(np.diff(steps, prepend=-1))
         self._count(write_backs, packed.DIRTIED, log)
         self._count(write_backs, packed.WRITTEN_BACK, log)
-        return np.concatenate([write_backs, fetches])
+        order = np.argsort(np.concatenate([evictors, fetchers]), kind="stable")
+        return np.concatenate([write_backs, fetches])[order]
 
     def flush(self, log: TrafficLog) -> NDArray[np.int64]:
-        lines = np.asarray(self._level.flush(), np.int64)
+        lines = self._lines_from(self._level.flush(), "flush")
         log.recent[self._first_column + packed.DIRTIED] += len(lines)
         return lines
 
     def is_consistent(self) -> bool:
         """Its contents are its own affair."""
         return True
+
+    def _lines_from(self, answer: Any, method: str) -> NDArray[np.int64]:
+        try:
+            return np.fromiter(answer, np.int64)
+        except (TypeError, ValueError) as error:
+            raise ModelError(f"{self._name}.{method} must give line numbers, not {answer!r:.60}") from error
 
     def _count(self, requests: Requests, column: int, log: TrafficLog) -> Requests:
         ports = requests >> packed.PORT_SHIFT & packed.PORT_MASK

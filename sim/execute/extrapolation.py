@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from sim.execute.kernels.popularity import count_visitors
 from sim.execute.sampling import Indices, Selection, indices_of
-from sim.execute.trace import BLOCK_BYTES, EXTRAPOLATION, Movement, Recording, Sample, Size, Table
+from sim.execute.trace import BLOCK_BYTES, EXTRAPOLATION, POPULAR, Movement, Recording, Sample, Size, Table
 
 _MOST_WITNESSES = 1024
 _LEAST_SHARE_PREDICTED = 0.5  # of the steps between threadgroups; the others may cross a wrap
@@ -21,7 +21,7 @@ def extrapolate(recording: Recording, ports: Table, selection: Selection, grid: 
     _find_ranges(table, recording, keys)
     _find_movements(table, recording, keys, selection.positions, grid)
     is_complete = len(selection.positions) == np.prod(grid)
-    is_popular = np.zeros(0, np.bool_) if is_complete else _find_popular_blocks(table, ports, recording)
+    popularity = _find_popular_blocks(table, ports[: 0 if is_complete else None], recording)
     x_cells, y_cells, z_cells = selection.cells
     return Sample(
         x_cells,
@@ -29,8 +29,7 @@ def extrapolate(recording: Recording, ports: Table, selection: Selection, grid: 
         z_cells,
         selection.templates,
         selection.positions,
-        table,
-        is_popular,
+        table, *popularity,
         np.zeros(0, np.int64),
     )
 
@@ -104,19 +103,27 @@ def _fit(positions: Indices, anchors: Indices, grid: Size) -> tuple[Movement, ND
     return Movement.SCATTERS, np.zeros(3), False
 
 
-def _find_popular_blocks(table: Table, ports: Table, recording: Recording) -> NDArray[np.bool_]:
-    """Blocks that far more threadgroups used than chance explains. A region's sites are pooled."""
+def _find_popular_blocks(table: Table, ports: Table, recording: Recording) -> tuple[NDArray[np.int32], Table]:
+    """Blocks that far more threadgroups used than chance explains. A region's ports are pooled."""
     spans, end = [], 0
     for region in np.unique(ports["region"]):
         scatters = (ports["region"] == region) & (table["movement"] == Movement.SCATTERS)
         if scatters.any():
             low, high = table["low"][scatters].min(), table["high"][scatters].max()
             table["first"][scatters] = end + (table["low"][scatters] - low) // BLOCK_BYTES
-            spans.append(slice(end, end := end + (high - low) // BLOCK_BYTES))
-    visitors = np.zeros(end, np.int32)
-    count_visitors(recording, table, visitors, np.full(end, -1, np.int32))
-    is_popular = np.zeros(end, np.bool_)
-    for span in spans:
-        mean = visitors[span].mean()
-        is_popular[span] = visitors[span] > mean + 4 * np.sqrt(mean) + 2
-    return is_popular
+            spans.append((low, slice(end, end := end + (high - low) // BLOCK_BYTES)))
+    visitors, rows = np.zeros(end, np.int32), np.full(end, -1, np.int32)
+    count_visitors(recording, table, visitors, rows.copy())
+    popular = np.zeros(0, POPULAR)
+    for low, span in spans:
+        counts = visitors[span]
+        blocks = np.flatnonzero(counts > counts.mean() + 4 * np.sqrt(counts.mean()) + 2)
+        blocks = blocks[np.argsort(-counts[blocks], kind="stable")]
+        rows[span][blocks] = len(popular) + np.arange(len(blocks))
+        # Peers are those whose ranks lie between the same two powers of two.
+        band = 1 << np.log2(np.arange(len(blocks)) + 1).astype(np.int64)
+        own = np.zeros(len(blocks), POPULAR)
+        own["start"], own["first_peer"] = low + blocks * BLOCK_BYTES, len(popular) + band - 1
+        own["peers"] = np.minimum(band, len(blocks) + 1 - band)
+        popular = np.concatenate([popular, own])
+    return rows, popular

@@ -14,6 +14,7 @@ from sim.execute.trace import (
     EXTRAPOLATION,
     PATH_ENTRY,
     PATTERN,
+    POPULAR,
     PORT,
     SPAN,
     STREAM,
@@ -105,7 +106,7 @@ def whole_sample(units: int, ports: int) -> Sample:
         row.reshape(1, 1, -1),
         positions,
         rules,
-        np.zeros(0, np.bool_),
+        np.zeros(0, np.int32), np.zeros(0, POPULAR),
         np.zeros(0, np.int64),
     )
 

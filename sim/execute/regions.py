@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from sim.compiler.program import Program, RegionKind
+from sim.errors import MetalLimitError
 from sim.execute.kernels.state import Space
 from sim.execute.memory import Memory
 from sim.workload.arguments import Argument, BufferArgument, BytesArgument, ThreadgroupArgument
@@ -11,6 +12,7 @@ from sim.workload.textures import TextureView
 
 _TILE_UNIT_BYTES = 16
 _PARAMETER_BUFFER_BYTES = 1 << 32
+_MOST_STACK_BYTES = 1 << 20
 
 
 @dataclass(frozen=True)
@@ -60,6 +62,11 @@ def bind_regions(program: Program, arguments: Sequence[Argument], memory: Memory
             start = _tile_end(bound) + -_tile_end(bound) % region.alignment_bytes
             bound.append(BoundRegion(f"threadgroup memory {name}", Space.TILE, size_bytes, start))
         elif region.kind is RegionKind.STACK:
+            if region.size_bytes > _MOST_STACK_BYTES:
+                raise MetalLimitError(
+                    f"variable {name} of '{program.name}' takes {region.size_bytes:,} bytes in each thread, and "
+                    f"tilesim allows {_MOST_STACK_BYTES:,}"
+                )
             bound.append(BoundRegion(f"the thread's variable {name}", Space.STACK, region.size_bytes))
         elif region.kind is RegionKind.CONSTANT_DATA:
             bound.append(BoundRegion(f"constant {name}", Space.DEVICE, len(region.data), data=region.data))

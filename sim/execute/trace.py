@@ -47,7 +47,7 @@ class Movement(IntEnum):
 
     SLIDES = 0  # by so many bytes for each threadgroup along each axis
     DRIFTS = 1  # the same on average, in whole blocks
-    SCATTERS = 2  # anywhere in the range, except for blocks that many threadgroups use
+    SCATTERS = 2  # anywhere in the range; a block that many threadgroups use, to one that is as popular
     LISTED = 3  # by an amount that was found for each threadgroup, by starting it
 
 
@@ -151,6 +151,8 @@ PATH_ENTRY = record(block="i4", visits="i4", active_lanes="i4", critical_visits=
 EXTRAPOLATION = record(
     movement="i8", dx="f8", dy="f8", dz="f8", low="i8", high="i8", first="i8", is_exact="?"
 )
+# A popular block, and the rows of those that are about as popular.
+POPULAR = record(start="i8", first_peer="i8", peers="i8")
 
 
 class Recording(NamedTuple):
@@ -174,7 +176,8 @@ class Sample(NamedTuple):
     templates: NDArray[np.int32]  # [z, y, x] of the cell -> executed threadgroup
     positions: NDArray[np.int64]  # executed threadgroup -> its x, y and z in the grid
     extrapolations: Table  # for each port
-    is_popular: NDArray[np.bool_]  # for each block of a range that scatters, from its `first` on
+    popular_rows: NDArray[np.int32]  # for each block of a range that scatters, from its `first` on; or -1
+    popular: Table
     listed_shifts: NDArray[np.int64]  # for each threadgroup, from a listed port's `first` on
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from sim.execute.trace import Stage, StageKind, Trace
 
 _LEAST_STRETCHES, _MOST_STRETCHES = 1_000, 12_000
-_LEAST_SEGMENTS, _MOST_SEGMENTS = 4e6, 32e6
+_LEAST_SEGMENTS, _MOST_SEGMENTS = 4e6, 14e6
 # Shared among a workload's distinct dispatches and blits, or among the stages of all its render passes.
 _COMPUTE_STRETCHES, _RENDER_STRETCHES, _SEGMENTS = 100_000, 14_000, 200e6
 

@@ -98,8 +98,8 @@ class RunningEncoder:
         stage, distributor, launch_ps = self._trace.stages[number], self._gpu.distributor, int(self._env.now)
         key = self._repeats.arrive(stage) if self._repeats else None
         repeats = self._repeats if may_run_alone and distributor.in_flight == 0 else None
-        if repeats and key in repeats.steady:
-            duration_ps, outcome = repeats.steady[key]
+        if repeats and (steady := repeats.recall(key)):
+            duration_ps, outcome = steady
             self._gpu.pass_over(stage)
             handed_out.succeed()
             yield self._env.timeout(duration_ps)

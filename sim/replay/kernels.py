@@ -53,6 +53,17 @@ def _shift_bytes(rule: Any, listed: Integers, threadgroup: int, dx: int, dy: int
 
 
 @inlined_kernel
+def _moved(start: int, shift: int, rule: Any, popular_rows: NDArray[np.int32], popular: Table) -> int:
+    if rule.movement == Movement.SCATTERS:
+        row = popular_rows[rule.first + (start - rule.low) // BLOCK_BYTES]
+        if row >= 0:
+            own = popular[row]
+            peer = popular[own.first_peer + (row - own.first_peer + shift // BLOCK_BYTES) % own.peers]
+            return int(start - own.start + peer.start)
+    return int(start + shift - (rule.high - rule.low if start + shift >= rule.high else 0))
+
+
+@inlined_kernel
 def _repeats_an_earlier_stream(streams: Table, first: int, index: int) -> bool:
     """Whether one of the few streams before this one is the same, as when SIMD groups share a row."""
     stream = streams[index]
@@ -128,11 +139,8 @@ def _expand_stretch(
                 for run_index in range(pattern.first_run, pattern.first_run + pattern.run_count):
                     run = recording.runs[run_index]
                     start = base + (run >> RUN_LENGTH_BITS)
-                    if shift and not (
-                        rule.movement == Movement.SCATTERS
-                        and sample.is_popular[rule.first + (start - rule.low) // BLOCK_BYTES]
-                    ):
-                        start += shift - (rule.high - rule.low if start + shift >= rule.high else 0)
+                    if shift:
+                        start = _moved(start, shift, rule, sample.popular_rows, sample.popular)
                     start += addresses[stream.port]
                     for line in range(
                         start >> line_shift, ((start + (run & _RUN_LENGTH_MASK) - 1) >> line_shift) + 1

@@ -2,29 +2,55 @@
 
 from collections import deque
 from collections.abc import Hashable
+from dataclasses import dataclass
 
-from sim.execute.trace import Stage
+from sim.execute.trace import Stage, StageTrace
 from sim.replay.accounts import Outcome
 from sim.replay.budget import identity_of
 
 _STAGES_OF_HISTORY = 2
 _STEADY_TOLERANCE = 0.01
+# A steady stage is simulated again after this many repeats, and then after ever more: the caches may fill.
+_FIRST_TRUST, _TRUST_GROWTH = 16, 4
+
+
+@dataclass
+class _Record:
+    duration_ps: int
+    outcome: Outcome
+    trust: int = 0
+    repeats_left: int = 0
 
 
 class Repeats:
-    """A stage is steady once it has run alone twice, after the same stages and for the same time."""
+    """A stage is steady once it has run alone twice, in like circumstances and for the same time."""
 
     def __init__(self) -> None:
         self._recent: deque[Hashable] = deque(maxlen=_STAGES_OF_HISTORY + 1)
-        self._latest_ps: dict[Hashable, int] = {}
-        self.steady: dict[Hashable, tuple[int, Outcome]] = {}
+        self._records: dict[Hashable, _Record] = {}
+        self._last_of_trace: dict[StageTrace, Stage] = {}
+        self._last_arrival: dict[Hashable, int] = {}
+        self._arrivals = 0
 
     def arrive(self, stage: Stage) -> Hashable:
-        """Gives the key of this stage, in these circumstances."""
-        self._recent.append(identity_of(stage))
+        """Gives its circumstances: how far its addresses have moved, and roughly how long ago they were used."""
+        self._arrivals += 1
+        moved = stage.addresses - self._last_of_trace.get(stage.trace, stage).addresses
+        last = self._last_arrival.get(identity_of(stage))
+        age = None if last is None else (self._arrivals - last).bit_length()
+        self._last_of_trace[stage.trace], self._last_arrival[identity_of(stage)] = stage, self._arrivals
+        self._recent.append((stage.trace, moved.tobytes(), age))
         return tuple(self._recent)
 
-    def note(self, key: Hashable, duration_ps: int, outcome: Outcome) -> None:
-        if abs(duration_ps - self._latest_ps.get(key, 0)) <= _STEADY_TOLERANCE * duration_ps:
-            self.steady[key] = duration_ps, outcome
-        self._latest_ps[key] = duration_ps
+    def recall(self, circumstances: Hashable) -> tuple[int, Outcome] | None:
+        record = self._records.get(circumstances)
+        if record is None or record.repeats_left == 0:
+            return None
+        record.repeats_left -= 1
+        return record.duration_ps, record.outcome
+
+    def note(self, circumstances: Hashable, duration_ps: int, outcome: Outcome) -> None:
+        last, trust = self._records.get(circumstances), 0
+        if last and abs(duration_ps - last.duration_ps) <= _STEADY_TOLERANCE * duration_ps:
+            trust = last.trust * _TRUST_GROWTH or _FIRST_TRUST
+        self._records[circumstances] = _Record(duration_ps, outcome, trust, trust)

@@ -8,6 +8,7 @@ from sim.execute.trace import (
     EXTRAPOLATION,
     PATH_ENTRY,
     PATTERN,
+    POPULAR,
     SPAN,
     STREAM,
     STRETCH,
@@ -29,7 +30,7 @@ def compile_kernels() -> None:
     recording = Recording(
         *(np.zeros(0, kind) for kind in (SPAN, STRETCH, STREAM, PATTERN, np.int64, SPAN, PATH_ENTRY))
     )
-    sample = Sample(cells, cells, cells, cube.astype(np.int32), table, rules, np.zeros(0, np.bool_), flat)
+    sample = Sample(cells, cells, cells, cube.astype(np.int32), table, rules, cells, np.zeros(0, POPULAR), flat)
     run_threadgroups(np.zeros(1, state.MACHINE))
     count_visitors(recording, rules, cells, cells)
     expand(read_only(recording), read_only(sample), flat, np.zeros(1, WALK), flat, table, table, flat)
