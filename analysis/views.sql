@@ -22,6 +22,7 @@ CREATE VIEW encoders AS FROM stored.encoders SEMI JOIN stored.run_keys USING (ru
 CREATE VIEW commands AS FROM stored.commands SEMI JOIN stored.run_keys USING (run_id);
 CREATE VIEW encoder_counters AS FROM stored.encoder_counters SEMI JOIN stored.run_keys USING (run_id);
 CREATE VIEW command_counters AS FROM stored.command_counters SEMI JOIN stored.run_keys USING (run_id);
+CREATE VIEW command_resources AS FROM stored.command_resources SEMI JOIN stored.run_keys USING (run_id);
 CREATE VIEW pipelines AS FROM stored.pipelines SEMI JOIN stored.run_keys USING (run_id);
 CREATE VIEW counter_catalog AS FROM stored.counter_catalog;
 

@@ -9,10 +9,11 @@ from hwmodels.operations import OperationClass
 SIMD_WIDTH = 32
 KIB = 1024
 PS_PER_NS = 1000
+_LEAST_RATE = 0.001
 
 
 def _amount(unit: str, description: str, at_most: float = 1e6) -> Any:
-    return Field(gt=1e-6, le=at_most, description=description, json_schema_extra={"unit": unit})
+    return Field(gt=0, le=at_most, description=description, json_schema_extra={"unit": unit})
 
 
 def _delay(unit: str, description: str) -> Any:
@@ -159,7 +160,16 @@ class Chip(BaseModel):
     tile_launch_ns: float = _delay("ns", "A core's least time between tiles")
 
     @model_validator(mode="after")
-    def _check_cache_geometry(self) -> Self:
+    def _check_rates_and_caches(self) -> Self:
+        for field in (
+            "clock_mhz",
+            "dram_gb_s",
+            "llc_bytes_per_cycle",
+            "dram_efficiency",
+            "slc_bandwidth_ratio",
+        ):
+            if getattr(self, field) < _LEAST_RATE:
+                raise ValueError(f"{field} must be at least {_LEAST_RATE}")
         line = self.llc_line_bytes
         if line < 16 or line & (line - 1):
             raise ValueError(f"llc_line_bytes must be a power of two and at least 16, not {line}")

@@ -42,7 +42,9 @@ class CustomLevel:
             raise ModelError(f"{self._name}.access must give a pair: the hit flags, and the evicted lines")
         hits, lines = np.asarray(answer[0], np.bool_), self._lines_from(answer[1], "access")
         if len(hits) != len(requests):
-            raise ModelError(f"{self._name}.access was given {len(requests)} lines, but gave {len(hits)} hit flags")
+            raise ModelError(
+                f"{self._name}.access was given {len(requests)} lines, but gave {len(hits)} hit flags"
+            )
         fetchers = np.flatnonzero(~hits & (kinds != packed.STORE))
         fetches = requests[fetchers] & ~packed.KIND_MASK
         # The protocol does not say which access evicted a line, so the accesses share them evenly.

@@ -8,7 +8,7 @@ from sim.execute.trace import Execution, Trace
 from sim.jit import EXECUTE_SOURCES, REPLAY_SOURCES, is_compiled
 from sim.workload.model import Workload
 
-__all__ = ["Profile", "execute", "needs_compiling", "profile_of", "trace_of"]
+__all__ = ["Profile", "execute", "keeping_changes_trace", "needs_compiling", "profile_of", "trace_of"]
 
 
 def execute(
@@ -27,6 +27,15 @@ def trace_of(workload: Workload, exact: bool = False, profile: Profile | None = 
         return execute(workload, exact, (), profile).trace
     key = digest(workload.digest, repr(profile), source_digest("sim", "hwmodels/operations.py"))
     return cached("traces", key, lambda: execute(workload, profile=profile).trace)
+
+
+def keeping_changes_trace(workload: Workload, keep: Collection[str]) -> bool:
+    """Whether it makes a dispatch run in full that would have been sampled."""
+    from sim.execute.dependence import must_run_in_full
+    from sim.execute.memory import Memory
+
+    memory = Memory(workload)
+    return must_run_in_full(memory, memory.named(keep)) != must_run_in_full(memory, ())
 
 
 def needs_compiling() -> bool:

@@ -29,7 +29,8 @@ def extrapolate(recording: Recording, ports: Table, selection: Selection, grid: 
         z_cells,
         selection.templates,
         selection.positions,
-        table, *popularity,
+        table,
+        *popularity,
         np.zeros(0, np.int64),
     )
 

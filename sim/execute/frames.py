@@ -17,8 +17,7 @@ from sim.workload.model import Pipeline, Workload
 
 def execute_frames(workload: Workload, exact: bool, keep: Collection[str], profile: Profile) -> Execution:
     memory, schedule = Memory(workload), workload.schedule
-    names = [buffer.name for buffer in workload.buffers] + [texture.name for texture in workload.textures]
-    kept = {resource: name for resource, name in enumerate(names) if name in keep}
+    kept, resources = memory.named(keep), len(workload.buffers) + len(workload.textures)
     in_full = must_run_in_full(memory, kept)
     runner, lineage = EncoderRunner(memory, profile), Lineage()
     traces: dict[int, EncoderTrace] = {}
@@ -38,7 +37,7 @@ def execute_frames(workload: Workload, exact: bool, keep: Collection[str], profi
         traces.update(zip(numbers, last_traces, strict=True))
         last_origins, last_in_full = origins, frame_in_full
     trace = Trace(
-        resources=tuple(_describe(memory, resource) for resource in range(len(names))),
+        resources=tuple(_describe(memory, resource) for resource in range(resources)),
         pipelines=tuple(map(_pipeline_trace, workload.pipelines)),
         schedule=schedule,
         encoders=tuple(traces[number] for number in range(len(traces))),

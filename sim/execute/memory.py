@@ -1,6 +1,6 @@
 """A workload's resources while it executes: their contents, and their places in the GPU's address space."""
 
-from collections.abc import Hashable
+from collections.abc import Collection, Hashable
 
 import numpy as np
 from numpy.typing import NDArray
@@ -27,6 +27,11 @@ class Memory:
         if index not in self._buffers:
             self._buffers[index] = self.workload.buffers[index].contents.make()
         return self._buffers[index]
+
+    def named(self, names: Collection[str]) -> dict[int, str]:
+        """The resources that have these names."""
+        everything = (*self.workload.buffers, *self.workload.textures)
+        return {resource: each.name for resource, each in enumerate(everything) if each.name in names}
 
     def resource_of(self, argument: BufferArgument | TextureView) -> int:
         return (

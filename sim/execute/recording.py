@@ -106,7 +106,8 @@ def whole_sample(units: int, ports: int) -> Sample:
         row.reshape(1, 1, -1),
         positions,
         rules,
-        np.zeros(0, np.int32), np.zeros(0, POPULAR),
+        np.zeros(0, np.int32),
+        np.zeros(0, POPULAR),
         np.zeros(0, np.int64),
     )
 

@@ -1,5 +1,6 @@
 """How much of each stage is simulated in full, before replay fast-forwards through the rest."""
 
+from collections import Counter
 from collections.abc import Hashable
 from dataclasses import dataclass
 
@@ -9,8 +10,9 @@ from sim.execute.trace import Stage, StageKind, Trace
 
 _LEAST_STRETCHES, _MOST_STRETCHES = 1_000, 12_000
 _LEAST_SEGMENTS, _MOST_SEGMENTS = 4e6, 14e6
+_RUNS_UNTIL_STEADY = 5
 # Shared among a workload's distinct dispatches and blits, or among the stages of all its render passes.
-_COMPUTE_STRETCHES, _RENDER_STRETCHES, _SEGMENTS = 100_000, 14_000, 200e6
+_COMPUTE_STRETCHES, _RENDER_STRETCHES, _SEGMENTS = 36_000, 14_000, 200e6
 
 
 @dataclass(frozen=True)
@@ -31,7 +33,8 @@ def budgets_of(trace: Trace) -> dict[StageKind, Budget]:
     stages, rendering = trace.stages, (StageKind.VERTEX, StageKind.FRAGMENT)
     # Render stages overlap, so none is ever steady enough to be passed over.
     render_stages = sum(stage.trace.kind in rendering for stage in stages)
-    others = len({identity_of(stage) for stage in stages if stage.trace.kind not in rendering})
+    repeats = Counter(identity_of(stage) for stage in stages if stage.trace.kind not in rendering)
+    others = sum(min(count, _RUNS_UNTIL_STEADY) for count in repeats.values())
     segments = np.clip(_SEGMENTS / max(render_stages + others, 1), _LEAST_SEGMENTS, _MOST_SEGMENTS)
     shares = {
         kind: _RENDER_STRETCHES / max(render_stages, 1)

@@ -30,7 +30,9 @@ def compile_kernels() -> None:
     recording = Recording(
         *(np.zeros(0, kind) for kind in (SPAN, STRETCH, STREAM, PATTERN, np.int64, SPAN, PATH_ENTRY))
     )
-    sample = Sample(cells, cells, cells, cube.astype(np.int32), table, rules, cells, np.zeros(0, POPULAR), flat)
+    sample = Sample(
+        cells, cells, cells, cube.astype(np.int32), table, rules, cells, np.zeros(0, POPULAR), flat
+    )
     run_threadgroups(np.zeros(1, state.MACHINE))
     count_visitors(recording, rules, cells, cells)
     expand(read_only(recording), read_only(sample), flat, np.zeros(1, WALK), flat, table, table, flat)

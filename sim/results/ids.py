@@ -9,12 +9,16 @@ _ID_DIGITS = 32
 # Planning and storing are left out, since they change no result.
 _MODEL_SOURCES = (
     "hwmodels",
+    "scenarios/formats.py",
     "sim/compiler",
     "sim/execute",
     "sim/replay",
     "sim/results/counters.py",
     "sim/results/measured.py",
     "sim/results/measured_schemas.py",
+    "sim/results/readings.py",
+    "sim/results/shader_rows.py",
+    "sim/results/work_rows.py",
     "sim/workload",
 )
 
