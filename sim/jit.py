@@ -66,6 +66,27 @@ def linked_kernel(
     return decorate
 
 
+def separate_kernel(sources: tuple[str, ...], *records: Any) -> Callable[[_Function], _Function]:
+    """A linked kernel that is compiled when it is defined, and that kernels call by its name.
+
+    It takes records of these types and then integers, and gives an integer or nothing.
+    """
+
+    def decorate(function: _Function) -> _Function:
+        import numba
+        from llvmlite.binding import add_symbol
+
+        integers = [numba.int64] * (function.__code__.co_argcount - len(records))
+        result = numba.none if function.__annotations__["return"] is None else numba.int64
+        signature = result(*map(numba.from_dtype, records), *integers)
+        symbol = f"{function.__module__}.{function.__name__}"
+        # Numba keeps the machine code for as long as the process lasts.
+        add_symbol(symbol, linked_kernel(sources, signature)(function)())
+        return cast("_Function", numba.types.ExternalFunction(symbol, signature))
+
+    return decorate
+
+
 @contextmanager
 def _cached_with(sources: tuple[str, ...]) -> Iterator[None]:
     import numba

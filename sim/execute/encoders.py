@@ -59,7 +59,7 @@ class EncoderRunner:
     # The other kinds import their kernels when they are first needed, which spares compute work the time.
 
     def _render(self, encoder: RenderPass, blank: EncoderTrace) -> EncoderTrace:
-        from sim.execute.render import run_render_pass
+        from sim.execute.render.passes import run_render_pass
 
         tile_size, parameter_bytes = self._tile_sizes[id(encoder)], self._profile.parameter_buffer_bytes
         stages = run_render_pass(encoder, self._encodings, self._memory, tile_size, parameter_bytes)

@@ -1,0 +1,1 @@
+"""Render passes, executed as a tile-based deferred GPU does. `passes.run_render_pass` is the way in."""

@@ -1,0 +1,107 @@
+"""Where a pass's attachments lie in a tile, and what is loaded and stored around each render."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from scenarios.metal import LoadAction, ResolveFilter, StorageMode, StoreAction
+from sim.errors import ExecutionError
+from sim.execute.memory import Memory
+from sim.execute.regions import BoundRegion, region_of
+from sim.execute.render.kernels.layout import NONE, PLANE_BYTES, Aspect
+from sim.execute.render.tables import Row, Tables
+from sim.workload.passes import Attachment, RenderPass
+from sim.workload.textures import TextureView
+
+# A sample's planes. The first three are there whatever is attached.
+DEPTH_PLANE, STENCIL_PLANE, PENDING_PLANE, _FIRST_COLOR_PLANE = (index * PLANE_BYTES for index in range(4))
+_COLOR_BYTES = 4 * PLANE_BYTES
+_STORING = (StoreAction.STORE, StoreAction.STORE_AND_MULTISAMPLE_RESOLVE)
+_RESOLVING = (StoreAction.MULTISAMPLE_RESOLVE, StoreAction.STORE_AND_MULTISAMPLE_RESOLVE)
+
+
+@dataclass(frozen=True)
+class Placed:
+    attachment: Attachment
+    name: str
+    aspect: Aspect
+    plane: int
+    view: TextureView  # of this aspect alone
+    resolve: TextureView | None
+    descriptor: int
+
+
+class Attachments:
+    def __init__(self, render_pass: RenderPass, memory: Memory) -> None:
+        self._pass, self._memory = render_pass, memory
+        self.colors: dict[int, Placed] = {}
+        self.sample_bytes = _FIRST_COLOR_PLANE
+        for index, color in enumerate(render_pass.colors):
+            if color:
+                aspect = (
+                    Aspect.REAL_COLOR if color.view.format.shader_type == "float" else Aspect.INTEGER_COLOR
+                )
+                self.colors[index] = self._place(
+                    color, f"colour attachment {index}", aspect, self.sample_bytes
+                )
+                self.sample_bytes += _COLOR_BYTES
+        depth, stencil = render_pass.depth, render_pass.stencil
+        self.depth = self._place(depth, "the depth attachment", Aspect.DEPTH, DEPTH_PLANE) if depth else None
+        self.stencil = (
+            self._place(stencil, "the stencil attachment", Aspect.STENCIL, STENCIL_PLANE) if stencil else None
+        )
+        self._all = [placed for placed in (*self.colors.values(), self.stencil, self.depth) if placed]
+
+    def actions(self, tables: Tables, is_first: bool, is_last: bool) -> tuple[list[Row], list[BoundRegion]]:
+        """ATTACHMENT rows, and the regions that they name. Between partial renders, everything is kept."""
+        regions: list[BoundRegion] = []
+
+        def region(view: TextureView | None, name: str, is_needed: bool) -> int:
+            if view is None or not is_needed:
+                return NONE
+            regions.append(region_of(view, name, self._memory))
+            return len(regions) - 1
+
+        rows: list[Row] = []
+        for placed in self._all:
+            name, load, store = placed.name, placed.attachment.load, placed.attachment.store
+            clear = placed.attachment.clear if load is LoadAction.CLEAR else (0, 0, 0, 0)
+            is_real = placed.aspect in (Aspect.REAL_COLOR, Aspect.DEPTH)
+            words = np.array(clear, np.float32) if is_real else np.array(clear, np.int64).astype(np.uint32)
+            rows.append(
+                {
+                    "aspect": placed.aspect,
+                    "plane": placed.plane,
+                    "planes": 4 if placed.aspect < Aspect.DEPTH else 1,
+                    "descriptor": placed.descriptor,
+                    "clear": tables.keep(words & 0xFF if placed.aspect is Aspect.STENCIL else words),
+                    "load_region": region(placed.view, name, load is LoadAction.LOAD or not is_first),
+                    "store_region": region(placed.view, name, store in _STORING or not is_last),
+                    "resolve_region": region(placed.resolve, name, store in _RESOLVING and is_last),
+                    "filter": self._filter_of(placed),
+                }
+            )
+        return rows, regions
+
+    def check_can_spill(self, parameter_buffer_bytes: int) -> None:
+        for placed in self._all:
+            texture = self._memory.workload.textures[placed.view.texture]
+            if texture.storage is StorageMode.MEMORYLESS:
+                raise ExecutionError(
+                    f"{self._pass.place}: the geometry of '{self._pass.label}' overflows the parameter buffer "
+                    f"({parameter_buffer_bytes / 2**20:g} MiB), and a partial render cannot store {placed.name}, "
+                    f"'{texture.name}', which is memoryless. Draw less in one pass, or make it private"
+                )
+
+    def _place(self, attachment: Attachment, name: str, aspect: Aspect, plane: int) -> Placed:
+        textures, part = self._memory.textures, -1 if aspect is Aspect.STENCIL else 0
+        view = textures.plane_views(attachment.view)[part]
+        resolve = textures.plane_views(attachment.resolve)[part] if attachment.resolve else None
+        return Placed(attachment, name, aspect, plane, view, resolve, textures.describe(view))
+
+    def _filter_of(self, placed: Placed) -> ResolveFilter:
+        """By which depth a sample is chosen."""
+        own = placed.attachment.resolve_filter
+        if own is ResolveFilter.DEPTH_RESOLVED_SAMPLE and self.depth:
+            return self.depth.attachment.resolve_filter
+        return own if placed.aspect is Aspect.DEPTH else ResolveFilter.SAMPLE0

@@ -1,0 +1,188 @@
+"""A pass's draws, as commands of its two stages and as the table that the kernels read."""
+
+import math
+from collections.abc import Hashable, Sequence
+
+import numpy as np
+
+from scenarios.metal import PrimitiveType, StepFunction
+from sim.compiler.signature import Meaning, Slot
+from sim.errors import ExecutionError
+from sim.execute.encoding import Encoding
+from sim.execute.machine import BoundCommand
+from sim.execute.memory import Memory
+from sim.execute.regions import PARAMETER_BUFFER, BoundRegion, bind_regions, region_of
+from sim.execute.render.kernels.layout import DRAW, STATE, VERTEX_INPUT, Shading, VertexSource
+from sim.execute.render.states import StateBuilder, inputs_of
+from sim.execute.render.tables import Row, Tables, table_of
+from sim.workload.arguments import BufferArgument, BytesArgument
+from sim.workload.passes import Draw, VertexAttribute
+
+_CORNERS = {
+    PrimitiveType.POINT: 1,
+    PrimitiveType.LINE: 2,
+    PrimitiveType.LINE_STRIP: 2,
+    PrimitiveType.TRIANGLE: 3,
+    PrimitiveType.TRIANGLE_STRIP: 3,
+}
+_STRIPS = (PrimitiveType.LINE_STRIP, PrimitiveType.TRIANGLE_STRIP)
+
+
+class Draws:
+    def __init__(
+        self,
+        draws: Sequence[Draw],
+        encodings: Sequence[Encoding],
+        states: StateBuilder,
+        memory: Memory,
+        tables: Tables,
+    ) -> None:
+        self._draws, self._encodings, self._builder = draws, encodings, states
+        self._memory, self._tables = memory, tables
+        self._states: dict[Hashable, tuple[int, Row]] = {}
+        self.vertex_commands: list[BoundCommand] = []
+        self.fragment_commands: list[BoundCommand] = []
+        self.table = table_of(DRAW, [self._add(draw) for draw in draws])
+        self.most_output_words = int(
+            max((row["output_words"] for _, row in self._states.values()), default=0)
+        )
+
+    def out_of_range(self, draw_index: int, input_index: int, element: int) -> ExecutionError:
+        draw = self._draws[draw_index]
+        slot = self._used_inputs(draw)[input_index]
+        attribute = _attribute_of(draw, slot)
+        region = region_of(attribute.source, f"attribute {slot.index}, '{slot.name}'", self._memory)
+        size_bytes = attribute.format.components * np.dtype(attribute.format.dtype).itemsize
+        held = max((region.size_bytes - size_bytes) // (attribute.stride_bytes or size_bytes) + 1, 0)
+        noun = "instance" if attribute.step is StepFunction.PER_INSTANCE else "vertex"
+        cause = "an index is out of range" if draw.indices and noun == "vertex" else "it draws too many"
+        return ExecutionError(
+            f"{draw.place}: '{draw.label}' reads {noun} {int(np.uint32(element).view(np.int32)):,} "
+            f"of {region.description}, which holds {held:,}: {cause}"
+        )
+
+    def _add(self, draw: Draw) -> Row:
+        vertex = self._encodings[draw.vertex]
+        fragment = None if draw.fragment is None else self._encodings[draw.fragment]
+        key = draw.vertex, draw.fragment, draw.state
+        if key not in self._states:
+            state = self._builder.row(vertex, fragment, draw.state)
+            self._states[key] = self._tables.add(STATE, [state]), state
+        address, state = self._states[key]
+
+        regions = bind_regions(vertex.program, draw.vertex_arguments, self._memory)
+        inputs = [self._input_row(draw, slot, regions) for slot in self._used_inputs(draw)]
+        indices = self._index_fields(draw, regions)
+        self.vertex_commands.append(
+            BoundCommand(vertex, draw.vertex, [*regions, PARAMETER_BUFFER], draw.place)
+        )
+        command = BoundCommand(None, None, [PARAMETER_BUFFER], draw.place)
+        if fragment and state["shading"] != Shading.NEVER:
+            bound = bind_regions(fragment.program, draw.fragment_arguments, self._memory)
+            command = BoundCommand(fragment, draw.fragment, [*bound, PARAMETER_BUFFER], draw.place)
+        self.fragment_commands.append(command)
+        return {
+            "state": address,
+            "corners": _CORNERS[draw.primitive],
+            "is_strip": draw.primitive in _STRIPS,
+            "count": draw.count,
+            "instances": draw.instances,
+            "first_instance": draw.first_instance,
+            "base_vertex": draw.indices.base_vertex if draw.indices else draw.first_vertex,
+            "inputs": self._tables.add(VERTEX_INPUT, inputs),
+            "input_count": len(inputs),
+            "vertex_parameters": len(regions),
+            "tile_parameters": len(command.regions) - 1,
+            **indices,
+            **_viewport_fields(draw),
+        }
+
+    def _used_inputs(self, draw: Draw) -> list[Slot]:
+        vertex = self._encodings[draw.vertex]
+        return [
+            slot
+            for slot in inputs_of(vertex)
+            if not vertex.used_inputs.isdisjoint(range(slot.first_word, slot.first_word + slot.components))
+        ]
+
+    def _source_fields(
+        self, source: BufferArgument | BytesArgument, regions: list[BoundRegion]
+    ) -> dict[str, int]:
+        """The region is the whole buffer, so that its blocks are aligned as the GPU's are."""
+        if isinstance(source, BytesArgument):
+            whole, offset_bytes, host = source, 0, np.frombuffer(source.data, np.uint8)
+            regions.append(region_of(whole, "the geometry", self._memory))
+        else:
+            offset_bytes, host = source.offset_bytes, self._memory.buffer(source.buffer)
+            regions.append(region_of(BufferArgument(source.buffer, 0), "the geometry", self._memory))
+        return {
+            "host": self._tables.keep(host),
+            "size_bytes": len(host),
+            "offset_bytes": offset_bytes,
+            "region": len(regions) - 1,
+        }
+
+    def _input_row(self, draw: Draw, slot: Slot, regions: list[BoundRegion]) -> Row:
+        if slot.meaning is not Meaning.ATTRIBUTE:
+            return {"source": VertexSource[slot.meaning.name], "word": slot.first_word}
+        attribute = _attribute_of(draw, slot)
+        dtype = np.dtype(attribute.format.dtype)
+        is_converted = dtype.kind != "f" and slot.scalar in ("float", "half")
+        return {
+            "source": VertexSource.BUFFER,
+            "word": slot.first_word,
+            "words": slot.components,
+            **self._source_fields(attribute.source, regions),
+            "stride_bytes": attribute.stride_bytes,
+            "step": attribute.step,
+            "step_rate": attribute.step_rate,
+            "components": attribute.format.components,
+            "component_bytes": dtype.itemsize,
+            "is_signed": dtype.kind == "i",
+            "is_real": dtype.kind == "f",
+            "is_normalized": attribute.format.is_normalized,
+            "scale": np.iinfo(dtype).max if attribute.format.is_normalized else is_converted,
+        }
+
+    def _index_fields(self, draw: Draw, regions: list[BoundRegion]) -> Row:
+        if draw.indices is None:
+            return {}
+        source = self._source_fields(draw.indices.source, regions)
+        held = (source["size_bytes"] - source["offset_bytes"]) // draw.indices.index_bytes
+        if draw.count > held:
+            name = self._memory.workload.buffers[draw.indices.source.buffer].name
+            raise ExecutionError(
+                f"{draw.place}: '{draw.label}' reads {draw.count:,} indices of buffer '{name}', which holds {held:,}"
+            )
+        return {
+            "indices": source["host"] + source["offset_bytes"],
+            "index_bytes": draw.indices.index_bytes,
+            "index_region": source["region"],
+            "index_offset_bytes": source["offset_bytes"],
+        }
+
+
+def _attribute_of(draw: Draw, slot: Slot) -> VertexAttribute:
+    return next(attribute for attribute in draw.attributes if attribute.index == slot.index)
+
+
+def _viewport_fields(draw: Draw) -> Row:
+    x, y, width, height, near, far = draw.viewport
+    # Geometry is clipped only to the guard band, so the viewport also acts as a scissor.
+    left, right = (math.ceil(edge - 0.5) for edge in sorted((x, x + width)))
+    top, bottom = (math.ceil(edge - 0.5) for edge in sorted((y, y + height)))
+    scissor_x, scissor_y, scissor_width, scissor_height = draw.scissor
+    return {
+        "left": max(left, scissor_x),
+        "top": max(top, scissor_y),
+        "right": min(right, scissor_x + scissor_width),
+        "bottom": min(bottom, scissor_y + scissor_height),
+        "scale_x": width / 2,
+        "scale_y": -height / 2,
+        "scale_z": far - near,
+        "offset_x": x + width / 2,
+        "offset_y": y + height / 2,
+        "offset_z": near,
+        "least_depth": min(near, far),
+        "most_depth": max(near, far),
+    }

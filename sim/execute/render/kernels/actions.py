@@ -1,0 +1,108 @@
+"""A tile's load and store actions."""
+
+from typing import Any
+
+from scenarios.metal import ResolveFilter
+from sim.execute.kernels.lanes import f32, select, splat_32, u32, write
+from sim.execute.kernels.raw import peek_i32
+from sim.execute.kernels.recorder import count
+from sim.execute.kernels.state import ALL_LANES, MACHINE
+from sim.execute.render.kernels.core import load_tile, round_color, store_tile
+from sim.execute.render.kernels.layout import (
+    FRAME,
+    NONE,
+    PLANE_BYTES,
+    RENDER_SOURCES,
+    ROW_BYTES,
+    Aspect,
+    attachment_at,
+)
+from sim.execute.render.kernels.rows import plane_of
+from sim.execute.render.kernels.stretches import work_for
+from sim.execute.trace import Statistic
+from sim.jit import inlined_kernel, separate_kernel
+
+
+@inlined_kernel
+def _extent(frame: Any) -> tuple[int, int]:
+    return min(frame.tile_width, frame.width - frame.x), min(frame.tile_height, frame.height - frame.y)
+
+
+@inlined_kernel
+def _clear(frame: Any, attachment: Any) -> None:
+    rows = frame.blend_rows
+    for channel in range(4):
+        write(rows + channel * ROW_BYTES, splat_32(peek_i32(attachment.clear + 4 * channel)), ALL_LANES)
+    if attachment.aspect != Aspect.STENCIL:
+        round_color(attachment.descriptor, rows, ROW_BYTES)
+    for sample in range(frame.samples):
+        for channel in range(attachment.planes):
+            plane = plane_of(frame, attachment.plane + channel * PLANE_BYTES, sample)
+            value = u32(rows + channel * ROW_BYTES)
+            for row in range(frame.tile_height):
+                write(plane + row * ROW_BYTES, value, ALL_LANES)
+
+
+@separate_kernel(RENDER_SOURCES, MACHINE, FRAME)
+def load_attachments(machine: Any, frame: Any) -> None:
+    width, height = _extent(frame)
+    for index in range(frame.attachment_count):
+        attachment = attachment_at(frame.attachments, index)
+        if attachment.load_region == NONE:
+            _clear(frame, attachment)
+            continue
+        work_for(machine, frame, frame.draw_count)
+        region, planes = attachment.load_region, frame.tile + attachment.plane
+        moved_bytes = load_tile(machine, region, frame.x, frame.y, width, height, planes, frame.sample_bytes)
+        count(machine, Statistic.ATTACHMENT_BYTES_LOADED, moved_bytes)
+
+
+@inlined_kernel
+def _average(frame: Any, attachment: Any) -> None:
+    for channel in range(attachment.planes):
+        for row in range(frame.tile_height):
+            place = attachment.plane + channel * PLANE_BYTES + row * ROW_BYTES
+            total = f32(frame.tile + place)
+            for sample in range(1, frame.samples):
+                total = total + f32(plane_of(frame, place, sample))
+            write(frame.tile + place, total * (1 / frame.samples), ALL_LANES)
+
+
+@inlined_kernel
+def _choose_by_depth(frame: Any, attachment: Any) -> None:
+    for place in range(0, frame.tile_height * ROW_BYTES, ROW_BYTES):
+        best, value = f32(frame.tile + frame.depth_plane + place), u32(frame.tile + attachment.plane + place)
+        for sample in range(1, frame.samples):
+            depth = f32(plane_of(frame, frame.depth_plane + place, sample))
+            is_better = depth < best if attachment.filter == ResolveFilter.MIN else depth > best
+            best = select(is_better, depth, best)
+            value = select(is_better, u32(plane_of(frame, attachment.plane + place, sample)), value)
+        write(frame.tile + attachment.plane + place, value, ALL_LANES)
+
+
+@separate_kernel(RENDER_SOURCES, MACHINE, FRAME)
+def store_attachments(machine: Any, frame: Any) -> None:
+    """A resolve overwrites sample 0, so the stencil, which may be chosen by depth, comes before the depth."""
+    work_for(machine, frame, frame.draw_count)
+    x, y, (width, height) = frame.x, frame.y, _extent(frame)
+    for index in range(frame.attachment_count):
+        attachment = attachment_at(frame.attachments, index)
+        planes, moved_bytes = frame.tile + attachment.plane, 0
+        color_pixels = width * height if attachment.aspect < Aspect.DEPTH else 0
+        if attachment.store_region != NONE:
+            moved_bytes += store_tile(
+                machine, attachment.store_region, x, y, width, height, planes, frame.sample_bytes
+            )
+            count(machine, Statistic.PIXELS_STORED, color_pixels)
+        if attachment.resolve_region != NONE:
+            if attachment.aspect == Aspect.REAL_COLOR:
+                _average(frame, attachment)
+            elif attachment.filter != ResolveFilter.SAMPLE0:
+                _choose_by_depth(frame, attachment)
+            moved_bytes += store_tile(
+                machine, attachment.resolve_region, x, y, width, height, planes, frame.sample_bytes
+            )
+            count(machine, Statistic.PIXELS_STORED, color_pixels)
+            count(machine, Statistic.PIXELS_RESOLVED, color_pixels)
+        count(machine, Statistic.ATTACHMENT_BYTES_STORED, moved_bytes)
+    count(machine, Statistic.TILES, 1)

@@ -1,0 +1,50 @@
+"""The executor's kernels that rendering calls, compiled once and apart from it."""
+
+from typing import Any
+
+from sim.execute.kernels import groups, recorder
+from sim.execute.kernels.state import MACHINE
+from sim.execute.kernels.texturing import attachments, texels
+from sim.execute.trace import FIXED_FUNCTION, Access
+from sim.jit import EXECUTE_SOURCES, separate_kernel
+
+
+@separate_kernel(EXECUTE_SOURCES, MACHINE)
+def run_group(machine: Any, mask: int, helpers: int) -> int:
+    return groups.run_group(machine, mask, helpers)
+
+
+@separate_kernel(EXECUTE_SOURCES, MACHINE)
+def record_attribute(machine: Any, region: int, blocks: int, count: int) -> None:
+    recorder.record_blocks(machine, FIXED_FUNCTION, region, Access.LOAD.value, blocks, count)
+
+
+@separate_kernel(EXECUTE_SOURCES, MACHINE)
+def record_range(machine: Any, region: int, access: int, offset: int, size_bytes: int) -> None:
+    recorder.record_range(machine, region, access, offset, size_bytes)
+
+
+@separate_kernel(EXECUTE_SOURCES, MACHINE)
+def end_stretch(machine: Any, ends_unit: int) -> None:
+    recorder.end_stretch(machine)
+    if ends_unit:
+        recorder.end_unit(machine)
+
+
+@separate_kernel(EXECUTE_SOURCES, MACHINE)
+def load_tile(
+    machine: Any, region: int, x: int, y: int, width: int, height: int, tile: int, sample_bytes: int
+) -> int:
+    return attachments.load_tile(machine, region, x, y, width, height, tile, sample_bytes)
+
+
+@separate_kernel(EXECUTE_SOURCES, MACHINE)
+def store_tile(
+    machine: Any, region: int, x: int, y: int, width: int, height: int, tile: int, sample_bytes: int
+) -> int:
+    return attachments.store_tile(machine, region, x, y, width, height, tile, sample_bytes)
+
+
+@separate_kernel(EXECUTE_SOURCES)
+def round_color(descriptor: int, rows: int, channel_bytes: int) -> None:
+    texels.round_color(descriptor, rows, channel_bytes)
