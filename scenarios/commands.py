@@ -1,187 +1,195 @@
-"""Command buffers, encoders and dispatches, with every repeat written out."""
+"""Command buffers, encoders and their commands, with every repeat written out."""
 
 import math
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
+from typing import Any, Generic, TypeVar
 
 from pydantic import BaseModel
 
-from scenarios import syntax
-from scenarios.bindings import check_binding_keys, read_bindings
+from scenarios import fields, model, render, syntax
+from scenarios.bindings import read_bindings
+from scenarios.blits import BlitEncoderKeys, read_blit
 from scenarios.expressions import REFERENCE, Scope
-from scenarios.model import CommandBuffer, ComputeEncoder, Dispatch, MemoryBarrier, Number
-from scenarios.values import check_name, read, to_count, to_number_or_flag
+from scenarios.outline import BIND_KEYS, check_outline, written_out
+from scenarios.pipelines import Pipelines
+from scenarios.resources import Resources
+from scenarios.stand_ins import StandInKeys, read_stand_in
+from scenarios.values import read, read_constants, to_text
 from tilesim_yaml import Node
 
-MAX_WRITTEN_OUT = 500_000  # passes through dispatches, encoders, command buffers and groups
-
 _Path = tuple[str | int, ...]
+_Command = TypeVar("_Command", model.Dispatch, model.Draw)
 
 
-def read_command_buffers(node: Node, buffers: Collection[str], scope: Scope) -> tuple[CommandBuffer, ...]:
-    """Encoders and command buffers that `repeat: 0` leaves empty are dropped."""
-    _check_keys(node, buffers)
-    _spend(node, scope, MAX_WRITTEN_OUT)
-    command_buffers = tuple(_Unroller(buffers).command_buffers(node, scope))
-    if not command_buffers:
-        raise node.error("there is no dispatch to run")
+class _FenceWaitKeys(BaseModel):
+    fence: fields.Text
+    before: fields.RenderStage = "vertex"
+
+
+class _FenceUpdateKeys(BaseModel):
+    fence: fields.Text
+    after: fields.RenderStage = "fragment"
+
+
+def read_command_buffers(
+    document: Node, resources: Resources, scope: Scope
+) -> tuple[model.CommandBuffer, ...]:
+    """Encoders and command buffers with nothing to do are dropped. A render pass still loads and stores."""
+    pipelines = Pipelines(document["pipelines"], scope)
+    check_outline(document, resources, scope)
+    command_buffers = tuple(_Unroller(resources, pipelines, scope).command_buffers(document))
+    if not any(command_buffer.encoders for command_buffer in command_buffers):
+        raise document["command_buffers"].error("there is no dispatch to run, and no other work")
     return command_buffers
 
 
-def _check_keys(command_buffers: Node, buffers: Collection[str]) -> None:
-    """Check the whole outline first, so that a misspelt key is found even where nothing repeats."""
+class _Cycling(Generic[_Command]):
+    """A written command for one value of each counter that it uses. Equal turns give the same object."""
 
-    def check(node: Node, kind: type[BaseModel], *other_kinds: type[BaseModel]) -> None:
-        # A key of no kind comes first: misspelling it may be what made the item seem of this kind.
-        node.check_keys(syntax.keys_of(kind, *other_kinds))
-        node.check_keys(syntax.keys_of(kind))
-        if kind is syntax.DispatchGroupKeys:
-            node.validate(kind)
+    def __init__(self, unbound: _Command, node: Node, resources: Resources, scope: Scope) -> None:
+        self._unbound: _Command = unbound
+        self._cycles = {
+            f"{key}ings": read_bindings(node[key], resources, scope) for key in BIND_KEYS if key in node.value
+        }
+        self._period = math.lcm(*(len(cycle) for cycles in self._cycles.values() for cycle in cycles))
+        self._by_turn: dict[int, _Command] = {}
 
-    def check_encoders(encoders: Node) -> None:
-        for item in encoders.items():
-            syntax.refuse_unsupported(item, render="render encoders", blit="blit encoders", draws="draws")
-            check(item, _encoder_kind(item), syntax.ComputeEncoderKeys, syntax.EncoderGroupKeys)
-            check_encoders(item["encoders"])
-            check_commands(item["dispatches"])
-
-    def check_commands(commands: Node) -> None:
-        for item in commands.items():
-            check(
-                item, _command_kind(item), syntax.DispatchKeys, syntax.DispatchGroupKeys, syntax.BarrierKeys
-            )
-            check_commands(item["dispatches"])
-            for binding in item["bind"].entries().values():
-                check_binding_keys(binding, buffers)
-
-    for command_buffer in command_buffers.items():
-        check(command_buffer, syntax.CommandBufferKeys)
-        check_encoders(command_buffer["encoders"])
-
-
-def _spend(node: Node, outer: Scope, budget: int) -> int:
-    """What is left of a budget of passes. Counting them first refuses too many before any is built."""
-    for item in node.items():
-        budget -= max(_repeat_count(item, outer), 1)
-        if budget < 0:
-            raise item["repeat"].error(f"more than {MAX_WRITTEN_OUT:,} items, with repeats written out")
-        for inner in (item["encoders"], item["dispatches"]):
-            if inner.value is not None:
-                for scope in _repeats(item, outer):
-                    budget = _spend(inner, scope, budget)
-    return budget
-
-
-def _repeat_count(node: Node, scope: Scope) -> int:
-    repeat = node["repeat"]
-    return 1 if repeat.value is None else read(repeat, to_count, scope)
-
-
-def _repeats(node: Node, scope: Scope) -> Iterator[Scope]:
-    """The scope of each pass through an item."""
-    name = node["as"]
-    counter = None if name.value is None else check_name(name, name.value)
-    if counter in scope:
-        raise name.error(f"'{counter}' is already a parameter or the counter of an outer repeat")
-    for index in range(_repeat_count(node, scope)):
-        yield scope if counter is None else {**scope, counter: index}
-
-
-def _encoder_kind(node: Node) -> type[BaseModel]:
-    is_group = node["encoders"].value is not None and "compute" not in node.value
-    return syntax.EncoderGroupKeys if is_group else syntax.ComputeEncoderKeys
-
-
-def _command_kind(node: Node) -> type[BaseModel]:
-    if node["function"].value is not None or node.value is None:
-        return syntax.DispatchKeys
-    if "barrier" in node.value:
-        return syntax.BarrierKeys
-    return syntax.DispatchGroupKeys if "dispatches" in node.value else syntax.DispatchKeys
-
-
-class _Cycling:
-    """A written dispatch for one value of each counter that it uses. Equal turns give the same object."""
-
-    def __init__(self, node: Node, buffers: Collection[str], scope: Scope) -> None:
-        keys = node.validate(syntax.DispatchKeys, scope)
-        width, height, depth = keys.threadgroup
-        x, y, z = keys.threadgroups or (0, 0, 0)
-        self._unbound = Dispatch(
-            label=keys.label or keys.function,
-            function=keys.function,
-            constants={name: _constant(child, scope) for name, child in node["constants"].entries().items()},
-            threads=keys.threads or (x * width, y * height, z * depth),
-            threadgroup=keys.threadgroup,
-            bindings=(),
-            place=node.place,
-        )
-        self._cycles = read_bindings(node["bind"], buffers, scope)
-        self._period = math.lcm(*map(len, self._cycles))
-        self._by_turn: dict[int, Dispatch] = {}
-
-    def at(self, turn: int) -> Dispatch:
+    def at(self, turn: int) -> _Command:
         turn %= self._period
         if turn not in self._by_turn:
-            bindings = tuple(cycle[turn % len(cycle)] for cycle in self._cycles)
-            self._by_turn[turn] = replace(self._unbound, bindings=bindings)
+            bindings: dict[str, Any] = {
+                key: tuple(cycle[turn % len(cycle)] for cycle in cycles)
+                for key, cycles in self._cycles.items()
+            }
+            self._by_turn[turn] = replace(self._unbound, **bindings)
         return self._by_turn[turn]
 
 
-def _constant(node: Node, scope: Scope) -> Number | tuple[Number, ...]:
-    if isinstance(node.value, list):
-        return tuple(read(item, to_number_or_flag, scope) for item in node.items())
-    return read(node, to_number_or_flag, scope)
-
-
 class _Unroller:
-    def __init__(self, buffers: Collection[str]) -> None:
-        self._buffers = buffers
-        self._turns: Counter[_Path] = Counter()  # how often each written dispatch has run
+    def __init__(self, resources: Resources, pipelines: Pipelines, params: Scope) -> None:
+        self._resources = resources
+        self._pipelines = pipelines
+        self._params = params
+        self._turns: Counter[_Path] = Counter()  # how often each written item has run
         self._names_used: dict[_Path, list[str]] = {}
-        self._dispatches: dict[tuple[object, ...], _Cycling] = {}
+        self._commands: dict[tuple[object, ...], _Cycling[Any]] = {}
 
-    def command_buffers(self, node: Node, outer: Scope) -> Iterator[CommandBuffer]:
+    def command_buffers(self, document: Node) -> Iterator[model.CommandBuffer]:
         position = 0
-        for item in node.items():
-            for scope in _repeats(item, outer):
-                label = item.validate(syntax.CommandBufferKeys, scope).label
-                if encoders := tuple(self._encoders(item["encoders"], scope)):
-                    yield CommandBuffer(label or f"command buffer {position}", encoders)
-                    position += 1
+        for item, _, scope in written_out(document, "command_buffers", self._params):
+            keys = item.validate(syntax.CommandBufferKeys, scope)
+            steps = (self._step(*step) for step in written_out(item, "encoders", scope))
+            if kept := tuple(step for step in steps if step is not None):
+                yield model.CommandBuffer(keys.label or f"command buffer {position}", keys.queue, kept)
+                position += 1
 
-    def _encoders(self, node: Node, outer: Scope) -> Iterator[ComputeEncoder]:
-        for item in node.items():
-            is_group = _encoder_kind(item) is syntax.EncoderGroupKeys
-            for scope in _repeats(item, outer):
-                if is_group:
-                    yield from self._encoders(item["encoders"], scope)
-                    continue
-                keys = item.validate(syntax.ComputeEncoderKeys, scope)
-                commands = tuple(self._commands(item["dispatches"], scope))
-                if any(isinstance(command, Dispatch) for command in commands):
-                    yield ComputeEncoder(keys.compute, keys.dispatch_type == "concurrent", commands)
+    def _step(self, node: Node, kind: type[BaseModel], scope: Scope) -> model.Encoder | model.EventUse | None:
+        keys = node.validate(kind, scope)
+        if isinstance(keys, syntax.SignalEventKeys):
+            return model.EventUse(keys.signal_event, True, keys.value, node.place)
+        if isinstance(keys, syntax.WaitForEventKeys):
+            return model.EventUse(keys.wait_for_event, False, keys.value, node.place)
+        fences = tuple(_fences(node, isinstance(keys, render.RenderEncoderKeys), scope))
+        if isinstance(keys, StandInKeys):
+            return read_stand_in(node, fences, self._resources, scope)
+        if isinstance(keys, render.RenderEncoderKeys):
+            return self._render(node, keys.render, fences, scope)
+        if isinstance(keys, BlitEncoderKeys):
+            blits = tuple(
+                read_blit(item, self._resources, inner, self._next_turn(item))
+                for item, _, inner in written_out(node, "commands", scope)
+            )
+            return model.BlitEncoder(keys.blit, blits, fences, node.place) if blits else None
+        assert isinstance(keys, syntax.ComputeEncoderKeys)
+        commands = tuple(self._dispatches(node, scope))
+        if not any(isinstance(command, model.Dispatch) for command in commands):
+            return None
+        return model.ComputeEncoder(
+            keys.compute, keys.dispatch_type == "concurrent", commands, fences, node.place
+        )
 
-    def _commands(self, node: Node, outer: Scope) -> Iterator[Dispatch | MemoryBarrier]:
-        for item in node.items():
-            kind = _command_kind(item)
-            for scope in _repeats(item, outer):
-                if kind is syntax.DispatchKeys:
-                    yield self._dispatch(item, scope)
-                elif kind is syntax.BarrierKeys:
-                    item.validate(syntax.BarrierKeys, scope)
-                    yield MemoryBarrier()
-                else:
-                    yield from self._commands(item["dispatches"], scope)
+    def _dispatches(self, encoder: Node, outer: Scope) -> Iterator[model.Dispatch | model.MemoryBarrier]:
+        for item, kind, scope in written_out(encoder, "dispatches", outer):
+            if kind is syntax.BarrierKeys:
+                item.validate(kind, scope)
+                yield model.MemoryBarrier()
+            else:
+                yield self._bound(item, scope, _unbound_dispatch)
 
-    def _dispatch(self, node: Node, scope: Scope) -> Dispatch:
+    def _render(
+        self, node: Node, label: str, fences: tuple[model.FenceUse, ...], scope: Scope
+    ) -> model.RenderEncoder:
+        turn = self._next_turn(node)
+
+        def attachment(item: Node, form: type[render.ColorKeys]) -> model.Attachment | None:
+            return render.read_attachment(item, form, self._resources, scope, turn)
+
+        return model.RenderEncoder(
+            label=label,
+            colors=tuple(attachment(item, render.ColorKeys) for item in node["color"].items()),
+            depth=attachment(node["depth"], render.DepthKeys),
+            stencil=attachment(node["stencil"], render.StencilKeys),
+            draws=tuple(self._draws(node, scope)),
+            fences=fences,
+            place=node.place,
+        )
+
+    def _draws(self, encoder: Node, outer: Scope) -> Iterator[model.Draw]:
+        for item, kind, scope in written_out(encoder, "draws", outer):
+            if kind is render.RenderBarrierKeys:
+                item.validate(kind, scope)
+            elif not render.is_empty(draw := self._bound(item, scope, self._unbound_draw)):
+                yield draw
+
+    def _unbound_draw(self, node: Node, scope: Scope) -> model.Draw:
+        return render.read_unbound_draw(node, self._pipelines, self._resources, scope)
+
+    def _bound(self, node: Node, scope: Scope, read_unbound: Callable[[Node, Scope], _Command]) -> _Command:
+        key = (node.path, *(() if scope is self._params else map(scope.get, self._names_in(node))))
+        if key not in self._commands:
+            self._commands[key] = _Cycling(read_unbound(node, scope), node, self._resources, scope)
+        command: _Command = self._commands[key].at(self._next_turn(node))
+        return command
+
+    def _names_in(self, node: Node) -> list[str]:
         if node.path not in self._names_used:
             self._names_used[node.path] = [
                 plain or braced for plain, braced in REFERENCE.findall(str(node.value))
             ]
-        key = (node.path, *map(scope.get, self._names_used[node.path]))
-        if key not in self._dispatches:
-            self._dispatches[key] = _Cycling(node, self._buffers, scope)
+        return self._names_used[node.path]
+
+    def _next_turn(self, node: Node) -> int:
         self._turns[node.path] += 1
-        return self._dispatches[key].at(self._turns[node.path] - 1)
+        return self._turns[node.path] - 1
+
+
+def _unbound_dispatch(node: Node, scope: Scope) -> model.Dispatch:
+    keys = node.validate(syntax.DispatchKeys, scope)
+    width, height, depth = keys.threadgroup
+    x, y, z = keys.threadgroups or (0, 0, 0)
+    return model.Dispatch(
+        label=keys.label or keys.function,
+        function=keys.function,
+        constants=read_constants(node["constants"], scope),
+        threads=keys.threads or (x * width, y * height, z * depth),
+        threadgroup=keys.threadgroup,
+        bindings=(),
+        place=node.place,
+    )
+
+
+def _fences(encoder: Node, has_stages: bool, scope: Scope) -> Iterator[model.FenceUse]:
+    for key, is_update in (("wait_for_fence", False), ("update_fence", True)):
+        for item in encoder[key].items():
+            if not isinstance(item.value, dict):
+                yield model.FenceUse(read(item, to_text, scope), is_update, not is_update, item.place)
+            elif not has_stages:
+                raise item.error("only a render encoder has stages; give just the fence's name")
+            elif is_update:
+                update = item.validate(_FenceUpdateKeys, scope)
+                yield model.FenceUse(update.fence, True, update.after == "vertex", item.place)
+            else:
+                wait = item.validate(_FenceWaitKeys, scope)
+                yield model.FenceUse(wait.fence, False, wait.before == "vertex", item.place)

@@ -7,13 +7,13 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
-from scenarios.buffers import read_buffers
 from scenarios.commands import read_command_buffers
 from scenarios.errors import ScenarioError
 from scenarios.model import Scenario
 from scenarios.params import read_params
+from scenarios.resources import read_resources
 from scenarios.shaders import read_shaders
-from scenarios.syntax import ScenarioKeys, keys_of, refuse_unsupported
+from scenarios.syntax import ScenarioKeys, keys_of
 from tilesim_yaml import Node, from_python, read_yaml
 
 _EXAMPLES = Path(__file__).parent / "examples"
@@ -35,8 +35,8 @@ def load_scenario(
 ) -> Scenario:
     """Read a scenario, or raise ScenarioError.
 
-    `params` override its defaults. Each array of `buffers` replaces the contents and the count of the
-    buffer of that name. Paths in a mapping are relative to the working directory.
+    `params` override its defaults. Each array of `buffers` replaces the contents and the size of the
+    buffer or texture of that name. Paths in a mapping are relative to the working directory.
     """
     if isinstance(source, Mapping):
         name, root, document = "scenario", Path.cwd(), from_python(source, "scenario", ScenarioError)
@@ -44,20 +44,20 @@ def load_scenario(
         path = _find(Path(source))
         name, root, document = path.stem, path.absolute().parent, read_yaml(path, ScenarioError)
 
-    refuse_unsupported(document, textures="textures", pipelines="render pipelines")
     document.check_keys(keys_of(ScenarioKeys))
     scope = read_params(document["params"], _arguments(params, document, "params"))
     keys = document.validate(ScenarioKeys, scope)
     shaders = read_shaders(document["shaders"], document["compile"], root, scope)
-    resources = read_buffers(document["buffers"], _arguments(buffers, document, "buffers"), root, scope)
-    names = dict.fromkeys(buffer.name for buffer in resources)
+    resources = read_resources(document, _arguments(buffers, document, "buffers"), root, scope)
     return Scenario(
         name=keys.name or name,
         params=scope,
         shaders=shaders,
-        buffers=resources,
-        command_buffers=read_command_buffers(document["command_buffers"], names, scope),
+        buffers=tuple(resources.buffers.values()),
+        textures=tuple(resources.textures.values()),
+        command_buffers=read_command_buffers(document, resources, scope),
         frames=keys.frames,
+        frames_in_flight=keys.frames_in_flight,
         warm_caches=keys.caches == "warm",
     )
 

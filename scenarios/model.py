@@ -14,9 +14,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from scenarios import metal
+from scenarios.formats import PixelFormat
+from scenarios.state import RenderState, Sampler, VertexFormat
+
 Number = bool | int | float
 Value = Number | str
 Size = tuple[int, int, int]
+Color = tuple[float, float, float, float]
+Constants = Mapping[str, Number | tuple[Number, ...]]
 
 
 class Pattern(Enum):
@@ -59,6 +65,13 @@ class Data:
 
 
 @dataclass(frozen=True)
+class Allocation:
+    storage: metal.StorageMode = metal.StorageMode.PRIVATE
+    heap: str | None = None
+    is_tracked: bool = True
+
+
+@dataclass(frozen=True)
 class Buffer:
     name: str
     type_name: str | None  # None: that of its data
@@ -66,6 +79,46 @@ class Buffer:
     contents: Fill | Values | Data
     is_output: bool
     place: str
+    allocation: Allocation = Allocation()
+
+
+@dataclass(frozen=True)
+class Painting:
+    """A generated image."""
+
+    pattern: str  # solid, random, gradient, checker or noise
+    colors: tuple[Color, ...] = ()
+    cells: int = 8
+
+
+@dataclass(frozen=True)
+class Texture:
+    name: str
+    type: metal.TextureType
+    format: PixelFormat
+    size: Size
+    slices: int  # array layers, times six for a cube
+    levels: int
+    samples: int
+    usage: metal.TextureUsage | None  # None: what its commands need
+    allow_gpu_optimized_contents: bool
+    contents: Painting | Data | None  # data is [slice or depth, row, column, channel]
+    is_output: bool
+    allocation: Allocation
+    place: str
+
+
+@dataclass(frozen=True)
+class TextureSlice:
+    """A whole texture, or a view of it."""
+
+    texture: str
+    type: metal.TextureType
+    format: PixelFormat
+    first_level: int
+    levels: int
+    first_slice: int
+    slices: int
 
 
 @dataclass(frozen=True)
@@ -84,7 +137,12 @@ class ThreadgroupMemory:
     size_bytes: int
 
 
-Target = BufferSlice | InlineData | ThreadgroupMemory
+@dataclass(frozen=True)
+class ResourceArray:
+    elements: tuple[TextureSlice | Sampler, ...]
+
+
+Target = BufferSlice | InlineData | ThreadgroupMemory | TextureSlice | Sampler | ResourceArray
 
 
 @dataclass(frozen=True)
@@ -98,7 +156,7 @@ class Binding:
 class Dispatch:
     label: str
     function: str
-    constants: Mapping[str, Number | tuple[Number, ...]]
+    constants: Constants
     threads: Size
     threadgroup: Size
     bindings: tuple[Binding, ...]
@@ -111,16 +169,164 @@ class MemoryBarrier:
 
 
 @dataclass(frozen=True)
+class FenceUse:
+    fence: str
+    is_update: bool
+    at_vertex_stage: bool  # of a render pass: the wait is before that stage, or the update after it
+    place: str
+
+
+@dataclass(frozen=True)
 class ComputeEncoder:
     label: str
     is_concurrent: bool
     commands: tuple[Dispatch | MemoryBarrier, ...]
+    fences: tuple[FenceUse, ...]
+    place: str
+
+
+@dataclass(frozen=True)
+class Attribute:
+    """One of a vertex descriptor's. What is None follows from the buffer's type and the shader's."""
+
+    key: int | str  # its index, or the name of the shader's field
+    buffer: str  # a key of the draw's bindings, or else a buffer's name
+    format: VertexFormat | None
+    offset_bytes: int
+    stride_bytes: int | None
+    step: metal.StepFunction
+    step_rate: int
+    place: str
+
+
+@dataclass(frozen=True)
+class RenderPipeline:
+    label: str
+    vertex: str
+    fragment: str | None
+    constants: Constants
+    attributes: tuple[Attribute, ...]
+    state: RenderState
+    formats: Mapping[str, PixelFormat]  # those declared, by "color[n]", "depth" and "stencil"
+    samples: int | None
+    place: str
+
+
+@dataclass(frozen=True)
+class Indices:
+    source: BufferSlice
+    index_bytes: int | None  # None: those of the buffer's type
+    count: int | None  # None: to the buffer's end
+
+
+@dataclass(frozen=True)
+class Draw:
+    label: str
+    pipeline: RenderPipeline
+    primitive: metal.PrimitiveType
+    elements: range | Indices
+    base_vertex: int
+    instances: range
+    viewport: tuple[float, ...] | None
+    scissor: tuple[int, ...] | None
+    bindings: tuple[Binding, ...]
+    vertex_bindings: tuple[Binding, ...]
+    fragment_bindings: tuple[Binding, ...]
+    place: str
+
+
+@dataclass(frozen=True)
+class Attachment:
+    target: TextureSlice
+    load: metal.LoadAction
+    store: metal.StoreAction | None  # None: what suits the texture
+    clear: Color
+    resolve: TextureSlice | None
+    resolve_filter: metal.ResolveFilter
+    place: str
+
+
+@dataclass(frozen=True)
+class RenderEncoder:
+    label: str
+    colors: tuple[Attachment | None, ...]
+    depth: Attachment | None
+    stencil: Attachment | None
+    draws: tuple[Draw, ...]
+    fences: tuple[FenceUse, ...]
+    place: str
+
+
+@dataclass(frozen=True)
+class BlitEnd:
+    """What a blit reads or writes."""
+
+    resource: BufferSlice | TextureSlice
+    origin: Size = (0, 0, 0)
+    row_bytes: int | None = None
+    image_bytes: int | None = None
+
+
+@dataclass(frozen=True)
+class Blit:
+    label: str
+    operation: str  # copy, fill, generate_mipmaps or optimize_for_gpu_access
+    subject: BlitEnd
+    destination: BlitEnd | None  # of a copy
+    size: Size | None
+    value: int  # of a fill
+    place: str
+
+
+@dataclass(frozen=True)
+class BlitEncoder:
+    label: str
+    commands: tuple[Blit, ...]
+    fences: tuple[FenceUse, ...]
+    place: str
+
+
+@dataclass(frozen=True)
+class StandInAccess:
+    resource: BufferSlice | TextureSlice
+    is_write: bool
+    per_thread: float
+    place: str
+
+
+@dataclass(frozen=True)
+class StandIn:
+    label: str
+    threads: Size
+    threadgroup: Size
+    operations: Mapping[str, float]
+    registers: int
+    threadgroup_bytes: int
+    accesses: tuple[StandInAccess, ...]
+    fences: tuple[FenceUse, ...]
+    place: str
+
+
+Encoder = ComputeEncoder | RenderEncoder | BlitEncoder | StandIn
+
+
+@dataclass(frozen=True)
+class EventUse:
+    event: str
+    is_signal: bool
+    value: int  # in the first frame
+    place: str
 
 
 @dataclass(frozen=True)
 class CommandBuffer:
     label: str
-    encoders: tuple[ComputeEncoder, ...]
+    queue: str
+    steps: tuple[Encoder | EventUse, ...]
+
+    @property
+    def encoders(self) -> tuple[Encoder, ...]:
+        return tuple(step for step in self.steps if not isinstance(step, EventUse))
 
 
 @dataclass(frozen=True)
@@ -138,6 +344,9 @@ class Scenario:
     params: Mapping[str, Value]
     shaders: Shaders
     buffers: tuple[Buffer, ...]
+    textures: tuple[Texture, ...]
     command_buffers: tuple[CommandBuffer, ...]
     frames: int
+    frames_in_flight: int
     warm_caches: bool
+    warnings: tuple[str, ...] = ()

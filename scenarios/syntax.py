@@ -1,42 +1,12 @@
 """The keys of a scenario file. Each model is one mapping; readers go down into the keys typed `Nested`."""
 
-from collections.abc import Callable
-from typing import Annotated, Any, Self
+import functools
+from typing import Annotated, Self
 
-import numpy as np
-from pydantic import BaseModel, BeforeValidator, Field, ValidationInfo, model_validator
+from pydantic import BaseModel, Field, model_validator
 
-from scenarios.expressions import Scope
-from scenarios.values import to_count, to_flag, to_text
-from tilesim_yaml import Node, parse_choice
-
-
-def _in_scope(convert: Callable[[object, Scope], object]) -> BeforeValidator:
-    def validate(written: object, info: ValidationInfo) -> object:
-        return convert(written, info.context or {})
-
-    return BeforeValidator(validate)
-
-
-def _choice(*choices: str, metal_prefix: str = "") -> BeforeValidator:
-    return _in_scope(lambda written, scope: parse_choice(to_text(written, scope), choices, metal_prefix))
-
-
-def _dimensions(written: object) -> object:
-    sizes = written.tolist() if isinstance(written, np.ndarray) else written
-    sizes = sizes if isinstance(sizes, list) else [sizes]
-    if any(isinstance(size, str) and size.count("(") != size.count(")") for size in sizes):
-        raise ValueError("inside [], put quotes round an expression with a comma")
-    if not 1 <= len(sizes) <= 3:
-        raise ValueError(f"expected one to three dimensions, not {len(sizes)}")
-    return [*sizes, 1, 1][:3]
-
-
-Nested = Any
-Text = Annotated[str, _in_scope(to_text)]
-Flag = Annotated[bool, _in_scope(to_flag)]
-Count = Annotated[int, _in_scope(to_count)]
-Dimensions = Annotated[tuple[Count, Count, Count], BeforeValidator(_dimensions)]
+from scenarios import fields
+from scenarios.fields import Count, Dimensions, Flag, Nested, Text
 
 MAX_FRAMES = 10_000
 
@@ -47,8 +17,15 @@ class ScenarioKeys(BaseModel):
     shaders: Nested
     compile: Nested = None
     frames: Annotated[Count, Field(ge=1, le=MAX_FRAMES)] = 1
-    caches: Annotated[str, _choice("warm", "cold")] = "warm"
+    frames_in_flight: fields.Positive = 3
+    caches: Annotated[str, fields.choice("warm", "cold")] = "warm"
+    heaps: Nested = None
     buffers: Nested = None
+    textures: Nested = None
+    samplers: Nested = None
+    pipelines: Nested = None
+    scenes: Nested = None
+    cameras: Nested = None
     command_buffers: Nested
 
 
@@ -58,12 +35,16 @@ class CompileKeys(BaseModel):
     fast_math: Flag = True
 
 
-class BufferKeys(BaseModel):
-    type: Text | None = None
-    count: Count | None = None
+class HeapKeys(BaseModel):
+    storage: fields.StorageMode | None = None
+    hazard_tracking: fields.IsTracked | None = None
+
+
+class ResourceKeys(HeapKeys):
+    heap: Text | None = None
     fill: Nested = None
     values: Nested = None
-    file: Text | None = None
+    file: Nested = None
     output: Flag = False
 
     @model_validator(mode="after")
@@ -72,6 +53,12 @@ class BufferKeys(BaseModel):
         if len(given) > 1:
             raise ValueError(f"give only one of {' and '.join(given)}")
         return self
+
+
+class BufferKeys(ResourceKeys):
+    type: Text | None = None
+    count: Count | None = None
+    file: Text | None = None
 
 
 class Repeatable(BaseModel):
@@ -83,6 +70,7 @@ class Repeatable(BaseModel):
 
 class CommandBufferKeys(Repeatable):
     label: Text | None = None
+    queue: Text = "main"
     encoders: Nested
 
 
@@ -90,9 +78,24 @@ class EncoderGroupKeys(Repeatable):
     encoders: Nested
 
 
-class ComputeEncoderKeys(Repeatable):
+class SignalEventKeys(BaseModel):
+    signal_event: Text
+    value: fields.Positive = 1
+
+
+class WaitForEventKeys(BaseModel):
+    wait_for_event: Text
+    value: Count = 1
+
+
+class EncoderKeys(Repeatable):
+    wait_for_fence: Nested = None
+    update_fence: Nested = None
+
+
+class ComputeEncoderKeys(EncoderKeys):
     compute: Text = "compute"
-    dispatch_type: Annotated[str, _choice("serial", "concurrent", metal_prefix="MTLDispatchType")] = "serial"
+    dispatch_type: Annotated[str, fields.choice("serial", "concurrent", prefix="MTLDispatchType")] = "serial"
     dispatches: Nested
 
 
@@ -101,7 +104,7 @@ class DispatchGroupKeys(Repeatable):
 
 
 class BarrierKeys(BaseModel):
-    barrier: Annotated[str, _choice("buffers", metal_prefix="MTLBarrierScope")]
+    barrier: fields.BarrierScopes
 
 
 class DispatchKeys(Repeatable):
@@ -125,14 +128,6 @@ class BufferSliceKeys(BaseModel):
     offset: Count = 0
 
 
-def keys_of(*models: type[BaseModel]) -> list[str]:
-    return list({info.alias or name: None for model in models for name, info in model.model_fields.items()})
-
-
-def refuse_unsupported(node: Node, **what_by_key: str) -> None:
-    """Name the parts of Metal that a scenario may describe, and that are not simulated."""
-    for key, child in node.entries().items():
-        if key in what_by_key:
-            raise child.error(
-                f"{what_by_key[key]} are not supported: only compute work on buffers is simulated"
-            )
+@functools.cache
+def keys_of(*models: type[BaseModel]) -> tuple[str, ...]:
+    return tuple({info.alias or name: None for model in models for name, info in model.model_fields.items()})

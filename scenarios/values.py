@@ -10,7 +10,7 @@ from typing import TypeVar
 import numpy as np
 
 from scenarios.expressions import NAME, Scope, as_text, bounded, evaluate, infer, interpolate
-from scenarios.model import Literal, Number, Value
+from scenarios.model import Constants, Literal, Number, Value
 from tilesim_yaml import Node, parse_flag
 from tilesim_yaml.node import describe
 
@@ -64,6 +64,22 @@ def to_count(written: object, scope: Scope) -> int:
         origin = f", the value of '{written}'" if str(written).lower() != shown else ""
         raise ValueError(f"expected a whole number that is not negative, not {shown}{origin}")
     return int(number)
+
+
+def to_integer(written: object, scope: Scope) -> int:
+    number = to_number(written, scope)
+    if isinstance(number, bool) or (isinstance(number, float) and not number.is_integer()):
+        raise ValueError(f"expected a whole number, not {as_text(number)}")
+    return int(number)
+
+
+def read_constants(node: Node, scope: Scope) -> Constants:
+    return {
+        name: tuple(read(item, to_number_or_flag, scope) for item in child.items())
+        if isinstance(child.value, list)
+        else read(child, to_number_or_flag, scope)
+        for name, child in node.entries().items()
+    }
 
 
 def check_name(node: Node, name: object) -> str:

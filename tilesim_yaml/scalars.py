@@ -1,6 +1,7 @@
 """Numbers, flags and choices as people write them. Each parser raises ValueError."""
 
 import contextlib
+import functools
 import math
 import re
 from collections.abc import Sequence
@@ -55,12 +56,14 @@ def parse_flag(text: str) -> bool:
 
 def parse_choice(text: str, choices: Sequence[str], metal_prefix: str = "") -> str:
     """Letter case and separators do not matter, and the name of Metal's enumeration may come first."""
-    wanted = _fold(text).removeprefix(_fold(metal_prefix))
+    prefix = _fold(metal_prefix)
+    wanted = _fold(text).removeprefix(prefix).removeprefix(prefix.removeprefix("mtl"))
     for choice in choices:
         if _fold(choice) == wanted:
             return choice
     raise UnknownNameError("value", text, choices)
 
 
+@functools.lru_cache(maxsize=4096)
 def _fold(name: str) -> str:
     return re.sub(r"[\s_.-]", "", name).casefold()

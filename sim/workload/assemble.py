@@ -2,58 +2,69 @@
 
 import hashlib
 from collections.abc import Iterator
+from dataclasses import replace
 
 from scenarios import model as written
 from sim.cache import digest, source_digest
 from sim.compiler.frontend import Library
-from sim.workload.bindings import Binder, left_out_warning
+from sim.workload import passes
+from sim.workload.accesses import Footprints
+from sim.workload.attachments import attach
+from sim.workload.bindings import Binder, by_parameter, check_names, left_out_warning
+from sim.workload.blits import BlitBinder
 from sim.workload.buffers import prepare_buffer
+from sim.workload.draws import DrawBinder
 from sim.workload.limits import check_dispatch
-from sim.workload.model import CommandBuffer, ComputePass, Dispatch, Workload
+from sim.workload.model import CommandBuffer, ComputePass, Dispatch, Encoder, Workload
 from sim.workload.pipelines import Pipelines
-from sim.workload.schedule import Schedule, Submission, Wait
+from sim.workload.races import concurrent_warnings
+from sim.workload.scheduling import make_schedule
+from sim.workload.stand_ins import bind_stand_in
+from sim.workload.texture_table import TextureTable
+from sim.workload.vertex_input import check_ranges
 
 
 def assemble(scenario: written.Scenario, libraries: dict[str, Library]) -> Workload:
+    table = TextureTable(scenario.textures)
     pipelines = Pipelines(_library(scenario.shaders, libraries))
-    buffers = [prepare_buffer(buffer, pipelines.layout_of) for buffer in scenario.buffers]
-    binder = Binder(buffers)
-    encoding = _Encoding(pipelines, binder)
+    prepared = [prepare_buffer(buffer, pipelines.layout_of) for buffer in scenario.buffers]
+    binder = Binder(prepared, table, "is_null_texture" in pipelines.words)
+    encoding = _Encoding(pipelines, binder, table)
     command_buffers = tuple(map(encoding.command_buffer, scenario.command_buffers))
+    buffers, textures = tuple(each.buffer for each in prepared), table.textures()
+
+    finder = Footprints(len(buffers), textures, pipelines.compiled)
+    footprints = [list(map(finder.of_encoder, each.encoders)) for each in command_buffers]
+    changing = {resource for each in footprints for footprint in each for resource in footprint.writes}
+    check_ranges(encoding.draws, buffers, changing)
     warnings = [
-        left_out_warning(source.place, prepared.left_out)
-        for source, prepared in zip(scenario.buffers, buffers, strict=True)
-        if prepared.left_out
+        left_out_warning(source.place, each.left_out)
+        for source, each in zip(scenario.buffers, prepared, strict=True)
+        if each.left_out
     ]
+    for encoder in encoding.concurrent:
+        warnings += concurrent_warnings(encoder, finder, [*scenario.buffers, *scenario.textures])
     return Workload(
         digest=digest(
             source_digest("sim/workload"),  # which turns the recipes into bytes
             pipelines.library.digest,
-            repr((scenario.frames, scenario.warm_caches)),
+            repr([pipeline.label for pipeline in pipelines.compiled]),
+            repr((scenario.frames, scenario.frames_in_flight, scenario.warm_caches)),
+            repr([buffer.allocation for buffer in scenario.buffers]),
             encoding.hash.hexdigest(),
-            *(prepared.digest for prepared in buffers),
+            table.digest(),
+            *(each.digest for each in prepared),
         ),
-        buffers=tuple(prepared.buffer for prepared in buffers),
+        buffers=buffers,
+        textures=textures,
         pipelines=tuple(pipelines.compiled),
         command_buffers=command_buffers,
         frames=scenario.frames,
-        textures=(),
-        schedule=_in_turn(command_buffers, scenario.frames),
+        schedule=make_schedule(scenario, footprints),
         warm_caches=scenario.warm_caches,
         sources=dict(pipelines.library.sources),
-        warnings=tuple(dict.fromkeys(warnings + binder.warnings)),
+        warnings=tuple(dict.fromkeys([*scenario.warnings, *warnings, *binder.warnings])),
     )
-
-
-def _in_turn(buffers: tuple[CommandBuffer, ...], frames: int) -> Schedule:
-    places = [
-        (f, b, e)
-        for f in range(frames)
-        for b, buffer in enumerate(buffers)
-        for e in range(len(buffer.encoders))
-    ]
-    submissions = tuple(Submission(*place, 0, (Wait(n - 1),) if n else ()) for n, place in enumerate(places))
-    return Schedule(submissions, tuple(range(len(places))))
 
 
 def _library(shaders: written.Shaders, libraries: dict[str, Library]) -> Library:
@@ -66,51 +77,86 @@ def _library(shaders: written.Shaders, libraries: dict[str, Library]) -> Library
 
 
 class _Encoding:
-    """Binds and checks each distinct dispatch once, and hashes all commands in their order."""
+    """Binds and checks each distinct command once, and hashes all of them in their order, but for their places.
 
-    def __init__(self, pipelines: Pipelines, binder: Binder) -> None:
+    Commands are known by identity: a scenario repeats one as the same object, and outlives these tables.
+    """
+
+    def __init__(self, pipelines: Pipelines, binder: Binder, textures: TextureTable) -> None:
         self._pipelines = pipelines
         self._binder = binder
-        # By identity: a scenario repeats a dispatch as the same object, and outlives this table.
-        self._known: dict[tuple[int, bool], tuple[Dispatch, bytes]] = {}
+        self._textures = textures
+        self._dispatches: dict[tuple[int, bool], tuple[Dispatch, bytes]] = {}
+        self.draws: list[passes.Draw] = []
+        self.concurrent: list[ComputePass] = []
         self.hash = hashlib.sha256()
 
     def command_buffer(self, source: written.CommandBuffer) -> CommandBuffer:
-        self.hash.update(repr(("command buffer", source.label)).encode())
-        encoders = (
-            ComputePass(encoder.label, tuple(self._dispatches(encoder))) for encoder in source.encoders
-        )
+        self._note("command buffer", source.label, source.queue)
+        encoders = []
+        for step in source.steps:
+            if isinstance(step, written.EventUse):
+                self._note(replace(step, place=""))
+            else:
+                self._note(type(step).__name__, step.label, [replace(use, place="") for use in step.fences])
+                encoders.append(self._encoder(step))
         return CommandBuffer(source.label, tuple(encoders))
 
-    def _dispatches(self, encoder: written.ComputeEncoder) -> Iterator[Dispatch]:
-        self.hash.update(repr(("encoder", encoder.label)).encode())
+    def _note(self, *parts: object) -> None:
+        self.hash.update(repr(parts).encode())
+
+    def _encoder(self, source: written.Encoder) -> Encoder:
+        if isinstance(source, written.RenderEncoder):
+            target = attach(source, self._textures)
+            self._note(replace(target, place=""))
+            return replace(target, draws=tuple(self._draws(source, target)))
+        if isinstance(source, written.BlitEncoder):
+            blits = tuple(map(BlitBinder(self._binder, self._textures).blit, source.commands))
+            self._note(*(replace(blit, place="") for blit in blits))
+            return passes.BlitPass(source.label, blits)
+        if isinstance(source, written.StandIn):
+            stand_in = bind_stand_in(source, self._binder, self._textures)
+            self._note(replace(stand_in, place=""))
+            return stand_in
+        encoder = ComputePass(source.label, tuple(self._compute(source)))
+        if source.is_concurrent:
+            self.concurrent.append(encoder)
+        return encoder
+
+    def _draws(self, encoder: written.RenderEncoder, target: passes.RenderPass) -> Iterator[passes.Draw]:
+        binder = DrawBinder(target, self._pipelines, self._binder)
+        known: dict[int, tuple[passes.Draw, bytes]] = {}
+        for source in encoder.draws:
+            if id(source) not in known:
+                draw = binder.draw(source)
+                known[id(source)] = draw, hashlib.sha256(repr(replace(draw, place="")).encode()).digest()
+                self.draws.append(draw)
+            draw, identity = known[id(source)]
+            self.hash.update(identity)
+            yield draw
+
+    def _compute(self, encoder: written.ComputeEncoder) -> Iterator[Dispatch]:
         after_barrier = not encoder.is_concurrent
         for command in encoder.commands:
             if isinstance(command, written.MemoryBarrier):
                 after_barrier = True
                 continue
             key = (id(command), after_barrier)
-            if key not in self._known:
-                self._known[key] = self._dispatch(command, after_barrier)
-            dispatch, identity = self._known[key]
+            if key not in self._dispatches:
+                dispatch = self._dispatch(command, after_barrier)
+                self._dispatches[key] = dispatch, repr(replace(dispatch, place="")).encode()
+            dispatch, identity = self._dispatches[key]
             self.hash.update(identity)
             yield dispatch
             after_barrier = not encoder.is_concurrent
 
-    def _dispatch(self, source: written.Dispatch, after_barrier: bool) -> tuple[Dispatch, bytes]:
-        position = self._pipelines.position_of(source)
-        pipeline = self._pipelines.compiled[position]
-        arguments = self._binder.arguments(source, pipeline)
+    def _dispatch(self, source: written.Dispatch, after_barrier: bool) -> Dispatch:
+        position = self._pipelines.position_of(source.function, source.constants, "kernel", source.place)
+        pipeline, bindings = self._pipelines.compiled[position], by_parameter(source.bindings)
+        check_names(bindings, [pipeline.signature])
+        arguments = self._binder.arguments(bindings, pipeline, source.place)
         dispatch = Dispatch(
             source.label, position, source.threads, source.threadgroup, arguments, after_barrier, source.place
         )
         check_dispatch(dispatch, pipeline)
-        identity = (
-            source.label,
-            pipeline.label,
-            source.threads,
-            source.threadgroup,
-            arguments,
-            after_barrier,
-        )
-        return dispatch, repr(identity).encode()
+        return dispatch

@@ -1,16 +1,22 @@
-"""A dispatch's bindings, checked against its function's parameters."""
+"""A command's bindings, checked against its functions' parameters."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from scenarios import model as written
-from sim.compiler.signature import AddressSpace, Parameter, StructLayout
+from scenarios.fields import metal_name
+from scenarios.metal import TextureUsage
+from scenarios.state import Sampler
+from sim.compiler import samplers
+from sim.compiler.signature import AddressSpace, Parameter, Signature, StructLayout, TextureKind
 from sim.errors import BindingError
 from sim.workload.arguments import Argument, BufferArgument, BytesArgument, ThreadgroupArgument
 from sim.workload.buffers import PreparedBuffer
 from sim.workload.layouts import SIGNIFICAND_BITS, alignment_bytes, innermost, scalar_names
 from sim.workload.limits import check_inline_size
 from sim.workload.literals import as_elements, lay_out_literal
-from sim.workload.model import Pipeline
+from sim.workload.model import Buffer, Pipeline
+from sim.workload.texture_table import TextureTable
+from sim.workload.textures import TextureView
 from tilesim_yaml.errors import UnknownNameError
 
 _MIN_CONSTANT_ALIGNMENT_BYTES = 4  # Apple's Metal Feature Set Tables
@@ -23,30 +29,64 @@ def left_out_warning(place: str, fields: Sequence[str]) -> str:
     return f"{place}: no value is given for {names}; zero is used"
 
 
+def by_parameter(bindings: Iterable[written.Binding]) -> dict[str, written.Binding]:
+    """Each element of an array of textures or samplers is a parameter."""
+    found = {}
+    for binding in bindings:
+        if not isinstance(binding.target, written.ResourceArray):
+            found[binding.parameter] = binding
+            continue
+        for index, element in enumerate(binding.target.elements):
+            name = f"{binding.parameter}[{index}]"
+            found[name] = written.Binding(name, element, binding.place)
+    return found
+
+
+def check_names(
+    bindings: Mapping[str, written.Binding], signatures: Sequence[Signature], others: Collection[str] = ()
+) -> None:
+    names = [parameter.name for signature in signatures for parameter in signature.parameters]
+    for name, binding in bindings.items():
+        if name not in names and name not in others:
+            functions = " and ".join(f"{signature.name} ({signature.location})" for signature in signatures)
+            unknown = UnknownNameError("parameter", name, dict.fromkeys([*names, *others]))
+            raise BindingError(f"{binding.place}: binding {functions}: {unknown}")
+
+
 class Binder:
-    def __init__(self, buffers: Sequence[PreparedBuffer]) -> None:
+    def __init__(
+        self, buffers: Sequence[PreparedBuffer], textures: TextureTable, tests_for_null: bool
+    ) -> None:
+        """`tests_for_null`: the shaders ask whether a texture is bound, so one that is used need not be."""
         self._buffers = buffers
-        self._positions = {prepared.buffer.name: position for position, prepared in enumerate(buffers)}
-        self._known: dict[tuple[str, str, str], Argument] = {}
+        self._textures = textures
+        self._tests_for_null = tests_for_null
+        self.positions = {prepared.buffer.name: position for position, prepared in enumerate(buffers)}
+        self._known: dict[tuple[str, str, object], Argument] = {}
         self.warnings: list[str] = []
 
-    def arguments(self, dispatch: written.Dispatch, pipeline: Pipeline) -> tuple[Argument, ...]:
+    def buffer(self, source: written.BufferSlice) -> tuple[BufferArgument, Buffer]:
+        """Raises ValueError for an offset outside the buffer."""
+        position, offset = self.positions[source.buffer], source.offset_bytes
+        buffer = self._buffers[position].buffer
+        if offset >= buffer.size_bytes:
+            raise ValueError(
+                f"offset {offset:,} is outside buffer '{buffer.name}', of {buffer.size_bytes:,} bytes"
+            )
+        return BufferArgument(position, offset), buffer
+
+    def arguments(
+        self, bindings: Mapping[str, written.Binding], pipeline: Pipeline, place: str
+    ) -> tuple[Argument, ...]:
         signature, flow = pipeline.signature, pipeline.program.data_flow
-        names = [parameter.name for parameter in signature.parameters]
-        bindings = {binding.parameter: binding for binding in dispatch.bindings}
-        for name, binding in bindings.items():
-            if name not in names:
-                unknown = UnknownNameError("parameter", name, names)
-                raise BindingError(
-                    f"{binding.place}: binding {signature.name} ({signature.location}): {unknown}"
-                )
         arguments: list[Argument] = []
         for position, parameter in enumerate(signature.parameters):
+            may_be_null = self._tests_for_null and parameter.space is AddressSpace.TEXTURE
             if parameter.name in bindings:
                 arguments.append(self._argument(bindings[parameter.name], pipeline, position))
-            elif position in flow.read or position in flow.written:
+            elif (position in flow.read or position in flow.written) and not may_be_null:
                 raise BindingError(
-                    f"{dispatch.place}: missing binding: {signature.name} uses {_described(parameter)}, "
+                    f"{place}: missing binding: {signature.name} uses {_described(parameter)}, "
                     f"but `bind` has no '{parameter.name}'"
                 )
             else:
@@ -55,19 +95,37 @@ class Binder:
 
     def _argument(self, binding: written.Binding, pipeline: Pipeline, position: int) -> Argument:
         # In a long repeat, most bindings do not change with the counter.
-        key = (pipeline.label, binding.parameter, repr(binding.target))
+        target = binding.target
+        key = (
+            pipeline.label,
+            binding.parameter,
+            repr(target) if isinstance(target, written.InlineData) else target,
+        )
         if key not in self._known:
             parameter = pipeline.signature.parameters[position]
             try:
+                flow = pipeline.program.data_flow
                 self._known[key] = self._bind(
-                    binding, parameter, position in pipeline.program.data_flow.written
+                    binding, parameter, position in flow.read, position in flow.written
                 )
             except ValueError as error:
                 raise BindingError(f"{binding.place}: binding {_described(parameter)}: {error}") from None
         return self._known[key]
 
-    def _bind(self, binding: written.Binding, parameter: Parameter, is_written: bool) -> Argument:
+    def _bind(
+        self, binding: written.Binding, parameter: Parameter, is_read: bool, is_written: bool
+    ) -> Argument:
         target = binding.target
+        if parameter.texture is not None:
+            if not isinstance(target, written.TextureSlice):
+                raise ValueError("it takes a texture's name")
+            return self._texture(target, parameter.texture, is_read, is_written)
+        if parameter.space is AddressSpace.SAMPLER:
+            if not isinstance(target, Sampler):
+                raise ValueError("it takes the name of one of `samplers`")
+            return BytesArgument(samplers.pack(target).to_bytes(8, "little"))
+        if isinstance(target, written.TextureSlice | Sampler | written.ResourceArray):
+            raise ValueError(f"it does not take a {'sampler' if isinstance(target, Sampler) else 'texture'}")
         if parameter.space is AddressSpace.THREADGROUP:
             if not isinstance(target, written.ThreadgroupMemory):
                 raise ValueError("threadgroup memory takes a size, as in {threadgroup_bytes: 1024}")
@@ -81,14 +139,31 @@ class Binder:
             raise ValueError("the function writes to it, so it needs a buffer, not a literal")
         return self._inline(target.value, parameter, binding.place)
 
+    def _texture(
+        self, target: written.TextureSlice, kind: TextureKind, is_read: bool, is_written: bool
+    ) -> TextureView:
+        name, pixel_format = f"'{target.texture}'", target.format
+        if target.type is not kind.type:
+            raise ValueError(f"{name} is a {metal_name(target.type)} texture")
+        if kind.is_depth and not pixel_format.has_depth:
+            raise ValueError(f"{name} is {pixel_format.name}, which is not a depth format")
+        if pixel_format.shader_type != kind.shader_type:
+            raise ValueError(f"{name} is {pixel_format.name}, which holds {pixel_format.shader_type} values")
+        if is_written and not pixel_format.is_writable:
+            raise ValueError(f"{name} is {pixel_format.name}, which a shader cannot write")
+        usage = TextureUsage.UNKNOWN
+        # A query of the size is a read in the data flow, and needs no usage.
+        if is_read and kind.access != "write":
+            usage |= TextureUsage.SHADER_READ
+        if is_written:
+            usage |= TextureUsage.SHADER_WRITE
+        if usage:
+            self._textures.check_in_memory(target, "written by a shader" if is_written else "sampled or read")
+        return self._textures.view(target, usage)
+
     def _slice(self, target: written.BufferSlice, parameter: Parameter, place: str) -> BufferArgument:
-        position, offset = self._positions[target.buffer], target.offset_bytes
-        prepared = self._buffers[position]
-        buffer = prepared.buffer
-        if offset >= buffer.size_bytes:
-            raise ValueError(
-                f"offset {offset:,} is outside buffer '{buffer.name}', of {buffer.size_bytes:,} bytes"
-            )
+        argument, buffer = self.buffer(target)
+        prepared, offset = self._buffers[argument.buffer], target.offset_bytes
         alignment = alignment_bytes(parameter.layout)
         if parameter.space is AddressSpace.CONSTANT:
             alignment = max(alignment, _MIN_CONSTANT_ALIGNMENT_BYTES)
@@ -103,7 +178,7 @@ class Binder:
                 f"{place}: buffer '{buffer.name}' holds {buffer.type_name}, but {_described(parameter)} "
                 "takes its bits as another type; nothing is converted"
             )
-        return BufferArgument(position, offset)
+        return argument
 
     def _inline(self, value: written.Literal, parameter: Parameter, place: str) -> BytesArgument:
         layout = parameter.layout
@@ -120,6 +195,10 @@ class Binder:
 
 def _described(parameter: Parameter) -> str:
     kind = f"{parameter.space} {parameter.layout.name}{'&' if parameter.is_reference else '*'}"
+    if (texture := parameter.texture) is not None:
+        kind = f"{metal_name(texture.type)} {'depth' if texture.is_depth else texture.shader_type} texture"
+    elif parameter.space is AddressSpace.SAMPLER:
+        kind = "sampler"
     return f"'{parameter.name}' ({kind}, {parameter.location})"
 
 

@@ -74,7 +74,16 @@ def _prepare(source: written.Buffer, layout_of: Callable[[str], Layout]) -> Prep
 
     size_bytes = int(np.prod(shape)) * layout.size_bytes
     return PreparedBuffer(
-        Buffer(source.name, type_name, dtype_of(layout), shape, size_bytes, contents, source.is_output),
+        Buffer(
+            source.name,
+            type_name,
+            dtype_of(layout),
+            shape,
+            size_bytes,
+            contents,
+            source.is_output,
+            source.allocation.storage,
+        ),
         digest(repr((source.name, type_name, layout, shape, source.is_output)), identity),
         frozenset(scalar_names(layout) if holds_numbers else ()),
         tuple(left_out),
@@ -86,7 +95,16 @@ def _untyped_records(source: written.Buffer, data: written.Data) -> PreparedBuff
     array = data.array
     contents = Given(as_bytes(array))
     return PreparedBuffer(
-        Buffer(source.name, "struct", array.dtype, array.shape, array.nbytes, contents, source.is_output),
+        Buffer(
+            source.name,
+            "struct",
+            array.dtype,
+            array.shape,
+            array.nbytes,
+            contents,
+            source.is_output,
+            source.allocation.storage,
+        ),
         digest(repr((source.name, source.is_output)), data.digest),
         frozenset(),
         (),

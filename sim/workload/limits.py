@@ -1,20 +1,34 @@
-"""Metal's limits on Apple7 to Apple9, from Apple's Metal Feature Set Tables, and one limit of our own."""
+"""Metal's limits on Apple7 to Apple9, from Apple's Metal Feature Set Tables, and a few of our own."""
 
 import math
 
+from scenarios.metal import TextureType
+from scenarios.model import Texture
+from sim.compiler.signature import AddressSpace
 from sim.errors import MetalLimitError
 from sim.workload.arguments import ThreadgroupArgument
 from sim.workload.model import Dispatch, Pipeline, Size
+from sim.workload.passes import StandIn
 
 MAX_THREADS_PER_THREADGROUP = 1024
 MAX_THREADGROUP_MEMORY_BYTES = 32 * 1024
 THREADGROUP_MEMORY_UNIT_BYTES = 16
 MAX_INLINE_BYTES = 4096
 MAX_ARGUMENT_SLOTS = 31  # for buffers, and as many again for threadgroup memory
+MAX_TEXTURE_SLOTS = 128
+MAX_SAMPLER_SLOTS = 16
+MAX_TEXTURE_SIDE = 16_384
+MAX_3D_TEXTURE_SIDE = 2048
+MAX_ARRAY_LENGTH = 2048
+SAMPLE_COUNTS = (1, 2, 4)
+MAX_COLOR_BYTES_PER_PIXEL = 128
+MAX_VERTEX_ATTRIBUTES = 31
+MAX_FRAGMENT_INPUT_COMPONENTS = 124
 MAX_GRID_SIDE = 2**32 - 1  # a thread's position is a uint
 # A device's maxBufferLength depends on its memory. This is about what a machine with 32 GB allows.
 MAX_BUFFER_BYTES = 16 * 2**30
 MAX_SIMULATED_THREADGROUPS = 2**26
+MAX_SIMULATED_ENCODERS = 2**20  # in all frames
 
 
 def check_buffer_size(name: str, size_bytes: int, place: str) -> None:
@@ -35,36 +49,74 @@ def check_inline_size(name: str, size_bytes: int, place: str) -> None:
         )
 
 
+def check_texture(texture: Texture) -> None:
+    most = MAX_3D_TEXTURE_SIDE if texture.type is TextureType.TYPE_3D else MAX_TEXTURE_SIDE
+    blocks = math.prod(texture.size) / (texture.format.block_width * texture.format.block_height)
+    size_bytes = int(blocks * texture.slices * texture.samples * texture.format.block_bytes)
+    if min(texture.size) < 1 or max(texture.size) > most:
+        problem = f"is {_shown(texture.size)}; Metal takes sides from 1 to {most:,}"
+    elif texture.slices > MAX_ARRAY_LENGTH:
+        problem = f"has {texture.slices:,} slices; Metal's limit is {MAX_ARRAY_LENGTH:,}"
+    elif texture.samples not in SAMPLE_COUNTS:
+        problem = f"has {texture.samples} samples; Apple GPUs take 1, 2 or 4"
+    elif size_bytes > MAX_BUFFER_BYTES:
+        problem = f"has {size_bytes:,} bytes; tilesim's limit is {MAX_BUFFER_BYTES // 2**30} GiB"
+    else:
+        return
+    raise MetalLimitError(f"{texture.place}: texture '{texture.name}' {problem}")
+
+
 def check_argument_slots(pipeline: Pipeline, place: str) -> None:
+    tables = {
+        AddressSpace.TEXTURE: ("texture", MAX_TEXTURE_SLOTS),
+        AddressSpace.SAMPLER: ("sampler", MAX_SAMPLER_SLOTS),
+    }
     for parameter in pipeline.signature.parameters:
-        if parameter.index >= MAX_ARGUMENT_SLOTS:
+        kind, slots = tables.get(parameter.space, ("buffer", MAX_ARGUMENT_SLOTS))
+        if parameter.index >= slots:
             raise MetalLimitError(
                 f"{place}: parameter '{parameter.name}' of {pipeline.signature.name} ({parameter.location}) "
-                f"has index {parameter.index}; Metal has {MAX_ARGUMENT_SLOTS} buffer slots, from 0"
+                f"has index {parameter.index}; Metal has {slots} {kind} slots, from 0"
             )
 
 
 def check_dispatch(dispatch: Dispatch, pipeline: Pipeline) -> None:
-    problem = _size_problem(dispatch, pipeline) or _memory_problem(
-        dispatch, pipeline.program.static_threadgroup_bytes
+    problem = (
+        _size_problem(dispatch.threads, dispatch.threadgroup)
+        or _declared_size_problem(dispatch.threadgroup, pipeline)
+        or _memory_problem(dispatch, pipeline.program.static_threadgroup_bytes)
     )
     if problem is not None:
         raise MetalLimitError(f"{dispatch.place}: dispatch '{dispatch.label}': {problem}")
 
 
-def _size_problem(dispatch: Dispatch, pipeline: Pipeline) -> str | None:
-    grid, group = dispatch.threads, dispatch.threadgroup
+def check_stand_in(stand_in: StandIn) -> None:
+    problem = _size_problem(stand_in.threads, stand_in.threadgroup)
+    if stand_in.threadgroup_bytes > MAX_THREADGROUP_MEMORY_BYTES:
+        problem = f"Metal's limit is {MAX_THREADGROUP_MEMORY_BYTES:,} bytes of threadgroup memory"
+    if problem is not None:
+        raise MetalLimitError(f"{stand_in.place}: stand-in '{stand_in.label}': {problem}")
+
+
+def _declared_size_problem(group: Size, pipeline: Pipeline) -> str | None:
+    declared = pipeline.signature.max_total_threads_per_threadgroup
+    if declared is None or math.prod(group) <= declared:
+        return None
+    location = pipeline.signature.location
+    return f"{_thread_count(group)}; {location} declares max_total_threads_per_threadgroup({declared})"
+
+
+def _thread_count(group: Size) -> str:
+    return f"a threadgroup of {_shown(group)} has {math.prod(group):,} threads"
+
+
+def _size_problem(grid: Size, group: Size) -> str | None:
     if 0 in group:
         return f"a threadgroup of {_shown(group)} has no threads; Metal needs every size to be at least 1"
     if 0 in grid:
         return f"a grid of {_shown(grid)} has no threads; Metal needs every size to be at least 1"
-    threads = math.prod(group)
-    too_many = f"a threadgroup of {_shown(group)} has {threads:,} threads"
-    if threads > MAX_THREADS_PER_THREADGROUP:
-        return f"{too_many}; Metal's limit is {MAX_THREADS_PER_THREADGROUP:,} threads per threadgroup"
-    signature = pipeline.signature
-    if (declared := signature.max_total_threads_per_threadgroup) is not None and threads > declared:
-        return f"{too_many}; {signature.location} declares max_total_threads_per_threadgroup({declared})"
+    if math.prod(group) > MAX_THREADS_PER_THREADGROUP:
+        return f"{_thread_count(group)}; Metal's limit is {MAX_THREADS_PER_THREADGROUP:,} threads per threadgroup"
     if max(grid) > MAX_GRID_SIDE:
         return (
             f"a grid of {_shown(grid)} threads is too large; Metal's limit is {MAX_GRID_SIDE:,} a dimension"

@@ -7,6 +7,7 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
+from scenarios.metal import StorageMode
 from sim.compiler.program import Program
 from sim.compiler.signature import Signature
 from sim.workload.arguments import Argument
@@ -33,6 +34,7 @@ class Buffer:
     size_bytes: int
     contents: Contents
     is_output: bool
+    storage: StorageMode
 
 
 @dataclass(frozen=True)

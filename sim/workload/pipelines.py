@@ -1,7 +1,7 @@
 """The compiled functions and the types of one scenario's shaders."""
 
 import functools
-from collections.abc import Mapping
+import re
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -56,26 +56,35 @@ class Pipelines:
                 raise
             raise ValueError(str(error)) from None
 
-    def position_of(self, dispatch: written.Dispatch) -> int:
-        label = _label(dispatch.function, dispatch.constants)
+    def position_of(self, name: str, constants: written.Constants, stage: str, place: str) -> int:
+        label = _label(name, constants)
         if label not in self._positions:
             self._positions[label] = len(self.compiled)
-            self.compiled.append(self._compile(label, dispatch))
+            self.compiled.append(self._compile(label, name, constants, place))
+        signature = self.compiled[self._positions[label]].signature
+        if signature.stage != stage:
+            raise BindingError(
+                f"{place}: {name} ({signature.location}) is a {signature.stage} function, not a {stage} function"
+            )
         return self._positions[label]
 
-    def _compile(self, label: str, dispatch: written.Dispatch) -> Pipeline:
-        name = dispatch.function
+    @functools.cached_property
+    def words(self) -> frozenset[str]:
+        """All that the shaders' text has, also where a function constant switches it off."""
+        return frozenset(word for text in self.library.sources.values() for word in re.findall(r"\w+", text))
+
+    def _compile(self, label: str, name: str, values: written.Constants, place: str) -> Pipeline:
         # With the text of each value, because 1, 1.0 and true are equal as keys.
-        constants = tuple(sorted((key, (value, repr(value))) for key, value in dispatch.constants.items()))
+        constants = tuple(sorted((key, (value, repr(value))) for key, value in values.items()))
         try:
             signature, program = _compiled(self._shaders, name, constants)
         except ShaderError as error:
             if name in self.library.function_names or self._is_in_a_shader(error):
-                raise ShaderError(f"{error}\n{dispatch.place}: {label} is dispatched here") from None
+                raise ShaderError(f"{error}\n{place}: {label} is used here") from None
             unknown = UnknownNameError("function", name, self.library.function_names)
-            raise BindingError(f"{dispatch.place}: {unknown}") from None
+            raise BindingError(f"{place}: {unknown}") from None
         pipeline = Pipeline(label, signature, program)
-        check_argument_slots(pipeline, dispatch.place)
+        check_argument_slots(pipeline, place)
         return pipeline
 
     def _is_in_a_shader(self, error: ShaderError) -> bool:
@@ -83,7 +92,7 @@ class Pipelines:
         return any(str(error).startswith(f"{file}:") for file in self.library.sources)
 
 
-def _label(function: str, constants: Mapping[str, written.Number | tuple[written.Number, ...]]) -> str:
+def _label(function: str, constants: written.Constants) -> str:
     settings = [
         f"{name}={list(value) if isinstance(value, tuple) else as_text(value)}"
         for name, value in sorted(constants.items())

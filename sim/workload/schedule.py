@@ -21,6 +21,10 @@ class Submission:
     encoder: int  # position in that command buffer
     queue: int
     waits: tuple[Wait, ...]  # for hazards, fences, events and the limit on frames in flight
+    # By resource number. Memoryless textures are in none of them.
+    reads: frozenset[int]  # whose contents it uses
+    writes: frozenset[int]
+    overwrites: frozenset[int]  # those of `writes` whose old contents are wholly dropped
 
 
 @dataclass(frozen=True)

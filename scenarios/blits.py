@@ -1,0 +1,96 @@
+"""A blit encoder's commands."""
+
+from pydantic import BaseModel, Field
+
+from scenarios import fields
+from scenarios.bindings import at_turn, has
+from scenarios.expressions import Scope
+from scenarios.fields import Count, Nested, Text
+from scenarios.model import Blit, BlitEnd, BufferSlice, TextureSlice
+from scenarios.resources import Resources
+from scenarios.syntax import BufferSliceKeys, EncoderKeys, Repeatable, keys_of
+from scenarios.views import TextureSliceKeys
+from tilesim_yaml import Node
+
+
+class BlitEncoderKeys(EncoderKeys):
+    blit: Text = "blit"
+    commands: Nested
+
+
+class BlitGroupKeys(Repeatable):
+    commands: Nested
+
+
+class _BlitKeys(Repeatable):
+    label: Text | None = None
+
+
+class _CopyKeys(_BlitKeys):
+    source: Nested = Field(alias="copy")
+    to: Nested
+    size: fields.Dimensions | None = None
+
+
+class _FillKeys(_BlitKeys):
+    fill: Nested
+    value: fields.Byte = 0
+    size: Count | None = None
+
+
+class _MipmapKeys(_BlitKeys):
+    generate_mipmaps: Nested
+
+
+class _OptimizeKeys(_BlitKeys):
+    optimize_for_gpu_access: Nested
+
+
+class _BufferEndKeys(BufferSliceKeys):
+    bytes_per_row: Count | None = None
+    bytes_per_image: Count | None = None
+
+
+class _TextureEndKeys(TextureSliceKeys):
+    origin: fields.Origin = (0, 0, 0)
+
+
+BLIT_FORMS: dict[str, type[BaseModel]] = {
+    "copy": _CopyKeys,
+    "fill": _FillKeys,
+    "generate_mipmaps": _MipmapKeys,
+    "optimize_for_gpu_access": _OptimizeKeys,
+}
+
+
+def read_blit(node: Node, resources: Resources, scope: Scope, turn: int) -> Blit:
+    operation = next((key for key in BLIT_FORMS if has(node, key)), "copy")
+    keys = node.validate(BLIT_FORMS[operation], scope)
+    assert isinstance(keys, _BlitKeys)
+    subject = _end(at_turn(node[operation], turn), resources, scope)
+    destination, size, value = None, None, 0
+    if isinstance(keys, _CopyKeys):
+        destination, size = _end(at_turn(node["to"], turn), resources, scope), keys.size
+    elif isinstance(keys, _FillKeys):
+        if not isinstance(subject.resource, BufferSlice):
+            raise node["fill"].error("a blit fills only buffers; a render pass clears a texture")
+        size, value = None if keys.size is None else (keys.size, 1, 1), keys.value
+    elif not isinstance(subject.resource, TextureSlice):
+        raise node[operation].error("expected a texture, not a buffer")
+    name = subject.resource.buffer if isinstance(subject.resource, BufferSlice) else subject.resource.texture
+    label = keys.label or f"{operation} {name}"
+    return Blit(label, operation, subject, destination, size, value, node.place)
+
+
+def _end(node: Node, resources: Resources, scope: Scope) -> BlitEnd:
+    if not isinstance(node.value, dict):
+        found = resources.find(node, scope, BufferSlice, TextureSlice)
+        assert isinstance(found, BufferSlice | TextureSlice)
+        return BlitEnd(found)
+    node.check_keys(keys_of(_BufferEndKeys, _TextureEndKeys))
+    if has(node, "buffer"):
+        keys = node.validate(_BufferEndKeys, scope)
+        start = resources.buffer(node["buffer"], scope, keys.offset)
+        return BlitEnd(start, row_bytes=keys.bytes_per_row, image_bytes=keys.bytes_per_image)
+    region = node.validate(_TextureEndKeys, scope)
+    return BlitEnd(resources.part(resources.texture(node["texture"], scope), region, node), region.origin)

@@ -1,0 +1,62 @@
+"""The files and arrays that fill buffers and textures."""
+
+import functools
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from scenarios.model import Data
+from tilesim_yaml import Node
+
+MAX_DATA_FILE_BYTES = 16 * 2**30
+
+# A sweep loads a large file once. A small one could be rewritten within one tick of its time stamp.
+_REMEMBERED_FROM_BYTES = 16 * 2**20
+
+
+def given_array(node: Node) -> Data:
+    try:
+        # A copy, so that the caller's later changes cannot part the scenario from its digest.
+        return as_data(np.array(node.value, order="C"))
+    except ValueError as error:
+        raise node.error(error) from None
+
+
+def read_file(node: Node, path: Path, load: Callable[[Path], Data]) -> Data:
+    """`load` raises ValueError for contents that it cannot use."""
+    try:
+        status = path.stat()
+        if not path.is_file():
+            raise node.error(f"{path} is not a file")
+        if status.st_size > MAX_DATA_FILE_BYTES:
+            raise node.error(f"{path} is larger than the limit of {MAX_DATA_FILE_BYTES // 2**30} GiB")
+        if status.st_size < _REMEMBERED_FROM_BYTES:
+            return load(path)
+        return _load_once(load, path, (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns))
+    except FileNotFoundError:
+        raise node.unknown("file", path.name, sorted(other.name for other in path.parent.glob("*"))) from None
+    except OSError as error:
+        raise node.error(f"{path} cannot be read: {error.strerror}") from None
+    except ValueError as error:
+        raise node.error(f"{path} cannot be used: {error}") from None
+
+
+def load_npy(path: Path) -> Data:
+    # Mapping the file checks its header against its size before any memory is taken.
+    return as_data(np.array(np.lib.format.open_memmap(path, mode="r"), order="C"))
+
+
+def as_data(array: NDArray[Any]) -> Data:
+    if array.dtype.hasobject or array.dtype.kind not in "biufcV":
+        raise ValueError(f"expected an array of numbers, not of {array.dtype}")
+    array = np.ascontiguousarray(array, array.dtype.newbyteorder("<"))
+    array.flags.writeable = False
+    return Data(array)
+
+
+@functools.lru_cache(maxsize=4)
+def _load_once(load: Callable[[Path], Data], path: Path, version: tuple[int, ...]) -> Data:
+    return load(path)

@@ -1,0 +1,153 @@
+"""A render encoder's attachments and draws."""
+
+from typing import Annotated, Self
+
+from pydantic import BaseModel, Field, model_validator
+
+from scenarios import fields, metal
+from scenarios.bindings import at_turn, read_texture_slice
+from scenarios.expressions import Scope
+from scenarios.fields import Count, Nested, Text
+from scenarios.model import Attachment, Draw, Indices, TextureSlice
+from scenarios.pipelines import PipelineKeys, Pipelines
+from scenarios.resources import Resources
+from scenarios.syntax import BarrierKeys, BufferSliceKeys, EncoderKeys, Repeatable
+from scenarios.views import PartKeys
+from tilesim_yaml import Node
+
+
+class RenderEncoderKeys(EncoderKeys):
+    render: Text = "render"
+    color: Nested = None
+    depth: Nested = None
+    stencil: Nested = None
+    draws: Nested = None
+
+
+class DrawGroupKeys(Repeatable):
+    draws: Nested
+
+
+class RenderBarrierKeys(BarrierKeys):
+    """A tiler runs all of a pass's vertex work before its fragment work, so this one barrier is always there."""
+
+    after: fields.RenderStage
+    before: fields.RenderStage
+
+    @model_validator(mode="after")
+    def _check_stages(self) -> Self:
+        if self.after == "fragment":
+            raise ValueError("Apple GPUs allow no memory barrier after the fragment stage; start a new pass")
+        if self.before == "vertex":
+            raise ValueError("a memory barrier between vertex stages is not supported; start a new pass")
+        return self
+
+
+class DrawKeys(Repeatable, PipelineKeys):
+    pipeline: Text | None = None
+    label: Text | None = None
+    primitive: fields.PrimitiveType = metal.PrimitiveType.TRIANGLE
+    vertices: Count | None = None
+    first_vertex: Count = 0
+    indices: Nested = None
+    base_vertex: Annotated[fields.Integer, Field(ge=-(2**31), lt=2**31)] = 0
+    instances: Count = 1
+    base_instance: Count = 0
+    viewport: fields.Viewport | None = None
+    scissor: fields.Scissor | None = None
+    bind: Nested = None
+    vertex_bind: Nested = None
+    fragment_bind: Nested = None
+
+    @model_validator(mode="after")
+    def _check_one_kind(self) -> Self:
+        if (self.vertices is None) == (self.indices is None):
+            raise ValueError(
+                "give either `vertices`, a count, or `indices`, a buffer or {buffer, offset, count}"
+            )
+        if self.indices is None and self.base_vertex:
+            raise ValueError("base_vertex is added to indices; without them, give first_vertex")
+        if self.indices is not None and self.first_vertex:
+            raise ValueError("with indices, give base_vertex or their `offset`, not first_vertex")
+        return self
+
+
+class _IndicesKeys(BufferSliceKeys):
+    count: Count | None = None
+    type: fields.IndexBytes | None = None
+
+
+class ColorKeys(BaseModel):
+    texture: Nested
+    level: Count | None = None
+    slice: Count | None = None
+    load: fields.LoadAction = metal.LoadAction.CLEAR
+    store: fields.StoreAction | None = None
+    clear: fields.Color = (0.0, 0.0, 0.0, 0.0)
+    resolve: Nested = None
+
+
+class DepthKeys(ColorKeys):
+    clear: fields.Color = (1.0, 1.0, 1.0, 1.0)
+    resolve_filter: fields.DepthResolveFilter = metal.ResolveFilter.SAMPLE0
+
+
+class StencilKeys(ColorKeys):
+    resolve_filter: fields.StencilResolveFilter = metal.ResolveFilter.SAMPLE0
+
+
+def read_attachment(
+    node: Node, form: type[ColorKeys], resources: Resources, scope: Scope, turn: int
+) -> Attachment | None:
+    """A texture's name alone takes the default actions."""
+    if node.value is None:
+        return None
+    is_mapping = isinstance(node.value, dict)
+    keys = node.validate(form, scope) if is_mapping else form(texture=None)
+
+    def one_image(texture: Node, level: int | None = None, slice_: int | None = None) -> TextureSlice:
+        parent = read_texture_slice(at_turn(texture, turn), resources, scope)
+        return resources.part(parent, PartKeys(level=level or 0, slice=slice_ or 0), node)
+
+    return Attachment(
+        target=one_image(node["texture"] if is_mapping else node, keys.level, keys.slice),
+        load=keys.load,
+        store=keys.store,
+        clear=keys.clear,
+        resolve=None if keys.resolve is None else one_image(node["resolve"]),
+        resolve_filter=getattr(keys, "resolve_filter", metal.ResolveFilter.SAMPLE0),
+        place=node.place,
+    )
+
+
+def read_unbound_draw(node: Node, pipelines: Pipelines, resources: Resources, scope: Scope) -> Draw:
+    keys = node.validate(DrawKeys, scope)
+    pipeline = pipelines.of_draw(node, keys.pipeline, keys, scope)
+    return Draw(
+        label=keys.label or pipeline.label,
+        pipeline=pipeline,
+        primitive=keys.primitive,
+        elements=_indices(node["indices"], resources, scope)
+        if keys.vertices is None
+        else range(keys.first_vertex, keys.first_vertex + keys.vertices),
+        base_vertex=keys.base_vertex,
+        instances=range(keys.base_instance, keys.base_instance + keys.instances),
+        viewport=keys.viewport,
+        scissor=keys.scissor,
+        bindings=(),
+        vertex_bindings=(),
+        fragment_bindings=(),
+        place=node.place,
+    )
+
+
+def is_empty(draw: Draw) -> bool:
+    has_elements = draw.elements.count != 0 if isinstance(draw.elements, Indices) else bool(draw.elements)
+    return not (has_elements and draw.instances)
+
+
+def _indices(node: Node, resources: Resources, scope: Scope) -> Indices:
+    if not isinstance(node.value, dict):
+        return Indices(resources.buffer(node, scope), None, None)
+    keys = node.validate(_IndicesKeys, scope)
+    return Indices(resources.buffer(node["buffer"], scope, keys.offset), keys.type, keys.count)

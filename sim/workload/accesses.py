@@ -1,0 +1,154 @@
+"""What each stage of an encoder reads and writes in memory."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple, TypeVar
+
+from scenarios.metal import LoadAction
+from sim.workload import passes
+from sim.workload.arguments import Argument, BufferArgument
+from sim.workload.attachments import STORES, by_role
+from sim.workload.model import ComputePass, Dispatch, Encoder, Pipeline
+from sim.workload.textures import Texture, TextureView
+
+_Command = TypeVar("_Command")
+_Use = tuple[Argument, bool]  # and whether it is a write
+
+
+class Access(NamedTuple):
+    resource: int
+    is_write: bool
+    levels: range = range(1)
+    slices: range = range(1)
+
+
+@dataclass(frozen=True)
+class Footprint:
+    stages: tuple[tuple[Access, ...], ...]  # a render pass has two: vertex and fragment
+    reads: frozenset[int]
+    writes: frozenset[int]
+    overwrites: frozenset[int]
+
+
+def shader_accesses(
+    pipeline: Pipeline, arguments: Sequence[Argument]
+) -> Iterator[tuple[int, BufferArgument | TextureView, bool]]:
+    """The position of the parameter, its resource, and whether the access is a write."""
+    flow = pipeline.program.data_flow
+    for position, (parameter, argument) in enumerate(
+        zip(pipeline.signature.parameters, arguments, strict=True)
+    ):
+        if isinstance(argument, BufferArgument | TextureView):
+            is_write_only = parameter.texture is not None and parameter.texture.access == "write"
+            if position in flow.read and not is_write_only:
+                yield position, argument, False
+            if position in flow.written:
+                yield position, argument, True
+
+
+class Footprints:
+    def __init__(self, buffer_count: int, textures: Sequence[Texture], pipelines: Sequence[Pipeline]) -> None:
+        self._buffer_count = buffer_count
+        self._textures = textures
+        self._pipelines = pipelines
+
+    def of_encoder(self, encoder: Encoder) -> Footprint:
+        replaced: Iterable[int] = ()
+        stages: list[Iterable[_Use]]
+        if isinstance(encoder, passes.RenderPass):
+            draws = _distinct(encoder.draws)
+            stages = [self._vertex_stage(draws), self._fragment_stage(encoder, draws)]
+            replaced = self._replaced(encoder)
+        elif isinstance(encoder, ComputePass):
+            stages = [
+                (
+                    use
+                    for each in _distinct(encoder.dispatches)
+                    for use in self._uses(each.pipeline, each.arguments)
+                )
+            ]
+        elif isinstance(encoder, passes.BlitPass):
+            stages = [(use for command in encoder.commands for use in self._blit(command))]
+        else:
+            stages = [((access.resource, access.is_write) for access in encoder.accesses)]
+        accesses = tuple(map(self._accesses, stages))
+        reads, writes = (
+            frozenset(
+                access.resource for stage in accesses for access in stage if access.is_write is is_write
+            )
+            for is_write in (False, True)
+        )
+        return Footprint(accesses, reads, writes, writes.intersection(replaced) - reads)
+
+    def of_dispatch(self, dispatch: Dispatch) -> tuple[Access, ...]:
+        return self._accesses(self._uses(dispatch.pipeline, dispatch.arguments))
+
+    def _accesses(self, uses: Iterable[_Use]) -> tuple[Access, ...]:
+        found: dict[Access, None] = {}
+        for used, is_write in uses:
+            if isinstance(used, BufferArgument):
+                found[Access(used.buffer, is_write)] = None
+            elif isinstance(used, TextureView):
+                levels = range(used.first_level, used.first_level + used.levels)
+                slices = range(used.first_slice, used.first_slice + used.slices)
+                found[Access(self._buffer_count + used.texture, is_write, levels, slices)] = None
+        return tuple(found)
+
+    def _uses(self, pipeline: int, arguments: Sequence[Argument]) -> Iterator[_Use]:
+        return (
+            (used, is_write) for _, used, is_write in shader_accesses(self._pipelines[pipeline], arguments)
+        )
+
+    def _vertex_stage(self, draws: Iterable[passes.Draw]) -> Iterator[_Use]:
+        for draw in draws:
+            yield from self._uses(draw.vertex, draw.vertex_arguments)
+            yield from ((attribute.source, False) for attribute in draw.attributes)
+            if draw.indices is not None:
+                yield draw.indices.source, False
+
+    def _fragment_stage(self, encoder: passes.RenderPass, draws: Iterable[passes.Draw]) -> Iterator[_Use]:
+        for attachment in by_role(encoder).values():
+            if attachment.load is LoadAction.LOAD:
+                yield attachment.view, False
+            if attachment.store in STORES:
+                yield attachment.view, True
+            yield attachment.resolve, True
+        for draw in draws:
+            if draw.fragment is not None:
+                yield from self._uses(draw.fragment, draw.fragment_arguments)
+
+    def _replaced(self, encoder: passes.RenderPass) -> Iterator[int]:
+        """The textures of which the pass stores every level, slice and plane."""
+        stored = [
+            view.texture
+            for attachment in by_role(encoder).values()
+            for view in (attachment.view if attachment.store in STORES else None, attachment.resolve)
+            if view is not None
+        ]
+        for position in stored:
+            texture = self._textures[position]
+            planes = 2 if texture.format.has_depth and texture.format.has_stencil else 1
+            if stored.count(position) == texture.levels * texture.slices * planes:
+                yield self._buffer_count + position
+
+    def _blit(self, command: passes.Blit) -> Iterator[_Use]:
+        if isinstance(command, passes.Copy):
+            for end, is_write in ((command.source, False), (command.destination, True)):
+                yield end.start if isinstance(end, passes.BufferRange) else end.view, is_write
+        elif isinstance(command, passes.Fill):
+            yield command.destination, True
+        elif isinstance(command, passes.GenerateMipmaps):
+            view = command.view
+            yield replace(view, levels=1), False
+            yield replace(view, first_level=view.first_level + 1, levels=view.levels - 1), True
+        else:
+            texture = self._textures[command.texture]
+            whole = TextureView(
+                command.texture, texture.type, texture.format, 0, texture.levels, 0, texture.slices
+            )
+            yield from ((whole, False), (whole, True))
+
+
+def _distinct(commands: Iterable[_Command]) -> list[_Command]:
+    """A command that repeats is the same object each time."""
+    return list({id(command): command for command in commands}.values())

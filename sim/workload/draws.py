@@ -1,0 +1,203 @@
+"""A draw, bound and checked against its functions and its render pass."""
+
+from collections.abc import Sequence
+
+from scenarios import model as written
+from scenarios.metal import CompareFunction
+from scenarios.state import StencilState
+from sim.compiler.signature import Meaning, Signature, Slot
+from sim.errors import BindingError, MetalLimitError
+from sim.workload.accesses import shader_accesses
+from sim.workload.arguments import Argument
+from sim.workload.attachments import by_role, overlap
+from sim.workload.bindings import Binder, by_parameter, check_names
+from sim.workload.limits import MAX_FRAGMENT_INPUT_COMPONENTS
+from sim.workload.model import Pipeline
+from sim.workload.passes import Attachment, Draw, RenderPass
+from sim.workload.pipelines import Pipelines
+from sim.workload.textures import TextureView
+from sim.workload.vertex_input import bind_attributes, bind_indices
+
+_MOST_ELEMENTS = 2**32  # a vertex's number and an instance's are uints
+
+
+class DrawBinder:
+    """For one render pass."""
+
+    def __init__(self, target: RenderPass, pipelines: Pipelines, binder: Binder) -> None:
+        self._target = target
+        self._attachments = by_role(target)
+        self._pipelines = pipelines
+        self._binder = binder
+        self._checked: set[int] = set()  # pipelines, by identity: the scenario outlives this set
+
+    def draw(self, source: written.Draw) -> Draw:
+        try:
+            return self._draw(source)
+        except ValueError as error:
+            raise BindingError(f"{source.place}: draw '{source.label}': {error}") from None
+
+    def _draw(self, source: written.Draw) -> Draw:
+        pipeline, target = source.pipeline, self._target
+        positions = [
+            self._pipelines.position_of(name, pipeline.constants, stage, pipeline.place)
+            for stage, name in (("vertex", pipeline.vertex), ("fragment", pipeline.fragment))
+            if name is not None
+        ]
+        stages = [self._pipelines.compiled[position] for position in positions]
+        if id(pipeline) not in self._checked:
+            _check_pipeline(pipeline, [stage.signature for stage in stages], target)
+            self._checked.add(id(pipeline))
+
+        bindings = self._bindings(source, [stage.signature for stage in stages])
+        arguments = [
+            self._binder.arguments(own, stage, source.place)
+            for own, stage in zip(bindings, stages, strict=False)
+        ]
+        for stage, bound in zip(stages, arguments, strict=True):
+            self._check_not_attached(stage, bound)
+        if isinstance(source.elements, range):
+            first_vertex, indices = source.elements.start, None
+            count = source.elements.stop - first_vertex
+        else:
+            first_vertex = 0
+            indices, count = bind_indices(source.elements, source.base_vertex, self._binder)
+        if max(first_vertex + count, source.instances.stop) > _MOST_ELEMENTS:
+            raise MetalLimitError(
+                f"{source.place}: draw '{source.label}': vertices and instances are numbered in 32 bits"
+            )
+        x, y, width, height, near, far = (*(source.viewport or (0, 0, target.width, target.height)), 0, 1)[:6]
+        return Draw(
+            label=source.label,
+            pipeline_label=pipeline.label,
+            vertex=positions[0],
+            fragment=None if pipeline.fragment is None else positions[1],
+            vertex_arguments=arguments[0],
+            fragment_arguments=() if pipeline.fragment is None else arguments[1],
+            attributes=bind_attributes(pipeline.attributes, stages[0].signature, bindings[0], self._binder),
+            state=pipeline.state,
+            primitive=source.primitive,
+            first_vertex=first_vertex,
+            count=count,
+            indices=indices,
+            first_instance=source.instances.start,
+            instances=len(source.instances),
+            viewport=(float(x), float(y), float(width), float(height), float(near), float(far)),
+            scissor=self._scissor(source),
+            place=source.place,
+        )
+
+    def _bindings(
+        self, source: written.Draw, signatures: Sequence[Signature]
+    ) -> list[dict[str, written.Binding]]:
+        """For the vertex stage, and for the fragment stage."""
+        both, vertex, fragment = map(
+            by_parameter, (source.bindings, source.vertex_bindings, source.fragment_bindings)
+        )
+        slots = [attribute.buffer for attribute in source.pipeline.attributes]
+        switchable = []
+        if source.pipeline.constants:
+            switchable = [
+                name for name in both | vertex | fragment if name.partition("[")[0] in self._pipelines.words
+            ]
+        if fragment and len(signatures) == 1:
+            raise ValueError("it has `fragment_bind`, but no fragment function")
+        check_names(both, signatures, slots + switchable)
+        check_names(vertex, signatures[:1], slots + switchable)
+        check_names(fragment, signatures[1:], switchable)
+        return [both | vertex, both | fragment]
+
+    def _check_not_attached(self, stage: Pipeline, arguments: Sequence[Argument]) -> None:
+        for position, argument, _ in shader_accesses(stage, arguments):
+            if not isinstance(argument, TextureView):
+                continue
+            for role, attachment in self._attachments.items():
+                if overlap(argument, attachment.view) or (
+                    attachment.resolve and overlap(argument, attachment.resolve)
+                ):
+                    raise ValueError(
+                        f"{stage.signature.name} uses, as '{stage.signature.parameters[position].name}', the texture "
+                        f"that this pass renders to as {role}. Use it in a later pass, or take the pixel's own "
+                        "colour as a [[color(n)]] input"
+                    )
+
+    def _scissor(self, source: written.Draw) -> tuple[int, int, int, int]:
+        x, y, width, height = source.scissor or (0, 0, self._target.width, self._target.height)
+        if x + width > self._target.width or y + height > self._target.height:
+            raise ValueError(
+                f"the scissor {[x, y, width, height]} reaches outside the pass, "
+                f"which is {self._target.width} x {self._target.height}"
+            )
+        return x, y, width, height
+
+
+def _check_pipeline(
+    pipeline: written.RenderPipeline, signatures: Sequence[Signature], target: RenderPass
+) -> None:
+    attachments, state = by_role(target), pipeline.state
+    named, where = f"pipeline '{pipeline.label}' ({pipeline.place})", f"pass '{target.label}'"
+    for role, declared in pipeline.formats.items():
+        actual = attachments[role].view.format.name if role in attachments else "none"
+        if actual != declared.name:
+            raise ValueError(f"{named} declares {declared.name} for {role}, but {where} has {actual}")
+    if pipeline.samples not in (None, target.samples):
+        raise ValueError(f"{named} declares {pipeline.samples} samples, but {where} has {target.samples}")
+    if target.depth is None and (state.depth_write or state.depth_compare is not CompareFunction.ALWAYS):
+        raise ValueError(f"{named} tests or writes depth, but {where} has no depth attachment")
+    if target.stencil is None and {state.front_stencil, state.back_stencil} != {StencilState()}:
+        raise ValueError(f"{named} has stencil state, but {where} has no stencil attachment")
+    for index, (attachment, color) in enumerate(zip(target.colors, state.colors, strict=False)):
+        if attachment and color.blend and attachment.view.format.shader_type != "float":
+            raise ValueError(
+                f"{named} blends color[{index}], but {attachment.view.format.name} is an integer format; "
+                "give that entry of the pipeline's `color` a `blend: none`"
+            )
+    vertex = signatures[0]
+    if all(slot.meaning is not Meaning.POSITION for slot in vertex.outputs):
+        raise ValueError(f"{vertex.name} ({vertex.location}) returns no [[position]]")
+    for fragment in signatures[1:]:
+        _check_varyings(vertex, fragment)
+        _check_attachment_slots(fragment, attachments, where)
+
+
+def _check_varyings(vertex: Signature, fragment: Signature) -> None:
+    outputs = {slot.name: slot for slot in vertex.outputs if slot.meaning is Meaning.VARYING}
+    inputs = [slot for slot in fragment.inputs if slot.meaning is Meaning.VARYING]
+    for slot in inputs:
+        taken = f"{fragment.name} takes '{slot.name}' ({_type_name(slot)}, {slot.location})"
+        if slot.name not in outputs:
+            written_names = ", ".join(outputs) or "none"
+            raise ValueError(f"{taken}, which {vertex.name} does not write; it writes: {written_names}")
+        if _type_name(outputs[slot.name]) != _type_name(slot):
+            raise ValueError(f"{taken}, but {vertex.name} writes it as {_type_name(outputs[slot.name])}")
+    if (components := sum(slot.components for slot in inputs)) > MAX_FRAGMENT_INPUT_COMPONENTS:
+        raise MetalLimitError(
+            f"{fragment.location}: {fragment.name} takes {components} components from the vertex function; "
+            f"Metal's limit is {MAX_FRAGMENT_INPUT_COMPONENTS}"
+        )
+
+
+def _check_attachment_slots(fragment: Signature, attachments: dict[str, Attachment], where: str) -> None:
+    for verb, slots in (("reads", fragment.inputs), ("writes", fragment.outputs)):
+        for slot in slots:
+            if slot.meaning not in (Meaning.COLOR, Meaning.DEPTH, Meaning.STENCIL):
+                continue
+            is_color = slot.meaning is Meaning.COLOR
+            role = f"color[{slot.index}]" if is_color else slot.meaning.value
+            does = f"{fragment.name} ({slot.location}) {verb} {role}"
+            if role not in attachments:
+                # Metal drops a colour that has nowhere to go.
+                if not (is_color and verb == "writes"):
+                    raise ValueError(f"{does}, but {where} has no such attachment")
+            elif is_color and (held := attachments[role].view.format).shader_type != _shader_type(slot):
+                raise ValueError(f"{does} as {_type_name(slot)}, but in {where} that is {held.name}")
+
+
+def _type_name(slot: Slot) -> str:
+    return slot.scalar + (str(slot.components) if slot.components > 1 else "")
+
+
+def _shader_type(slot: Slot) -> str:
+    if slot.scalar in ("float", "half"):
+        return "float"
+    return "uint" if slot.scalar.startswith("u") else "int"

@@ -1,0 +1,56 @@
+"""A stand-in's declared operations and resources."""
+
+from hwmodels.operations import OperationClass
+from scenarios import model as written
+from scenarios.metal import TextureUsage
+from sim.errors import BindingError
+from sim.workload.bindings import Binder
+from sim.workload.limits import check_stand_in
+from sim.workload.passes import StandIn, StandInAccess
+from sim.workload.texture_table import TextureTable
+from tilesim_yaml import parse_choice
+
+# Device memory and textures are declared by `reads` and `writes`, which say where the bytes are.
+_DECLARABLE = [
+    member.name.lower()
+    for member in OperationClass
+    if member <= OperationClass.BARRIER or member.name.startswith("THREADGROUP")
+]
+
+
+def bind_stand_in(source: written.StandIn, binder: Binder, textures: TextureTable) -> StandIn:
+    try:
+        operations = {
+            OperationClass[parse_choice(name, _DECLARABLE).upper()]: count
+            for name, count in source.operations.items()
+        }
+    except ValueError as error:
+        raise BindingError(f"{source.place}: stand-in '{source.label}': operations: {error}") from None
+    stand_in = StandIn(
+        label=source.label,
+        threads=source.threads,
+        threadgroup=source.threadgroup,
+        operations=operations,
+        registers=source.registers,
+        threadgroup_bytes=source.threadgroup_bytes,
+        accesses=tuple(_access(access, source.label, binder, textures) for access in source.accesses),
+        place=source.place,
+    )
+    check_stand_in(stand_in)
+    return stand_in
+
+
+def _access(
+    source: written.StandInAccess, label: str, binder: Binder, textures: TextureTable
+) -> StandInAccess:
+    part = source.resource
+    if isinstance(part, written.BufferSlice):
+        return StandInAccess(binder.buffer(part)[0], source.is_write, source.per_thread)
+    try:
+        textures.check_in_memory(part, "used by a stand-in")
+        if source.is_write and not part.format.is_writable:
+            raise ValueError(f"'{part.texture}' is {part.format.name}, which a shader cannot write")
+        view = textures.view(part, TextureUsage.SHADER_WRITE if source.is_write else TextureUsage.SHADER_READ)
+    except ValueError as error:
+        raise BindingError(f"{source.place}: stand-in '{label}': {error}") from None
+    return StandInAccess(view, source.is_write, source.per_thread)
