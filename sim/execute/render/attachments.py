@@ -88,9 +88,10 @@ class Attachments:
             texture = self._memory.workload.textures[placed.view.texture]
             if texture.storage is StorageMode.MEMORYLESS:
                 raise ExecutionError(
-                    f"{self._pass.place}: the geometry of '{self._pass.label}' overflows the parameter buffer "
-                    f"({parameter_buffer_bytes / 2**20:g} MiB), and a partial render cannot store {placed.name}, "
-                    f"'{texture.name}', which is memoryless. Draw less in one pass, or make it private"
+                    f"{self._pass.place}: the geometry of '{self._pass.label}' overflows the parameter "
+                    f"buffer ({parameter_buffer_bytes / 2**20:g} MiB), and a partial render cannot store "
+                    f"{placed.name}, '{texture.name}', which is memoryless. "
+                    "Draw less in one pass, or make it private"
                 )
 
     def _place(self, attachment: Attachment, name: str, aspect: Aspect, plane: int) -> Placed:

@@ -152,7 +152,8 @@ class Draws:
         if draw.count > held:
             name = self._memory.workload.buffers[draw.indices.source.buffer].name
             raise ExecutionError(
-                f"{draw.place}: '{draw.label}' reads {draw.count:,} indices of buffer '{name}', which holds {held:,}"
+                f"{draw.place}: '{draw.label}' reads {draw.count:,} indices "
+                f"of buffer '{name}', which holds {held:,}"
             )
         return {
             "indices": source["host"] + source["offset_bytes"],

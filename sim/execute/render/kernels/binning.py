@@ -20,7 +20,7 @@ def _touches(frame: Any, index: int, column: int, row: int) -> bool:
 
 @separate_kernel(RENDER_SOURCES, FRAME)
 def bin_primitive(frame: Any, index: int, entries: int) -> int:
-    """Moves on the end of each tile's list, and writes there unless `entries` is zero. Gives the tiles' number."""
+    """Lengthens each tile's list, and writes the entry unless `entries` is zero. Gives the tiles' number."""
     primitive, tiles = primitive_at(frame.primitives, index), 0
     left, right = primitive.left // frame.tile_width, (primitive.right - 1) // frame.tile_width
     top, bottom = primitive.top // frame.tile_height, (primitive.bottom - 1) // frame.tile_height

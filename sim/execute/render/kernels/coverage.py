@@ -78,7 +78,7 @@ def cover(frame: Any, index: int, first_row: int, end_row: int, masks: int) -> N
 
 @separate_kernel(RENDER_SOURCES, FRAME)
 def set_up_gradients(frame: Any, index: int, count: int) -> None:
-    """For the first `count` of a corner's values. Their origin is in the tile, so 32 bits suffice from there."""
+    """For the first `count` of a corner's values. From an origin in the tile, 32 bits suffice."""
     first, second, third = corner_of(frame, index, 0), corner_of(frame, index, 1), corner_of(frame, index, 2)
     x, y = first.x / SUBPIXELS - frame.x, first.y / SUBPIXELS - frame.y
     frame.origin_x, frame.origin_y = min(max(x, 0.0), LANES), min(max(y, 0.0), LANES)

@@ -137,7 +137,7 @@ DRAW = _record(
 # `clear` is the address of four words. A region that the pass does not load, store or resolve to is NONE.
 ATTACHMENT = _record("aspect plane planes descriptor clear load_region store_region resolve_region filter")
 
-# A batch's shaded vertex. `outputs` is the address of its first word, and `stored` its place among the parameters.
+# A shaded vertex. `outputs` is the address of its first word, and `stored` its place among the parameters.
 VERTEX = _record("outputs outside stored", "x y z w")
 ASSEMBLED = _record("a b c primitive_id")
 WEIGHTS = _record("", "a b c")  # a point of a primitive, in clip space
@@ -192,7 +192,8 @@ FRAME = _record(
     width height samples sample_positions sample_margin tile_width tile_height tiles_across
     draws draw_count attachments attachment_count coarse_depth status fault_input fault_element
     draw position instance strip_start primitive_id batch_vertices batch_primitives batch_outputs most_groups
-    parameters parameter_bytes parameter_room parameter_limit primitives corners primitive_count primitive_room
+    parameters parameter_bytes parameter_room parameter_limit
+    primitives corners primitive_count primitive_room
     entries entry_count tile_ends
     tile sample_bytes depth_plane stencil_plane pending_plane x y
     pending pending_count queue_count stretch_draw front_lanes

@@ -66,7 +66,7 @@ def _queue_quads(frame: Any, index: int, masks: int, queue: int, length: int) ->
 
 @inlined_kernel
 def _take_pending(frame: Any, index: int) -> tuple[int, int]:
-    """Moves a primitive's samples in the flushed pixels to `frame.visible`. Says if any went, and any stay."""
+    """Moves a primitive's flushed samples to `frame.visible`. Says if any went, and any stay."""
     first_row, end_row = rows_of(frame, primitive_at(frame.primitives, index))
     taken = left = 0
     for sample in range(frame.samples):
