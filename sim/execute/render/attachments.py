@@ -74,7 +74,7 @@ class Attachments:
                     "plane": placed.plane,
                     "planes": 4 if placed.aspect < Aspect.DEPTH else 1,
                     "descriptor": placed.descriptor,
-                    "clear": tables.keep(words & 0xFF if placed.aspect is Aspect.STENCIL else words),
+                    "clear": tables.keep(words),
                     "load_region": region(placed.view, name, load is LoadAction.LOAD or not is_first),
                     "store_region": region(placed.view, name, store in _STORING or not is_last),
                     "resolve_region": region(placed.resolve, name, store in _RESOLVING and is_last),
