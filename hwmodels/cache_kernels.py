@@ -67,9 +67,9 @@ def access_l1(
 ) -> int:
     """`spans` holds (core, end) for each stretch. Stores and atomics go through to the LLC.
 
-    A core's first `buffer_sets` sets are its L1, and the others its texture cache. A stretch's accesses arrive
-    together, though the core's other `sharers` would have been filling the cache meanwhile. So a line survives
-    only as many of the stretch's own fills as its share of the cache holds.
+    A core's first `buffer_sets` sets are its L1, and the others its texture cache. A stretch's accesses
+    arrive together, though the core's other `sharers` would have been filling the cache meanwhile. So a line
+    survives only as many of the stretch's own fills as its share of the cache holds.
     """
     _, all_sets, ways = lines.shape
     count = start = 0
@@ -87,7 +87,7 @@ def access_l1(
                 totals[Traffic.READ_STEPS.value] += step != read_step
                 read_step = step
             column = Traffic.ATOMICS.value if kind == ATOMIC else Traffic.STORES.value
-            if port and (kind == LOAD or kind == TEXTURE):
+            if port and kind in (LOAD, TEXTURE):
                 cache, sets, first_set, column = 0, buffer_sets, 0, Traffic.READS.value
                 if kind == TEXTURE:
                     cache, sets, first_set, column = (

@@ -8,7 +8,8 @@ from dataclasses import asdict
 
 from scenarios.state import Sampler
 
-# The name of each field of `Sampler`, with its lowest bit and its width. Values are those of `scenarios.metal`.
+# The name of each field of `Sampler`, with its lowest bit and its width. Values are those of
+# `scenarios.metal`.
 FIELDS = {
     "min_filter": (0, 1),
     "mag_filter": (1, 1),

@@ -115,9 +115,8 @@ class Parameter:
     is_reference: bool
     is_const: bool
     location: Location
-    texture: TextureKind | None = (
-        None  # element i of an array of textures or samplers is a parameter "name[i]"
-    )
+    # Element i of an array of textures or samplers is a parameter "name[i]".
+    texture: TextureKind | None = None
 
 
 @dataclass(frozen=True)

@@ -81,7 +81,7 @@ def _find_movements(
 
 
 def _fit(positions: Indices, anchors: Indices, grid: Size) -> tuple[Movement, NDArray[np.float64], bool]:
-    """`anchors` holds where each threadgroup's first and last streams start. Also says if the fit is exact."""
+    """`anchors` holds where each threadgroup's first and last streams start. The flag is for an exact fit."""
     is_inner = ((positions > 0) & (positions < np.array(grid) - 1) | (np.array(grid) < 4)).all(axis=1)
     if is_inner.sum() >= 4:
         positions, anchors = positions[is_inner], anchors[is_inner]

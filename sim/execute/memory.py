@@ -30,8 +30,8 @@ class Memory:
 
     def named(self, names: Collection[str]) -> dict[int, str]:
         """The resources that have these names."""
-        everything = (*self.workload.buffers, *self.workload.textures)
-        return {resource: each.name for resource, each in enumerate(everything) if each.name in names}
+        every = [buffer.name for buffer in self.workload.buffers] + [t.name for t in self.workload.textures]
+        return {resource: name for resource, name in enumerate(every) if name in names}
 
     def resource_of(self, argument: BufferArgument | TextureView) -> int:
         return (

@@ -1,7 +1,7 @@
 """Finds the addresses of unexecuted threadgroups that no slope predicts, by starting each of them.
 
-A flat grid that is split with / and %, a butterfly, a swizzle or a table of pages moves a threadgroup's accesses
-as a whole, but by irregular amounts. One turn of its first SIMD group shows by how much.
+A flat grid that is split with / and %, a butterfly, a swizzle or a table of pages moves a threadgroup's
+accesses as a whole, but by irregular amounts. One turn of its first SIMD group shows by how much.
 """
 
 from collections.abc import Callable

@@ -64,8 +64,8 @@ def bind_regions(program: Program, arguments: Sequence[Argument], memory: Memory
         elif region.kind is RegionKind.STACK:
             if region.size_bytes > _MOST_STACK_BYTES:
                 raise MetalLimitError(
-                    f"variable {name} of '{program.name}' takes {region.size_bytes:,} bytes in each thread, and "
-                    f"tilesim allows {_MOST_STACK_BYTES:,}"
+                    f"variable {name} of '{program.name}' takes {region.size_bytes:,} bytes in each "
+                    f"thread, and tilesim allows {_MOST_STACK_BYTES:,}"
                 )
             bound.append(BoundRegion(f"the thread's variable {name}", Space.STACK, region.size_bytes))
         elif region.kind is RegionKind.CONSTANT_DATA:

@@ -1,8 +1,8 @@
 """Encoders, as SimPy processes.
 
-Each queue has a vertex, a fragment and a compute channel, and blits use the last. A channel starts its work in
-order: the next piece may start as soon as the one before it has handed out its last unit, unless a hazard, a
-fence, an event or a barrier makes it wait for something to end.
+Each queue has a vertex, a fragment and a compute channel, and blits use the last. A channel starts its work
+in order: the next piece may start as soon as the one before it has handed out its last unit, unless a hazard,
+a fence, an event or a barrier makes it wait for something to end.
 """
 
 from collections.abc import Sequence
@@ -22,7 +22,7 @@ class Turn:
 
     def __init__(self, env: simpy.Environment, before: "Turn | None") -> None:
         self.comes = before.handed_out if before else env.event().succeed()
-        self.handed_out = env.event()
+        self.handed_out: simpy.Event = env.event()
         self.waits: list[simpy.Event] = []
 
 

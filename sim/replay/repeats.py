@@ -33,7 +33,7 @@ class Repeats:
         self._arrivals = 0
 
     def arrive(self, stage: Stage) -> Hashable:
-        """Gives its circumstances: how far its addresses have moved, and roughly how long ago they were used."""
+        """Gives its circumstances: how far its addresses have moved, and about when they were last used."""
         self._arrivals += 1
         moved = stage.addresses - self._last_of_trace.get(stage.trace, stage).addresses
         last = self._last_arrival.get(identity_of(stage))

@@ -1,7 +1,7 @@
 """A stage's trace in one chip's terms: all that is known of it before the caches and queues have a say.
 
-A *phase* is what one SimPy event stands for. In a dispatch or a blit it is one stretch. A tile's draws are all
-shaded in one phase, between those of its load and store actions.
+A *phase* is what one SimPy event stands for. In a dispatch or a blit it is one stretch. A tile's draws are
+all shaded in one phase, between those of its load and store actions.
 """
 
 from collections.abc import Callable
@@ -75,7 +75,11 @@ class StageWork:
         for program, visits in zip(self.census.programs, self.census.by_operation(), strict=True):
             issued = visits * self.prices_of(program).operations[:, Unit.ISSUE]
             live = [operation.live_half_registers for operation in program.operations]
-            peak, held, instructions = max(peak, *live), held + issued @ live, instructions + issued.sum()
+            peak, held, instructions = (
+                max(peak, *live),
+                held + float(issued @ live),
+                instructions + issued.sum(),
+            )
         return peak, held / instructions if instructions else 0
 
     def _check_limits(self, chip: Chip) -> None:
@@ -167,7 +171,8 @@ class StageWork:
         phases[:, Load.LOAD_ROUNDS] = np.maximum(
             phases[:, Load.LOAD_ROUNDS], _sum_runs(stretches["other_segments"], starts) > 0
         )
-        # Barriers keep SIMD groups in step, so none of them can use the core while the others wait for memory.
+        # Barriers keep SIMD groups in step, so none of them can use the core while the others wait for
+        # memory.
         in_step_ps = phases[:, : Unit.ATOMIC].max(axis=1) * (_sum_runs(stretches["barriers"], starts) > 0)
         phases[:, Load.DEPENDENCY_PS] = np.maximum(phases[:, Load.DEPENDENCY_PS], in_step_ps)
 

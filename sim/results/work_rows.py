@@ -91,7 +91,7 @@ def work_rows(trace: Trace, chip: Chip, timing: Timing) -> tuple[dict[str, Any],
 
 
 def _shares_ps(chip: Chip, spans_ps: Reals, sums: Reals) -> list[float]:
-    """Each stage's part of the busy time. Stages that overlap split it by how hard they drive their busiest unit."""
+    """Each stage's part of the busy time. Overlapping ones split it by the load on their busiest units."""
     readings = Readings(chip, sums, spans_ps[:, 1] - spans_ps[:, 0], np.zeros(len(sums)))
     intensities = np.maximum(np.max([readings.busy_share(unit) for unit in Unit], axis=0), _LEAST_INTENSITY)
     times, places = np.unique(spans_ps, return_inverse=True)
@@ -197,7 +197,7 @@ def _add_counters(rows: Rows, keys: Sequence[str], readings: Readings) -> Rows:
         row["top_stall"] = _STALL_NAMES[stalled_ps.argmax()] if stalled_ps.any() else None
     return [
         {key: row[key] for key in keys} | {"chip": readings.chip.name} | dict(zip(names, own, strict=True))
-        for row, own in zip(rows, np.where(np.isnan(values), None, values).tolist(), strict=True)
+        for row, own in zip(rows, np.ma.masked_invalid(values).tolist(), strict=True)
     ]
 
 
