@@ -106,7 +106,7 @@ class Slot:
 
 @dataclass(frozen=True)
 class Parameter:
-    """A parameter that a dispatch binds. Built-in inputs, such as the thread's position, are not among them."""
+    """One that a command binds. Built-in inputs, such as the thread's position, are not among them."""
 
     name: str
     space: AddressSpace
