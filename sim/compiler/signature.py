@@ -106,7 +106,7 @@ class Slot:
 
 @dataclass(frozen=True)
 class Parameter:
-    """A parameter that a dispatch binds. Built-in inputs, such as the thread's position, are not among them."""
+    """One that a command binds. Built-in inputs, such as the thread's position, are not among them."""
 
     name: str
     space: AddressSpace
@@ -115,9 +115,8 @@ class Parameter:
     is_reference: bool
     is_const: bool
     location: Location
-    texture: TextureKind | None = (
-        None  # element i of an array of textures or samplers is a parameter "name[i]"
-    )
+    # Element i of an array of textures or samplers is a parameter "name[i]".
+    texture: TextureKind | None = None
 
 
 @dataclass(frozen=True)
