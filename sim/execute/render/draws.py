@@ -148,13 +148,6 @@ class Draws:
         if draw.indices is None:
             return {}
         source = self._source_fields(draw.indices.source, regions)
-        held = (source["size_bytes"] - source["offset_bytes"]) // draw.indices.index_bytes
-        if draw.count > held:
-            name = self._memory.workload.buffers[draw.indices.source.buffer].name
-            raise ExecutionError(
-                f"{draw.place}: '{draw.label}' reads {draw.count:,} indices "
-                f"of buffer '{name}', which holds {held:,}"
-            )
         return {
             "indices": source["host"] + source["offset_bytes"],
             "index_bytes": draw.indices.index_bytes,
