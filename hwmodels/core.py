@@ -113,7 +113,7 @@ class Core:
         busy_ps = ledger.busy_ps
         start_ps = now_ps = int(env.now)
         for demands_ps, dependency_ps, memory_wait_ps in threadgroup.stretches(self.number):
-            end_ps = now_ps + (int(dependency_ps + memory_wait_ps) or 1)
+            end_ps = now_ps + int(dependency_ps + memory_wait_ps)
             cause: Stall = Wait.MEMORY_LATENCY if memory_wait_ps > dependency_ps else Wait.DEPENDENCY
             for unit, demand_ps in enumerate(demands_ps):
                 if demand_ps:

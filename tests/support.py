@@ -7,7 +7,7 @@ import numpy as np
 
 from hwmodels.chips import load_chip
 from scenarios import load_scenario
-from sim.execute import execute
+from sim.execute import execute, profile_of
 from sim.replay import replay
 from sim.results.measured import measure, trace_tables
 from sim.workload import prepare
@@ -64,6 +64,11 @@ def traced(source, buffers, dispatches, exact=True, **settings):
     return execute(workload_of(source, buffers, encoders, **settings), exact).trace
 
 
+def frame_result(workload, chip="m3", exact=False, **overrides):
+    model = load_chip(chip, overrides)
+    return time_on(execute(workload, exact, (), profile_of(workload, model)).trace, chip, **overrides)
+
+
 def floats(count, fill=0):
     return {"type": "float", "count": count, "fill": fill}
 
@@ -78,8 +83,9 @@ class Result:
     def __init__(self, trace, measured):
         self.tables = measured.tables | trace_tables(trace)
         self.commands, self.encoders = self.tables["commands"], self.tables["encoders"]
-        first_rows = self.tables["pipelines"][0] | self.tables["command_counters"][0] | self.commands[0]
-        vars(self).update(first_rows | measured.run)
+        for name in ("pipelines", "command_counters", "commands"):
+            vars(self).update(*self.tables[name][:1])
+        vars(self).update(measured.run)
 
 
 def time_on(trace, chip="m3", scheduler_class=None, memory_levels=None, **overrides):

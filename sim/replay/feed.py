@@ -22,7 +22,9 @@ class AddressFeed:
     def __init__(self, work: StageWork, stage: Stage, memory: MemorySystem, chip: Chip) -> None:
         self.log = TrafficLog(len(work.trace.ports))
         # Cores free up in no fixed order. A strict rotation would line up with the grid's rows.
-        self.wave_cores = np.random.default_rng(0).permutation(work.resident_per_core * chip.cores) % chip.cores
+        self.wave_cores = (
+            np.random.default_rng(0).permutation(work.resident_per_core * chip.cores) % chip.cores
+        )
         self.requests_fed = 0
         self.touches_that_fill_caches = max(_TOUCHES_PER_LINE * memory.capacity_lines, _LEAST_TOUCHES)
         self._recording, self._sample = read_only(work.trace.recording), read_only(work.trace.sample)

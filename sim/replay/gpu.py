@@ -91,7 +91,8 @@ class Gpu:
         end_ps = max(
             (self.memory.servers[unit].reserve(now_ps, ps) for unit, ps in demands if ps), default=now_ps
         )
-        return Flush(slc_ps, dram_ps, traffic[Traffic.SLC_WRITTEN_BACK] * self.chip.llc_line_bytes), end_ps
+        lines = (traffic[Traffic.SLC_WRITTEN_BACK], traffic[Traffic.LLC_DIRTIED])
+        return Flush(slc_ps, dram_ps, *(count * self.chip.llc_line_bytes for count in lines)), end_ps
 
     def warm(self, stages: list[Stage]) -> None:
         self._untouched += stages

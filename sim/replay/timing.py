@@ -12,6 +12,7 @@ class Flush:
     slc_ps: int = 0
     dram_ps: int = 0
     dram_bytes: float = 0
+    uncharged_bytes: float = 0  # of lines that a user's LLC had not yet shown to be dirty
 
 
 @dataclass

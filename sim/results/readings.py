@@ -30,6 +30,7 @@ def stage_sums(stage: Stage, timing: StageTiming, chip: Chip) -> Reals:
     sums[-1, [_BUSY + Unit.SLC, _USEFUL + Unit.SLC]] += flush.slc_ps
     sums[-1, [_BUSY + Unit.DRAM, _USEFUL + Unit.DRAM]] += flush.dram_ps * np.array([1, chip.dram_efficiency])
     sums[-1, counts + Count.DRAM_WRITE_BYTES] += flush.dram_bytes
+    sums[-1, counts + Count.LLC_DIRTIED_BYTES] += flush.uncharged_bytes
     return sums
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from sim.errors import ExecutionError, SimulationError
+from sim.errors import ExecutionError, MetalLimitError, SimulationError
 from tests.support import dispatch, floats, line_of, traced, uints
 
 SOURCE = Path(__file__).with_name("faults.metal").read_text()
@@ -134,7 +134,7 @@ def test_an_endless_loop(monkeypatch, function, bind, comment):
 def test_a_trace_that_outgrows_its_limit(monkeypatch):
     monkeypatch.setenv("TILESIM_MAX_TRACE_MIB", "1")
     message = fault({"b": uints(2**16)}, dispatch({"target": "b", "trips": 2000}, 1024, 32, "scatter"))
-    assert "the trace of 'scatter' is over 1 MiB" in message
+    assert "dispatches[0]: this command's trace is over 1 MiB" in message
 
 
 @pytest.mark.parametrize("text", ["", "many", "0", "-5", "inf", "nan"])
@@ -142,3 +142,14 @@ def test_a_limit_that_is_no_positive_number(monkeypatch, text):
     monkeypatch.setenv("TILESIM_MAX_INSTRUCTIONS", text)
     with pytest.raises(SimulationError, match=f"MAX_INSTRUCTIONS must be a positive number, not '{text}'"):
         traced(SOURCE, {"a": floats(1), "b": floats(1)}, [dispatch(COPY, 1, 1, "copy")])
+
+
+def test_private_memory_that_no_gpu_could_hold():
+    source = """
+    kernel void main0(device float *b, constant uint &n, uint i [[thread_position_in_grid]]) {
+        float own[50000000];
+        own[n] = i;
+        b[i] = own[n * i];
+    }"""
+    with pytest.raises(MetalLimitError, match="own"):
+        traced(source, {"b": floats(1024)}, [dispatch({"b": "b", "n": 1}, 1024, 1024)])

@@ -8,14 +8,14 @@ import pytest
 from hwmodels import cache_kernels
 from hwmodels.caches import L1Caches, SharedCache
 from hwmodels.chips import load_chip
-from hwmodels.requests import ATOMIC, KIND_MASK, LINE_SHIFT, LOAD, SITE_SHIFT, STORE, Traffic, TrafficLog
+from hwmodels.requests import ATOMIC, KIND_MASK, LINE_SHIFT, LOAD, PORT_SHIFT, STORE, Traffic, TrafficLog
 from tests.hwmodels.plain import PlainCache
 
 LINE_BYTES = 128
 
 
-def packed(lines, kinds=LOAD, site=1):
-    return np.asarray(lines) << LINE_SHIFT | site << SITE_SHIFT | kinds
+def packed(lines, kinds=LOAD, port=1):
+    return np.asarray(lines) << LINE_SHIFT | port << PORT_SHIFT | kinds
 
 
 def shared_cache(sets, ways, policy="lru"):
@@ -73,7 +73,7 @@ def test_no_stride_falls_on_a_few_sets(stride):
 
 def test_requests_that_only_warm_a_cache_are_not_counted():
     cache, log = shared_cache(4, 4), TrafficLog(1)
-    cache.access(packed([5, 6], site=0), log)
+    cache.access(packed([5, 6], port=0), log)
     cache.access(packed([5, 6, 7]), log)
     assert log.recent[Traffic.LLC_MISSES] == 1
 

@@ -121,3 +121,28 @@ def test_a_level_that_breaks_the_protocol():
         time_on(trace, memory_levels={"llc": Short})
     with pytest.raises(ModelError, match="no memory level is called 'l2'"):
         time_on(trace, memory_levels={"l2": lru(64)})
+
+
+def test_a_users_llc_keeps_the_order_of_write_backs_and_fetches():
+    trace = one_dispatch("copy", {"in": floats(2**17), "out": floats(2**17)}, {}, 2**17)
+    own, users = (time_on(trace, memory_levels=choice, **SMALL_CACHES) for choice in (None, {"llc": lru(64)}))
+    assert users.dram_bytes_written == pytest.approx(own.dram_bytes_written, rel=0.03)
+
+
+@pytest.mark.parametrize("core", [1.0, np.array([0, 1])])
+def test_a_core_that_is_no_integer(core):
+    with pytest.raises(ModelError, match=r"Mine\.place"):
+        time_on(uneven(1, period=1), scheduler_class=scheduler(lambda index, room: core))
+
+
+@pytest.mark.parametrize(
+    "methods",
+    [
+        {"access": lambda self, lines, writes: lines > 0},
+        {"access": lambda self, lines, writes: (lines > 0, None)},
+        {"flush": lambda self: None},
+    ],
+)
+def test_a_level_that_gives_the_wrong_kind_of_answer(methods):
+    with pytest.raises(ModelError, match=r"Mine\."):
+        time_on(rereading(32, 32), memory_levels={"llc": type("Mine", (lru(64),), methods)})

@@ -3,7 +3,7 @@
 import pytest
 
 from sim.execute import execute
-from tests.replay.work import SOURCE, rereading
+from tests.replay.work import SOURCE, one_dispatch, rereading
 from tests.support import FREE_LAUNCHES, dispatch, floats, time_on, workload_of
 
 # Each cost has a digit of its own. A dispatch's work is next to nothing, so its threadgroup's launch is all.
@@ -113,3 +113,7 @@ def test_a_consumer_finds_its_producers_lines_in_the_cache():
     rows = run(encoder(copy("a", "b")), encoder(copy("b", "c")), caches="cold").tables["encoder_counters"]
     assert [row["bytes_read_from_device_memory"] for row in rows] == [128, 0]
     assert [row["bytes_written_to_device_memory"] for row in rows] == [128, 128]
+
+
+def test_work_that_takes_no_time():
+    assert time_on(one_dispatch("idle", {}, {}, 32), **FREE_LAUNCHES).gpu_time_us < 0.001

@@ -21,14 +21,14 @@ MEMORY_BOUND = FREE_LAUNCHES | {
 MISS_RATES = ("last_level_cache_miss_rate", "system_level_cache_miss_rate")
 
 
-def exact_and_sampled(buffers, command, **overrides):
+def exact_and_sampled(buffers, command, source=SOURCE, **overrides):
     """The first encoder's time and counters in each, and the share of a dispatch that was sampled."""
     # Dispatches share the sampling budget, so idle ones make the sample small while the test stays quick.
     encoders = [
         {"compute": "work", "dispatches": [command]},
         {"compute": "idle", "dispatches": [dispatch({}, 1, 1, "idle", repeat=160)]},
     ]
-    workload = workload_of(SOURCE, buffers, encoders)
+    workload = workload_of(source, buffers, encoders)
     results = [time_on(execute(workload, exact).trace, **overrides) for exact in (True, False)]
     exact, sampled = (result.encoders[0] | result.tables["encoder_counters"][0] for result in results)
     return exact, sampled, results[1].sampled_fraction * command.get("repeat", 1)
@@ -58,3 +58,44 @@ def test_unequal_work(style):
     assert share < 0.4
     assert sampled["gpu_time_us"] == pytest.approx(exact["gpu_time_us"], rel=0.03)
     assert sampled["kernel_simd_instructions"] == pytest.approx(exact["kernel_simd_instructions"], rel=0.03)
+
+
+FOLDED = """
+#define KERNEL(name) \\
+    kernel void name(device float *a, device float *b, constant uint &n, uint i [[thread_position_in_grid]])
+KERNEL(transpose) { b[i] = a[i % n * n + i / n]; }
+KERNEL(butterfly) {
+    uint j = i / n * 2 * n + i % n;
+    float x = a[j], y = a[j + n];
+    a[j] = x + y;
+    a[j + n] = x - y;
+}
+"""
+
+
+@pytest.mark.parametrize(("function", "n"), [("transpose", 1024), ("butterfly", 256)])
+def test_a_position_that_is_split_into_a_row_and_a_column(function, n):
+    command = dispatch({"a": "a", "b": "b", "n": n}, 2**20, 16, function)
+    buffers = {"a": floats(2**21), "b": floats(2**20)}
+    exact, sampled, share = exact_and_sampled(
+        buffers, command, FOLDED + "kernel void idle() {}", **MEMORY_BOUND
+    )
+    assert share < 0.3
+    assert sampled["gpu_time_us"] == pytest.approx(exact["gpu_time_us"], rel=0.05)
+
+
+def test_a_gather_whose_popular_part_outgrows_the_llc():
+    source = """
+    static uint scramble(uint x) {
+        x = (x ^ x >> 16) * 0x7feb352d;
+        x = (x ^ x >> 15) * 0x846ca68b;
+        return x ^ x >> 16;
+    }
+    kernel void idle() {}
+    kernel void main0(device const float *a, device float *b, uint i [[thread_position_in_grid]]) {
+        b[i % 32] = a[scramble(i) % (i % 4 ? 1 << 17 : 1 << 19)];
+    }"""
+    buffers, command = {"a": floats(2**19), "b": floats(32)}, dispatch({"a": "a", "b": "b"}, 2**22, 256)
+    exact, sampled, share = exact_and_sampled(buffers, command, source, **MEMORY_BOUND)
+    assert share < 0.5
+    assert sampled["gpu_time_us"] == pytest.approx(exact["gpu_time_us"], rel=0.05)

@@ -26,7 +26,7 @@ def change_threadgroups(monkeypatch, change):
 
 def test_work_that_never_retires(monkeypatch, trace):
     change_threadgroups(monkeypatch, lambda threadgroup: setattr(threadgroup, "on_retired", lambda: None))
-    with pytest.raises(ReplayError, match="1 commands never finished"):
+    with pytest.raises(ReplayError, match="encoder 'test' never finished"):
         time_on(trace)
 
 
@@ -36,7 +36,7 @@ def test_work_that_is_issued_twice(monkeypatch, trace):
         threadgroup.stretches = lambda core: iter([*stretches(core)] * 2)
 
     change_threadgroups(monkeypatch, double)
-    with pytest.raises(ReplayError, match="did not issue the instructions of 'copy' exactly once"):
+    with pytest.raises(ReplayError, match="did not issue a compute stage's instructions exactly once"):
         time_on(trace)
 
 
