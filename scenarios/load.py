@@ -1,4 +1,4 @@
-"""A scenario from a file, from a bundled example's name or from a mapping."""
+"""A scenario from a file, from a model, from a bundled example's name or from a mapping."""
 
 import os
 from collections.abc import Mapping
@@ -12,16 +12,12 @@ from scenarios.errors import ScenarioError
 from scenarios.model import Scenario
 from scenarios.params import read_params
 from scenarios.resources import read_resources
+from scenarios.scenes import MODEL_SUFFIXES, expand_scenes, model_document
 from scenarios.shaders import read_shaders
 from scenarios.syntax import ScenarioKeys, keys_of
 from tilesim_yaml import Node, from_python, read_yaml
 
 _EXAMPLES = Path(__file__).parent / "examples"
-_NOT_SCENARIOS = {
-    ".metal": "this is a shader; give a scenario file that lists it under `shaders`",
-    ".gltf": "glTF scenes are not supported: only compute work is simulated",
-    ".glb": "glTF scenes are not supported: only compute work is simulated",
-}
 
 
 def example_names() -> list[str]:
@@ -42,10 +38,13 @@ def load_scenario(
         name, root, document = "scenario", Path.cwd(), from_python(source, "scenario", ScenarioError)
     else:
         path = _find(Path(source))
-        name, root, document = path.stem, path.absolute().parent, read_yaml(path, ScenarioError)
+        name, root = path.stem, path.absolute().parent
+        is_model = path.suffix.lower() in MODEL_SUFFIXES
+        document = model_document(path) if is_model else read_yaml(path, ScenarioError)
 
     document.check_keys(keys_of(ScenarioKeys))
     scope = read_params(document["params"], _arguments(params, document, "params"))
+    document, warnings = expand_scenes(document, root, scope)
     keys = document.validate(ScenarioKeys, scope)
     shaders = read_shaders(document["shaders"], document["compile"], root, scope)
     resources = read_resources(document, _arguments(buffers, document, "buffers"), root, scope)
@@ -59,6 +58,7 @@ def load_scenario(
         frames=keys.frames,
         frames_in_flight=keys.frames_in_flight,
         warm_caches=keys.caches == "warm",
+        warnings=warnings,
     )
 
 
@@ -68,8 +68,8 @@ def _arguments(given: Mapping[str, object] | None, document: Node, key: str) -> 
 
 
 def _find(path: Path) -> Path:
-    if (problem := _NOT_SCENARIOS.get(path.suffix.lower())) is not None:
-        raise ScenarioError(problem, str(path))
+    if path.suffix.lower() == ".metal":
+        raise ScenarioError("this is a shader; give a scenario file that lists it under `shaders`", str(path))
     # Unlike Path's methods, these take a name that is too long as one that does not exist.
     exists, is_folder = os.path.exists(path), os.path.isdir(path)  # noqa: PTH110, PTH112
     if str(path) in example_names() and (is_folder or not exists):

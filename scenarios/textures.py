@@ -28,7 +28,7 @@ ARRAYS = (
     TextureType.CUBE_ARRAY,
     TextureType.TYPE_2D_MULTISAMPLE_ARRAY,
 )
-_PATTERNS = ("random", "gradient", "checker", "noise")
+_PATTERNS = ("random", "gradient", "checker", "noise", "sky")
 _MOST_CELLS = 256  # of noise in three dimensions, whose lattice grows with their cube
 
 
@@ -159,6 +159,8 @@ def _painting(node: Node, kind: TextureType, target: PixelFormat, scope: Scope) 
             if not (isinstance(text, str) and text.isalpha()):
                 raise
             painting = Painting(read(node, fields.one_of({name: name for name in _PATTERNS}), scope))
+    if painting.pattern == "sky" and (kind not in CUBES or target.shader_type != "float" or painting.colors):
+        raise node.error("a sky is for a cube whose format is read as floats, and has colours of its own")
     if target.shader_type != "float" and painting.colors:
         images.for_format(np.array(painting.colors), target)
     return painting

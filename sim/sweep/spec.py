@@ -9,6 +9,7 @@ from typing import Any, Literal, NamedTuple
 
 from hwmodels.chips import load_chip, match_chips
 from scenarios import example_names
+from scenarios.scenes import MODEL_SUFFIXES
 from sim.results.schemas import CHIP_FIELDS
 from sim.sweep.errors import SweepError
 from sim.sweep.factors import Values, read_scalar, read_values, read_whole
@@ -116,7 +117,7 @@ def comparable(value: object) -> object:
 def _sweep_document(source: Source) -> Node | None:
     if isinstance(source, Mapping):
         document = from_python(source, "sweep", SweepError)
-    elif os.path.isfile(source) and Path(source).suffix.lower() not in (".metal", ".gltf", ".glb"):  # noqa: PTH113
+    elif os.path.isfile(source) and Path(source).suffix.lower() not in (".metal", *MODEL_SUFFIXES):  # noqa: PTH113
         document = read_yaml(Path(source), SweepError)
     elif str(source) in sweep_example_names():
         document = read_yaml(_EXAMPLES / f"{source}.yaml", SweepError)

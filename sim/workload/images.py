@@ -4,7 +4,8 @@ A pattern is a function of a point in the unit cube. A slice, or a cube's face, 
 patterns run on over the edges of a cube map.
 """
 
-from dataclasses import dataclass
+import functools
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from scenarios.formats import PixelFormat
 from scenarios.metal import TextureType
 from scenarios.model import Painting, Size
 from sim.cache import digest
+from sim.workload.sky import paint_sky
 
 _Floats = NDArray[np.float32]
 
@@ -26,6 +28,7 @@ _FACES = (
     ((1, True), (0, False)),
     ((1, True), (0, True)),
 )
+_CLOUD_TEXELS = 1024
 _BLACK_AND_WHITE = ((0.0, 0.0, 0.0, 1.0), (1.0, 1.0, 1.0, 1.0))
 
 
@@ -75,8 +78,19 @@ class PaintedImage:
     def _is_cube(self) -> bool:
         return self.type in (TextureType.CUBE, TextureType.CUBE_ARRAY)
 
+    @functools.cached_property
+    def _clouds(self) -> _Floats:
+        """Octaves of noise, each weaker than the last."""
+        flat = replace(self, type=TextureType.TYPE_2D, size=(_CLOUD_TEXELS, _CLOUD_TEXELS, 1), slices=1)
+        octaves = [replace(flat, painting=Painting("noise", cells=4 << octave)) for octave in range(7)]
+        noise = [each._noise(seed, flat._plane(0), 1)[..., 0] for seed, each in enumerate(octaves)]
+        return np.asarray(np.average(noise, axis=0, weights=0.55 ** np.arange(len(noise))), np.float32)
+
     def _paint(self, layer: int) -> NDArray[Any]:
         pattern, colors, plane = self.painting.pattern, self.painting.colors, self._plane(layer)
+        if pattern == "sky":
+            x, y, z = (plane.along(axis)[..., 0] - np.float32(0.5) for axis in range(3))
+            return paint_sky(x, y, z, self._clouds)
         channels = 1 if colors else 4
         if pattern == "random":
             amounts = self._random(layer, (self.size[1], self.size[0], channels))

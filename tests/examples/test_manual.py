@@ -29,8 +29,9 @@ def test_the_scenario_is_the_tiled_example(tmp_path):
 
 def test_every_example_is_listed_with_its_parameters():
     for name in example_names():
-        row = re.search(rf"^\| `{name}` .*", page("scenarios.md"), re.MULTILINE)[0]
-        assert [param for param in load_scenario(name).params if f"`{param}`" not in row] == []
+        row = re.search(rf"^\| `{name}` .*", page("scenarios.md") + page("scenes.md"), re.MULTILINE)[0]
+        unlisted = {param for param in load_scenario(name).params if f"`{param}`" not in row}
+        assert unlisted <= {"width", "height"}  # which every frame has
 
 
 def test_the_chip_file(tmp_path):

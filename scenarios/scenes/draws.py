@@ -1,0 +1,165 @@
+"""A draw of a scene, as one plain draw for each of its meshes."""
+
+import functools
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from scenarios.expressions import Scope
+from scenarios.fields import member_of, metal_name
+from scenarios.metal import Winding
+from scenarios.scenes.attributes import Attributes
+from scenarios.scenes.cameras import Camera
+from scenarios.scenes.model import ALPHA_MODES, Placement, Scene
+from scenarios.scenes.resources import Resources, plain_text
+from scenarios.scenes.rewriting import descendants, listing, made, mapping, without
+from scenarios.scenes.subjects import Drawn
+from scenarios.scenes.values import Values, named_subjects
+from scenarios.scenes.vertex_layout import vertex_attributes
+from scenarios.values import read, to_text
+from tilesim_yaml import Node
+
+MAX_DRAWS = 100_000
+
+SCENE_KEYS = ("scene", "camera", "materials", "mesh_attributes")
+FORMULA_KEYS = ("bind", "vertex_bind", "fragment_bind", "constants")
+_GIVEN_BY_MESH = ("primitive", "vertices", "first_vertex", "indices", "base_vertex")
+_SHORT_INDEX_VERTICES = 0xFFFF  # that index itself restarts a strip
+
+
+class SceneDraws:
+    def __init__(
+        self,
+        scenes: Mapping[str, Scene],
+        cameras: Mapping[str, Camera],
+        pipelines: Node,
+        resources: Resources,
+    ) -> None:
+        self._scenes = scenes
+        self._cameras = cameras
+        self._pipelines = pipelines
+        self._resources = resources
+        self._attributes = functools.cache(Attributes)
+
+    def expand(self, node: Node, scope: Scope) -> Node:
+        """A group of draws."""
+        name = read(node["scene"], to_text, scope)
+        if name not in self._scenes:
+            raise node["scene"].unknown("scene", name, self._scenes)
+        for key in _GIVEN_BY_MESH:
+            if node[key].value is not None:
+                raise node[key].error("a scene's meshes give this: leave it out")
+        layout = self._state(node, "mesh_attributes", scope)
+        subjects = {
+            subject
+            for root in (layout, *(node[key] for key in FORMULA_KEYS))
+            for child in descendants(root)
+            for subject in named_subjects(child, self._cameras, scope)
+        }
+        is_instanced = "instance" in subjects and "node" not in subjects
+        if is_instanced and node["instances"].value is not None:
+            raise node["instances"].error(
+                "the scene gives this, since the draw uses `instance`: leave it out"
+            )
+        chosen = _with_materials(self._scenes[name], node["materials"], scope)
+        if not is_instanced and sum(len(placement.models) for placement in chosen) > MAX_DRAWS:
+            raise node.error(f"it makes more than {MAX_DRAWS:,} draws: use instance.model, not node.model")
+        placements = [batch for placement in chosen for batch in _batches(placement, is_instanced)]
+        draws = [
+            self._draw(node, Drawn(name, placement, self._attributes(placement.geometry)), layout, scope)
+            for placement in _in_drawing_order(placements, self._camera(node["camera"], scope))
+        ]
+        repeats = {key: node[key] for key in ("repeat", "as") if key in node.value}
+        return mapping(node, {**repeats, "draws": listing(node, draws)})
+
+    def _camera(self, node: Node, scope: Scope) -> Camera | None:
+        if node.value is None:
+            return next(iter(self._cameras.values()), None)
+        if (name := read(node, to_text, scope)) not in self._cameras:
+            raise node.unknown("camera", name, self._cameras)
+        return self._cameras[name]
+
+    def _state(self, node: Node, key: str, scope: Scope) -> Node:
+        """A draw's key overrides its pipeline's."""
+        if node[key].value is not None or node["pipeline"].value is None:
+            return node[key]
+        if (name := read(node["pipeline"], to_text, scope)) not in self._pipelines.entries():
+            raise node["pipeline"].unknown("pipeline", name, self._pipelines.entries())
+        return self._pipelines[name][key]
+
+    def _draw(self, node: Node, drawn: Drawn, layout: Node, scope: Scope) -> Node:
+        placement, geometry = drawn.placement, drawn.placement.geometry
+        values = Values(self._cameras, scope, self._resources, drawn)
+        entries = without(node, *SCENE_KEYS, "repeat", "as")
+        entries.update({key: values.resolve(entries[key]) for key in FORMULA_KEYS if key in entries})
+        if attributes := vertex_attributes(layout, drawn, values, self._resources, scope):
+            entries["attributes"] = mapping(layout, attributes | node["attributes"].entries())
+
+        prefix = node["label"].value if isinstance(node["label"].value, str) else plain_text(drawn.scene)
+        given: dict[str, object] = {
+            "label": f"{prefix}/{plain_text(placement.name)}",
+            "primitive": metal_name(geometry.primitive),
+            "front_facing": self._front_facing(node, placement, scope),
+        }
+        if len(placement.models) > 1:
+            given["instances"] = len(placement.models)
+        if placement.material.double_sided and node["cull"].value is None:
+            given["cull"] = "none"
+        if geometry.indices is None:
+            given["vertices"] = geometry.vertex_count
+        else:
+            is_short = geometry.vertex_count <= _SHORT_INDEX_VERTICES
+            indices = geometry.indices.astype(np.uint16) if is_short else geometry.indices
+            given["indices"] = self._resources.buffer(node, f"{drawn.scene}/{geometry.name}/indices", indices)
+        return mapping(node, entries | {key: made(node, value) for key, value in given.items()})
+
+    def _front_facing(self, node: Node, placement: Placement, scope: Scope) -> str:
+        """A mirroring transform turns a mesh's winding round."""
+        written, winding = self._state(node, "front_facing", scope), Winding.COUNTER_CLOCKWISE
+        if written.value is not None:
+            winding = read(written, member_of(Winding, "MTLWinding"), scope)
+        return metal_name(Winding(winding ^ bool(np.linalg.det(placement.models[0]) < 0)))
+
+
+def _with_materials(scene: Scene, node: Node, scope: Scope) -> list[Placement]:
+    if node.value is None:
+        return list(scene.placements)
+    known = dict.fromkeys([*ALPHA_MODES, *(placement.material.name for placement in scene.placements)])
+    wanted = set()
+    for item in node.items():
+        if (name := read(item, to_text, scope)) not in known:
+            raise item.unknown("material or alpha mode", name, known)
+        wanted.add(name)
+    names = wanted.difference(ALPHA_MODES)
+    return [
+        each for each in scene.placements if each.material.alpha_mode in wanted or each.material.name in names
+    ]
+
+
+def _batches(placement: Placement, is_instanced: bool) -> Iterator[Placement]:
+    """The instances of one draw share a winding."""
+    models = placement.models
+    if is_instanced:
+        is_mirrored = np.linalg.det(models) < 0
+        yield from (
+            replace(placement, models=models[part]) for part in (~is_mirrored, is_mirrored) if part.any()
+        )
+    elif len(models) == 1:
+        yield placement
+    else:
+        for position, model in enumerate(models):
+            yield replace(placement, name=f"{placement.name} {position}", models=model[None])
+
+
+def _in_drawing_order(placements: list[Placement], camera: Camera | None) -> list[Placement]:
+    """Opaque, then masked, then blended from far to near, by the centres of their boxes."""
+    ranked = []
+    for placement in placements:
+        nearness = 0.0
+        if camera is not None and placement.material.alpha_mode == "blend":
+            by_instance = -(placement.world_corners().mean(axis=1) @ camera.direction)
+            placement = replace(placement, models=placement.models[np.argsort(by_instance, kind="stable")])
+            nearness = by_instance.mean()
+        ranked.append(((ALPHA_MODES.index(placement.material.alpha_mode), nearness), placement))
+    return [placement for _, placement in sorted(ranked, key=lambda pair: pair[0])]

@@ -1,0 +1,162 @@
+"""A glTF file's document, and the bytes and numbers behind it. Damage raises ValueError.
+
+pygltflib parses the container and the JSON. It checks no value, and leaves accessors to its users.
+"""
+
+import base64
+import contextlib
+import struct
+import warnings
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+from urllib.parse import unquote, urlsplit
+
+import numpy as np
+from numpy.typing import NDArray
+
+from scenarios.scenes.files import read_file
+from scenarios.scenes.model import Floats
+
+MAX_ACCESSOR_ELEMENTS = 2**26
+
+_DTYPES = {5120: "i1", 5121: "u1", 5122: "<i2", 5123: "<u2", 5125: "<u4", 5126: "<f4"}
+_COMPONENTS = {"SCALAR": 1, "VEC2": 2, "VEC3": 3, "VEC4": 4}
+
+
+@contextlib.contextmanager
+def reading(what: str) -> Iterator[None]:
+    """Say which object a fault is in. JSON of the wrong shape shows as one of Python's own errors."""
+    try:
+        yield
+    except ValueError as error:
+        raise ValueError(f"{what}: {error}") from None
+    except (TypeError, AttributeError, LookupError, ArithmeticError, RecursionError, struct.error) as error:
+        raise ValueError(f"{what}: a value is missing or of the wrong type ({error})") from None
+
+
+def numbers(written: Any, count: int, what: str) -> tuple[float, ...]:
+    values = np.asarray(written, float).reshape(-1)
+    if len(values) != count or not np.isfinite(values).all():
+        raise ValueError(f"{what} should be {count} numbers" if count > 1 else f"{what} should be a number")
+    return tuple(values.tolist())
+
+
+def number(written: Any, what: str) -> float:
+    return numbers(written, 1, what)[0]
+
+
+class GltfData:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.document = _parse(read_file(path), path.suffix.lower() == ".glb")
+        self._buffers: dict[int, bytes] = {}
+
+    def item(self, kind: str, index: Any) -> Any:
+        items = getattr(self.document, kind) or []
+        if not isinstance(index, int) or not 0 <= index < len(items):
+            raise ValueError(f"it refers to {kind}[{index}], but the file has {len(items)} {kind}")
+        return items[index]
+
+    def fetch(self, uri: str) -> bytes:
+        if uri.startswith("data:"):
+            return base64.b64decode(uri.partition(";base64,")[2], validate=True)
+        parts = urlsplit(uri)
+        if parts.scheme or parts.netloc:
+            raise ValueError(f"'{uri}' is not fetched: a model may name only local files and data: URIs")
+        return read_file(self.path.parent / unquote(uri))
+
+    def view(self, index: Any) -> memoryview:
+        view = self.item("bufferViews", index)
+        data, start = self._buffer(view.buffer), view.byteOffset or 0
+        if not 0 <= start <= start + view.byteLength <= len(data):
+            raise ValueError(
+                f"bufferViews[{index}] takes bytes {start:,} to {start + view.byteLength:,} "
+                f"of a buffer of {len(data):,}"
+            )
+        return memoryview(data)[start : start + view.byteLength]
+
+    def floats(self, index: Any, *allowed_components: int) -> Floats:
+        values = self._accessor(index, allowed_components)
+        if self.item("accessors", index).normalized and values.dtype.kind != "f":
+            values = np.maximum(values / np.iinfo(values.dtype).max, -1)
+        return values.astype(np.float32)
+
+    def indices(self, index: Any) -> NDArray[np.uint32]:
+        values = self._accessor(index, (1,))
+        if values.dtype.kind != "u":
+            raise ValueError(f"accessors[{index}] holds indices, and so should be of unsigned integers")
+        return values.reshape(-1).astype(np.uint32)
+
+    def _buffer(self, index: Any) -> bytes:
+        buffer = self.item("buffers", index)
+        if index not in self._buffers:
+            with reading(f"buffers[{index}]"):
+                data = self.fetch(buffer.uri) if buffer.uri else self.document.binary_blob() or b""
+                if len(data) < buffer.byteLength:
+                    is_file = buffer.uri and not buffer.uri.startswith("data:")
+                    holder = unquote(buffer.uri) if is_file else "it"
+                    raise ValueError(f"{holder} has {len(data):,} bytes, not {buffer.byteLength:,}")
+            self._buffers[index] = data
+        return self._buffers[index]
+
+    def _accessor(self, index: Any, allowed_components: tuple[int, ...]) -> NDArray[Any]:
+        accessor = self.item("accessors", index)
+        with reading(f"accessors[{index}]"):
+            if _COMPONENTS.get(accessor.type) not in allowed_components:
+                raise ValueError(f"its type, {accessor.type}, does not suit its use")
+            if not 0 <= accessor.count <= MAX_ACCESSOR_ELEMENTS:
+                raise ValueError(f"its count should be at most {MAX_ACCESSOR_ELEMENTS:,}, and not negative")
+            components, dtype = _COMPONENTS[accessor.type], _dtype(accessor.componentType)
+            if accessor.bufferView is None:
+                values = np.zeros((accessor.count, components), dtype)
+            else:
+                values = self._elements(accessor, accessor.count, components, dtype)
+            if (sparse := accessor.sparse) is not None:
+                places = self._elements(sparse.indices, sparse.count, 1, _dtype(sparse.indices.componentType))
+                if (places >= accessor.count).any():
+                    raise ValueError(
+                        f"a sparse index is {places.max():,}, but it has {accessor.count:,} items"
+                    )
+                values[places[:, 0]] = self._elements(sparse.values, sparse.count, components, dtype)
+            return values
+
+    def _elements(self, source: Any, count: int, components: int, dtype: np.dtype[Any]) -> NDArray[Any]:
+        data, offset = self.view(source.bufferView), source.byteOffset or 0
+        element_bytes = components * dtype.itemsize
+        stride = self.item("bufferViews", source.bufferView).byteStride or element_bytes
+        if stride < element_bytes:
+            raise ValueError(f"its elements have {element_bytes} bytes, but their stride is {stride}")
+        if offset < 0 or offset + (count - 1) * stride + element_bytes > len(data):
+            raise ValueError(
+                f"{count:,} elements from byte {offset:,} do not fit bufferViews[{source.bufferView}], "
+                f"of {len(data):,} bytes"
+            )
+        return np.ndarray((count, components), dtype, data, offset, (stride, dtype.itemsize)).copy()
+
+
+def _dtype(component_type: Any) -> np.dtype[Any]:
+    if component_type not in _DTYPES:
+        raise ValueError(f"unknown componentType {component_type}")
+    return np.dtype(_DTYPES[component_type])
+
+
+def _parse(data: bytes, is_binary: bool) -> Any:
+    from pygltflib import GLTF2
+
+    if is_binary:
+        if data[:4] != b"glTF" or len(data) < 20:
+            raise ValueError("it does not start as a binary glTF file does")
+        version, length = struct.unpack_from("<II", data, 4)
+        if version != 2:
+            raise ValueError(f"it is glTF {version}, and only glTF 2 is read")
+        if length > len(data):
+            raise ValueError(f"it is cut short: it has {len(data):,} of its {length:,} bytes")
+    with reading("it is not valid glTF"), warnings.catch_warnings(action="ignore"):
+        document = (
+            GLTF2.load_from_bytes(data) if is_binary else GLTF2.gltf_from_json(data.decode("utf-8-sig"))
+        )
+        written_version = str(document.asset.version)
+    if not written_version.startswith("2"):
+        raise ValueError(f"it is glTF {written_version}, and only glTF 2 is read")
+    return document

@@ -1,0 +1,122 @@
+"""What a formula can name: the properties of cameras, and of one draw's node, mesh and material."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from operator import attrgetter
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from scenarios.scenes.attributes import ATTRIBUTE_NAMES, Attributes
+from scenarios.scenes.cameras import Camera
+from scenarios.scenes.formulas import Stack
+from scenarios.scenes.model import TEXTURE_SLOTS, Geometry, Material, Placement
+from scenarios.scenes.transforms import normal_matrix
+from tilesim_yaml.errors import UnknownNameError
+
+DRAW_SUBJECTS = ("node", "instance", "mesh", "material")
+
+_Properties = dict[str, Callable[[Any], ArrayLike]]
+
+
+def _slot_properties(slot: str) -> _Properties:
+    def transform(material: Material) -> ArrayLike:
+        use = material.textures.get(slot)
+        return np.eye(3) if use is None or use.transform is None else use.transform
+
+    return {
+        f"has_{slot}_texture": lambda material: slot in material.textures,
+        f"{slot}_texcoord": lambda material: getattr(material.textures.get(slot), "texcoord", 0),
+        f"{slot}_transform": transform,
+    }
+
+
+def _has(attribute: str) -> Callable[[Geometry], bool]:
+    return lambda geometry: attribute in geometry.attributes
+
+
+_CAMERA: _Properties = {
+    **{name: attrgetter(name) for name in ("view", "projection", "position", "direction", "near", "far")},
+    "view_projection": lambda camera: camera.projection @ camera.view,
+}
+_MODELS: _Properties = {
+    "model": lambda models: models,
+    "normal_matrix": normal_matrix,
+    "position": lambda models: models[:, :3, 3],
+    "handedness": lambda models: np.where(np.linalg.det(models) < 0, -1, 1),
+}
+_MESH: _Properties = {
+    **{f"has_{name}": _has(name) for name in ("normal", "tangent", "texcoord", "texcoord1", "color")},
+    "is_surface": attrgetter("is_surface"),
+    "vertex_count": attrgetter("vertex_count"),
+}
+_MATERIAL_FIELDS = (
+    *("base_color", "metallic", "roughness", "emissive", "specular", "shininess"),
+    *("normal_scale", "occlusion_strength", "alpha_cutoff", "double_sided", "unlit"),
+)
+_MATERIAL: _Properties = {
+    **{name: attrgetter(name) for name in _MATERIAL_FIELDS},
+    "is_masked": lambda material: material.alpha_mode == "mask",
+    "is_blended": lambda material: material.alpha_mode == "blend",
+    "has_textures": lambda material: bool(material.textures),
+    "has_transforms": lambda material: any(use.transform is not None for use in material.textures.values()),
+    "uses_texcoord1": lambda material: any(use.texcoord for use in material.textures.values()),
+    **{name: get for slot in TEXTURE_SLOTS for name, get in _slot_properties(slot).items()},
+}
+# These name resources, and so are not numbers for a formula.
+MATERIAL_RESOURCES = {
+    f"{slot}_{kind}": (slot, kind) for slot in TEXTURE_SLOTS for kind in ("texture", "sampler")
+}
+
+
+@dataclass(frozen=True)
+class Drawn:
+    """What one draw shows."""
+
+    scene: str
+    placement: Placement
+    attributes: Attributes
+
+
+class Subjects:
+    """They note whether a formula has asked for a value of each vertex, or of each instance."""
+
+    def __init__(self, cameras: Mapping[str, Camera], drawn: Drawn | None) -> None:
+        self._cameras = cameras
+        self._drawn = drawn
+        self.varies_with: str | None = None
+
+    def look_up(self, subject: str, name: str) -> Stack:
+        if subject in self._cameras:
+            return np.asarray(_property(_CAMERA, subject, name)(self._cameras[subject]))[None]
+        if subject not in DRAW_SUBJECTS:
+            raise UnknownNameError("camera", subject, [*self._cameras, *DRAW_SUBJECTS])
+        if self._drawn is None:
+            raise ValueError(f"{subject}.{name} has a value only in a draw that has a `scene`")
+        placement = self._drawn.placement
+        if subject == "material":
+            if name in MATERIAL_RESOURCES:
+                raise ValueError(f"material.{name} is bound as it is, not in a formula")
+            return np.asarray(_property(_MATERIAL, subject, name, *MATERIAL_RESOURCES)(placement.material))[
+                None
+            ]
+        if subject == "mesh" and name in ATTRIBUTE_NAMES:
+            self._vary_with("vertex")
+            return self._drawn.attributes[name]
+        if subject == "mesh":
+            return np.asarray(_property(_MESH, subject, name, *ATTRIBUTE_NAMES)(placement.geometry))[None]
+        if subject == "instance":
+            self._vary_with("instance")
+        return np.asarray(_property(_MODELS, subject, name)(placement.models))
+
+    def _vary_with(self, kind: str) -> None:
+        if self.varies_with not in (None, kind):
+            raise ValueError("one buffer cannot hold values both for each vertex and for each instance")
+        self.varies_with = kind
+
+
+def _property(properties: _Properties, subject: str, name: str, *others: str) -> Callable[[Any], ArrayLike]:
+    if name not in properties:
+        raise UnknownNameError(f"property of {subject}", name, [*others, *properties])
+    return properties[name]
