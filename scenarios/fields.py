@@ -1,4 +1,4 @@
-"""The types of a scenario's single values. Each applies parameters, and takes Metal's names in any spelling."""
+"""The types of a scenario's single values. Each applies parameters, and takes any spelling of a choice."""
 
 import functools
 import math

@@ -15,7 +15,7 @@ from tilesim_yaml import Node
 MAX_WRITTEN_OUT = 500_000  # passes through commands, encoders, command buffers and groups
 BIND_KEYS = ("bind", "vertex_bind", "fragment_bind")
 
-# For each list, the keys that tell an item's kind. The first that it has counts, and the very first by default.
+# For each list, the keys that tell an item's kind. The first that it has counts, or else the first.
 _KINDS: dict[str, dict[str, type[BaseModel]]] = {
     "command_buffers": {"encoders": syntax.CommandBufferKeys},
     "encoders": {

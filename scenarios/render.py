@@ -29,7 +29,7 @@ class DrawGroupKeys(Repeatable):
 
 
 class RenderBarrierKeys(BarrierKeys):
-    """A tiler runs all of a pass's vertex work before its fragment work, so this one barrier is always there."""
+    """A pass's vertex work all comes before its fragment work, so this one barrier is always there."""
 
     after: fields.RenderStage
     before: fields.RenderStage

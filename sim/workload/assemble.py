@@ -77,7 +77,7 @@ def _library(shaders: written.Shaders, libraries: dict[str, Library]) -> Library
 
 
 class _Encoding:
-    """Binds and checks each distinct command once, and hashes all of them in their order, but for their places.
+    """Binds and checks each distinct command once, and hashes them all in order, but for their places.
 
     Commands are known by identity: a scenario repeats one as the same object, and outlives these tables.
     """

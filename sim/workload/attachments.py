@@ -51,8 +51,8 @@ def attach(source: written.RenderEncoder, textures: TextureTable) -> RenderPass:
     sample_bytes = sum(each.view.format.tile_bytes for each in attached.values())
     if sample_bytes * samples > MAX_COLOR_BYTES_PER_PIXEL:
         raise MetalLimitError(
-            f"{source.place}: {where} has {sample_bytes * samples} bytes a pixel of colour ({samples} samples of "
-            f"{sample_bytes} bytes); the limit is {MAX_COLOR_BYTES_PER_PIXEL}"
+            f"{source.place}: {where} has {sample_bytes * samples} bytes a pixel of colour "
+            f"({samples} samples of {sample_bytes} bytes); the limit is {MAX_COLOR_BYTES_PER_PIXEL}"
         )
     depth, stencil = attached.get("depth"), attached.get("stencil")
     return RenderPass(

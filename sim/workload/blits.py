@@ -76,7 +76,7 @@ class BlitBinder:
             region = self._region(replace(tiled.resource, levels=1), tiled.origin, size)
             rows = self._rows(linear, region.view.format, size, region.view.slices)
             ends = (rows, region) if linear is first else (region, rows)
-        return passes.Copy(source.label, *ends, size, source.place)
+        return passes.Copy(source.label, ends[0], ends[1], size, source.place)
 
     def _between_textures(
         self,

@@ -116,9 +116,9 @@ class DrawBinder:
                     attachment.resolve and overlap(argument, attachment.resolve)
                 ):
                     raise ValueError(
-                        f"{stage.signature.name} uses, as '{stage.signature.parameters[position].name}', the texture "
-                        f"that this pass renders to as {role}. Use it in a later pass, or take the pixel's own "
-                        "colour as a [[color(n)]] input"
+                        f"{stage.signature.name} uses, as '{stage.signature.parameters[position].name}', "
+                        f"the texture that this pass renders to as {role}. Use it in a later pass, "
+                        "or take the pixel's own colour as a [[color(n)]] input"
                     )
 
     def _scissor(self, source: written.Draw) -> tuple[int, int, int, int]:

@@ -1,7 +1,7 @@
 """Recipes for a texture's first level.
 
-A pattern is a function of a point in the unit cube. A slice, or a cube's face, is a plane through that cube, so
-patterns run on over the edges of a cube map.
+A pattern is a function of a point in the unit cube. A slice, or a cube's face, is a plane through that
+cube, so patterns run on over the edges of a cube map.
 """
 
 import functools
@@ -160,4 +160,5 @@ class PaintedImage:
         count = int(np.prod(shape))
         raw = np.random.PCG64(int(digest(self.name, str(seed)), 16)).random_raw(-(-count // 2))
         words = np.asarray(raw, "<u8").view("<u4")[:count]
-        return ((words >> 8).astype(np.float32) * np.float32(2.0**-24)).reshape(shape)
+        units: _Floats = (words >> 8).astype(np.float32) * np.float32(2.0**-24)
+        return units.reshape(shape)

@@ -116,7 +116,8 @@ def _size_problem(grid: Size, group: Size) -> str | None:
     if 0 in grid:
         return f"a grid of {_shown(grid)} has no threads; Metal needs every size to be at least 1"
     if math.prod(group) > MAX_THREADS_PER_THREADGROUP:
-        return f"{_thread_count(group)}; Metal's limit is {MAX_THREADS_PER_THREADGROUP:,} threads per threadgroup"
+        limit = f"{MAX_THREADS_PER_THREADGROUP:,} threads per threadgroup"
+        return f"{_thread_count(group)}; Metal's limit is {limit}"
     if max(grid) > MAX_GRID_SIDE:
         return (
             f"a grid of {_shown(grid)} threads is too large; Metal's limit is {MAX_GRID_SIDE:,} a dimension"

@@ -64,7 +64,8 @@ class Pipelines:
         signature = self.compiled[self._positions[label]].signature
         if signature.stage != stage:
             raise BindingError(
-                f"{place}: {name} ({signature.location}) is a {signature.stage} function, not a {stage} function"
+                f"{place}: {name} ({signature.location}) is a {signature.stage} function, "
+                f"not a {stage} function"
             )
         return self._positions[label]
 

@@ -44,7 +44,7 @@ def check_races(order: Sequence[Point], resources: _Resources) -> None:
     if not exposed:
         return
     history = _History[Point]()
-    # Each point's ancestors, as a bit for each point that matters, are kept only while a later point needs them.
+    # A point's ancestors, as a bit for each point that matters, are kept only while a later one needs them.
     needed = Counter(earlier for point in points for earlier in point.after)
     ancestors: dict[Point, int] = {}
     bit_of: dict[Point, int] = {}
@@ -78,9 +78,10 @@ def concurrent_warnings(encoder: ComputePass, footprints: Footprints, resources:
             if (key := (other.place, dispatch.place, access.resource)) not in reported:
                 reported.add(key)
                 yield (
-                    f"{dispatch.place}: possible race on {_named(resources[access.resource])} in concurrent encoder "
-                    f"'{encoder.label}': '{dispatch.label}' {_verb(access.is_write)} it while '{other.label}' "
-                    f"({other.place}) {_verb(wrote)} it. Unless they touch separate parts, put a barrier between them"
+                    f"{dispatch.place}: possible race on {_named(resources[access.resource])} in concurrent "
+                    f"encoder '{encoder.label}': '{dispatch.label}' {_verb(access.is_write)} it while "
+                    f"'{other.label}' ({other.place}) {_verb(wrote)} it. Unless they touch separate parts, "
+                    "put a barrier between them"
                 )
 
 
@@ -108,8 +109,8 @@ def _race(
     assert not isinstance(later, written.EventUse)
     if first.step.queue != second.step.queue:
         cause = (
-            f"They are on the queues '{second.step.queue}' and '{first.step.queue}', between which Metal tracks "
-            "nothing: order them with an event"
+            f"They are on the queues '{second.step.queue}' and '{first.step.queue}', between which Metal "
+            "tracks nothing: order them with an event"
         )
     else:
         heap = resource.allocation.heap
@@ -120,8 +121,8 @@ def _race(
         frame = " of the frame before" if first.frame < second.frame else " of the next frame"
         cause += ", or set `frames_in_flight: 1`"
     return (
-        f"{later.place}: race on {_named(resource)}: {_stage(second, later)} {_verb(writes)} it, and does not wait "
-        f"for {_stage(first, earlier)} ({earlier.place}){frame}, which {_verb(wrote)} it. {cause}"
+        f"{later.place}: race on {_named(resource)}: {_stage(second, later)} {_verb(writes)} it, and does "
+        f"not wait for {_stage(first, earlier)} ({earlier.place}){frame}, which {_verb(wrote)} it. {cause}"
     )
 
 

@@ -11,13 +11,13 @@ from sim.workload.races import check_races
 from sim.workload.schedule import Schedule, Submission, Wait
 from sim.workload.wait_graph import Point, Step, wait_graph
 
-# A wait for many independent encoders of one queue names only the latest, so that the schedule stays linear in
-# size. The GPU's queues finish their commands in order.
+# A wait for many independent encoders of one kind and queue names only the latest, so that the schedule
+# stays linear in size. The GPU's queues finish their commands in order.
 _MOST_JOINED = 32
 
 
 def make_schedule(scenario: written.Scenario, footprints: Sequence[Sequence[Footprint]]) -> Schedule:
-    """`footprints` has those of each command buffer's encoders. Raises BindingError for a deadlock or a race."""
+    """`footprints` are by command buffer and encoder. Raises BindingError for a deadlock or a race."""
     steps = list(_steps(scenario.command_buffers, footprints))
     if len(steps) * scenario.frames > MAX_SIMULATED_ENCODERS:
         raise MetalLimitError(
@@ -73,12 +73,12 @@ def _without_joins(order: Iterable[Point], frames_in_flight: int) -> dict[Point,
 def _latest(stages: Collection[Point], frames_in_flight: int) -> set[Point]:
     # No stage starts before the frames that are out of flight have ended.
     oldest = max((stage.frame for stage in stages), default=0) - frames_in_flight + 1
-    by_queue: dict[str, list[Point]] = defaultdict(list)
+    alike: dict[Hashable, list[Point]] = defaultdict(list)
     for stage in sorted(stages, key=lambda stage: stage.number):
         assert stage.step is not None
         if stage.frame >= oldest:
-            by_queue[stage.step.queue].append(stage)
-    return {stage for each in by_queue.values() for stage in each[-_MOST_JOINED:]}
+            alike[stage.step.queue, type(stage.step.source)].append(stage)
+    return {stage for each in alike.values() for stage in each[-_MOST_JOINED:]}
 
 
 def _submission(

@@ -155,7 +155,9 @@ def _from_one_source(
         buffer = None
     else:
         raise ValueError("it must be bound to a buffer, or to a list of numbers")
-    formats = [attribute.format or (slot and _format(slot, buffer)) for attribute, slot in members]
+    formats = [
+        attribute.format or (None if slot is None else _format(slot, buffer)) for attribute, slot in members
+    ]
     element_bytes = 0 if buffer is None else buffer.size_bytes // buffer.shape[0]
     ends = [
         each.offset_bytes + (_size_bytes(form) if form else 1)
@@ -186,7 +188,7 @@ def _from_one_source(
 
 
 def _format(slot: Slot, buffer: Buffer | None) -> VertexFormat:
-    """The buffer's own type says more than the shader's, since Metal converts. Bytes and structs say nothing."""
+    """The buffer's type says more than the shader's, since Metal converts. Bytes and structs say nothing."""
     held = None if buffer is None else VERTEX_FORMATS.get(buffer.type_name.removeprefix("packed_"))
     if buffer is None or held is None or (buffer.type_name == "uchar" and len(buffer.shape) == 1):
         return VertexFormat(SCALAR_DTYPES[slot.scalar].str[1:], slot.components)

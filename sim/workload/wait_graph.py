@@ -249,7 +249,8 @@ def _is_event(step: Step, is_signal: bool) -> bool:
 def _waiting(step: Step) -> str:
     use = step.source
     assert isinstance(use, written.EventUse)
-    return f"{use.place}: '{step.waiter}', on queue '{step.queue}', waits for event '{use.event}' to reach {use.value}"
+    waiter = f"'{step.waiter}', on queue '{step.queue}',"
+    return f"{use.place}: {waiter} waits for event '{use.event}' to reach {use.value}"
 
 
 def _suggestion(name: str, known: Iterable[str]) -> str:

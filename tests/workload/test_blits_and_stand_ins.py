@@ -49,7 +49,10 @@ def test_an_encoder_with_no_commands_is_dropped():
 @pytest.mark.parametrize(
     ("command", "message"),
     [
-        ({"copy": "a", "to": {"buffer": "b", "offset": 4}}, "covers 256 bytes, but buffer 'b' after offset 4 has 252"),
+        (
+            {"copy": "a", "to": {"buffer": "b", "offset": 4}},
+            "covers 256 bytes, but buffer 'b' after offset 4 has 252",
+        ),
         ({"copy": "a", "to": {"buffer": "a", "offset": 4}, "size": 8}, "overlap"),
         ({"copy": "x", "to": {"texture": "x", "origin": 3}, "size": [4, 4]}, "overlap"),
         ({"copy": "x", "to": "half"}, "a copy converts nothing"),
@@ -90,7 +93,11 @@ def test_a_stand_in():
     workload = frame(keys | {"operations": {"F16": 90, "reciprocalRoot": 2}})
     (made,), (submission,) = workload.command_buffers[0].encoders, workload.schedule.submissions
     assert made.operations == {OperationClass.F16: 90, OperationClass.RECIPROCAL_ROOT: 2}
-    assert [(each.is_write, each.per_thread) for each in made.accesses] == [(False, 4), (False, 0.5), (True, 1)]
+    assert [(each.is_write, each.per_thread) for each in made.accesses] == [
+        (False, 4),
+        (False, 0.5),
+        (True, 1),
+    ]
     assert (made.threadgroup, submission.reads, submission.writes) == ((16, 16, 1), {0, 3}, {4})
     with pytest.raises(BindingError, match="unknown value 'device_load'"):
         frame(keys | {"operations": {"device_load": 1}})

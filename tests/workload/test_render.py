@@ -48,7 +48,9 @@ def mesh(**keys):
 
 
 def test_defaults():
-    encoder = first_encoder(render(draw(), depth="depth"), textures={"depth": DEPTH | {"storage": "memoryless"}})
+    encoder = first_encoder(
+        render(draw(), depth="depth"), textures={"depth": DEPTH | {"storage": "memoryless"}}
+    )
     assert (encoder.width, encoder.height, encoder.samples, encoder.stencil) == (16, 8, 1, None)
     (color,), depth, (only,) = encoder.colors, encoder.depth, encoder.draws
     assert (color.load, color.store, color.clear) == (LoadAction.CLEAR, StoreAction.STORE, (0, 0, 0, 0))
@@ -63,9 +65,17 @@ def test_attachments():
     encoder = first_encoder(render(color=color), textures=TEXTURES)
     view = encoder.colors[0].view
     assert (encoder.width, encoder.height, encoder.colors[1], encoder.draws) == (8, 8, None, ())
-    assert (view.type.name, view.first_level, view.levels, view.first_slice, view.slices) == ("TYPE_2D", 1, 1, 3, 1)
+    assert (view.type.name, view.first_level, view.levels, view.first_slice, view.slices) == (
+        "TYPE_2D",
+        1,
+        1,
+        3,
+        1,
+    )
 
-    encoder = first_encoder(render(color={"texture": "msaa", "resolve": "y", "clear": [1, 0.5]}), textures=TEXTURES)
+    encoder = first_encoder(
+        render(color={"texture": "msaa", "resolve": "y", "clear": [1, 0.5]}), textures=TEXTURES
+    )
     (color,) = encoder.colors
     assert (encoder.samples, color.store, color.resolve.texture) == (4, StoreAction.MULTISAMPLE_RESOLVE, 1)
     assert color.clear == (1, 0.5, 0, 1)
@@ -88,22 +98,35 @@ def test_state_in_any_spelling():
         depth_bias=[1, 2],
         blend={"source": "SourceAlpha", "source_alpha": "zero", "operation": "BlendOperationMax"},
         write_mask="rb",
-        color=[{}, {"blend": "none"}, {"blend": "additive", "write_mask": ["green", "MTLColorWriteMaskAlpha"]}],
+        color=[
+            {},
+            {"blend": "none"},
+            {"blend": "additive", "write_mask": ["green", "MTLColorWriteMaskAlpha"]},
+        ],
         stencil={"compare": "EQUAL", "depth_stencil_pass": "incrementWrap"},
         back_stencil={"read_mask": "0x0F"},
         stencil_reference=3,
     ).state
     most, one = metal.BlendOperation.MAX, BlendFactor.ONE
-    general = Blend(BlendFactor.SOURCE_ALPHA, BlendFactor.ZERO, most, BlendFactor.ZERO, BlendFactor.ZERO, most)
+    general = Blend(
+        BlendFactor.SOURCE_ALPHA, BlendFactor.ZERO, most, BlendFactor.ZERO, BlendFactor.ZERO, most
+    )
     additive = Blend(one, one, source_alpha=one, destination_alpha=one)
     assert state == RenderState(
-        colors=(ColorState(general, 5), ColorState(None, 5), ColorState(additive, 10), *[ColorState(general, 5)] * 5),
+        colors=(
+            ColorState(general, 5),
+            ColorState(None, 5),
+            ColorState(additive, 10),
+            *[ColorState(general, 5)] * 5,
+        ),
         cull=metal.CullMode.BACK,
         front_facing=metal.Winding.COUNTER_CLOCKWISE,
         depth_compare=metal.CompareFunction.LESS_EQUAL,
         depth_write=True,
         depth_bias=(1, 2, 0),
-        front_stencil=StencilState(metal.CompareFunction.EQUAL, depth_stencil_pass=metal.StencilOperation.INCREMENT_WRAP),
+        front_stencil=StencilState(
+            metal.CompareFunction.EQUAL, depth_stencil_pass=metal.StencilOperation.INCREMENT_WRAP
+        ),
         back_stencil=StencilState(read_mask=15),
         stencil_reference=3,
     )
@@ -114,7 +137,10 @@ def test_a_draw_overrides_its_pipeline_for_itself_alone():
     plain = {"pipeline": "p", "vertices": 3}
     changed = plain | {"cull": "none", "attributes": {1: "positions"}}
     draws = first_encoder(render(changed, plain), pipelines=pipelines, buffers=MESH).draws
-    assert [(d.label, d.state.cull.name, d.fragment) for d in draws] == [("p", "NONE", None), ("p", "BACK", None)]
+    assert [(d.label, d.state.cull.name, d.fragment) for d in draws] == [
+        ("p", "NONE", None),
+        ("p", "BACK", None),
+    ]
     assert [[a.source.buffer for a in d.attributes] for d in draws] == [[3, 3], [3, 4]]
     assert draws[0].state.colors == draws[1].state.colors != RenderState().colors
 
@@ -134,7 +160,9 @@ def test_a_parameter_that_a_constant_switches_off_may_be_bound():
 
 
 def test_samplers_and_arrays_of_textures():
-    samplers = {"s": {"filter": "linear", "mag_filter": "nearest", "address": "mirror_repeat", "max_anisotropy": 4}}
+    samplers = {
+        "s": {"filter": "linear", "mag_filter": "nearest", "address": "mirror_repeat", "max_anisotropy": 4}
+    }
     draws = draw("sampled", bind={"image": "y", "how": "s"}), draw("layered", bind={"maps": ["z", "y"]})
     sampling, layering = first_encoder(render(*draws), samplers=samplers).draws
     modes = dict.fromkeys(("s_address", "t_address", "r_address"), metal.AddressMode.MIRROR_REPEAT)
@@ -144,7 +172,11 @@ def test_samplers_and_arrays_of_textures():
 
 
 def test_usage_is_what_the_commands_need():
-    textures = {"w": TARGET, "bits": {"view": "w", "format": "r32Float"}, "srgb": {"view": "x", "format": "rgba8Unorm_srgb"}}
+    textures = {
+        "w": TARGET,
+        "bits": {"view": "w", "format": "r32Float"},
+        "srgb": {"view": "x", "format": "rgba8Unorm_srgb"},
+    }
     workload = frame(
         render(),
         render(draw("layered", bind={"maps": ["srgb", "bits"]}), color="y"),
@@ -169,18 +201,25 @@ def test_attributes_follow_their_buffers():
 
 
 def test_interleaved_attributes_through_a_slot():
-    attributes = [{"buffer": "slot"}, {"buffer": "slot", "offset": 12, "format": "MTLVertexFormatUChar2Normalized"}]
+    attributes = [
+        {"buffer": "slot"},
+        {"buffer": "slot", "offset": 12, "format": "MTLVertexFormatUChar2Normalized"},
+    ]
     bind = {"slot": {"buffer": "b", "offset": 32}}
     packed = one_draw(vertex="mesh", attributes=attributes, bind=bind)
     assert packed.attributes[1] == VertexAttribute(1, VertexFormat("u1", 2, True), BufferArgument(1, 44), 14)
     layouts = {"slot": {"stride": 16, "step": "per_instance", "step_rate": 2}}
     stepped = one_draw(vertex="mesh", attributes=attributes, layouts=layouts, bind=bind)
-    assert {(a.stride_bytes, a.step.name, a.step_rate) for a in stepped.attributes} == {(16, "PER_INSTANCE", 2)}
+    assert {(a.stride_bytes, a.step.name, a.step_rate) for a in stepped.attributes} == {
+        (16, "PER_INSTANCE", 2)
+    }
 
 
 def test_attributes_from_an_array_and_from_a_literal():
     encoder = render(mesh(bind={"uvs": [[0, 1], [2, 3], [4, 5]]}))
-    position, uv = first_encoder(encoder, buffers={"positions": np.zeros((3, 2), np.float32)}).draws[0].attributes
+    position, uv = (
+        first_encoder(encoder, buffers={"positions": np.zeros((3, 2), np.float32)}).draws[0].attributes
+    )
     assert (position.format, position.stride_bytes) == (VertexFormat("f4", 2), 8)
     assert (uv.source, uv.stride_bytes) == (BytesArgument(struct.pack("<6f", *range(6))), 8)
 
@@ -226,8 +265,14 @@ def fetching(image, function="fetch"):
         (render(color={"texture": "msaa", "resolve": "tile"}), "cannot be resolved into"),
         (render(color={"texture": "msaa", "store": "multisampleResolve"}), "needs a `resolve` texture"),
         (render(color={"texture": "msaa", "store": "store", "resolve": "x"}), "does not use the `resolve`"),
-        (render(draw(color={"format": "bgra8Unorm"})), "declares bgra8Unorm for color[0], but pass 'pass' has rgba8"),
-        (render(draw(depth_format="depth16Unorm")), "declares depth16Unorm for depth, but pass 'pass' has none"),
+        (
+            render(draw(color={"format": "bgra8Unorm"})),
+            "declares bgra8Unorm for color[0], but pass 'pass' has rgba8",
+        ),
+        (
+            render(draw(depth_format="depth16Unorm")),
+            "declares depth16Unorm for depth, but pass 'pass' has none",
+        ),
         (render(draw(samples=4)), "declares 4 samples"),
         (render(draw(depth_compare="less")), "has no depth attachment"),
         (render(draw(stencil={"compare": "equal"})), "has no stencil attachment"),
@@ -260,7 +305,10 @@ def fetching(image, function="fetch"):
         (render(mesh(indices="quad", base_vertex=1)), "index 3, with base vertex 1, is out of range"),
         (render(mesh(indices="quad", base_vertex=-1)), "index 0, with base vertex -1, is out of range"),
         (render(mesh(instances=5, layouts={"uvs": {"step": "perInstance"}})), "instance 4 is out of range"),
-        (render(mesh(indices={"buffer": "quad", "count": 9})), "reads 9 indices, but buffer 'quad' has only 6"),
+        (
+            render(mesh(indices={"buffer": "quad", "count": 9})),
+            "reads 9 indices, but buffer 'quad' has only 6",
+        ),
         (render(mesh(indices="a")), "indices are ushort or uint"),
     ],
 )
@@ -298,7 +346,10 @@ def test_bytes_a_pixel():
         (render(color={"texture": "x", "level": 1}), "there is no level 1"),
         (render(color={"texture": "x", "store": "dont_car"}), "did you mean 'dontCare'"),
         (fetching({"texture": "y", "levl": 0}), "did you mean 'level'"),
-        (render({"barrier": "textures", "after": "fragment", "before": "fragment"}), "no memory barrier after"),
+        (
+            render({"barrier": "textures", "after": "fragment", "before": "fragment"}),
+            "no memory barrier after",
+        ),
         (produce(update_fence={"fence": "f", "after": "vertex"}), "only a render encoder has stages"),
     ],
 )
@@ -318,7 +369,9 @@ command_buffers:
       - render: main
         depth: {{texture: depth, load: load}}
 """)
-    with pytest.raises(BindingError, match=r"s\.yaml:7: render pass 'main', depth: texture 'depth' is memoryless"):
+    with pytest.raises(
+        BindingError, match=r"s\.yaml:7: render pass 'main', depth: texture 'depth' is memoryless"
+    ):
         prepare(load_scenario(path))
 
 
@@ -327,8 +380,14 @@ def test_the_digest_covers_the_frame():
     signal = {"signal_event": "e"}
     stand_in = {"stand_in": "s", "threads": 8}
     workloads = [
-        *(frame(render(draw(**keys))) for keys in ({}, {"cull": "back"}, {"instances": 2}, {"scissor": [0, 0, 1, 1]})),
-        *(frame(render(draw("switched", constants={"tinted": on}, bind={"tint": 1}))) for on in (True, False)),
+        *(
+            frame(render(draw(**keys)))
+            for keys in ({}, {"cull": "back"}, {"instances": 2}, {"scissor": [0, 0, 1, 1]})
+        ),
+        *(
+            frame(render(draw("switched", constants={"tinted": on}, bind={"tint": 1})))
+            for on in (True, False)
+        ),
         *(frame(render(color={"texture": "x", "clear": clear})) for clear in (0, 1)),
         *(frame(sampling, samplers={"s": {"filter": name}}) for name in ("linear", "nearest")),
         *(

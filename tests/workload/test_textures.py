@@ -39,7 +39,9 @@ def test_types(keys, expected):
     assert (made.type.name, made.size, made.slices, made.levels) == expected
 
 
-@pytest.mark.parametrize("spelling", ["MTLPixelFormatBGRA8Unorm_sRGB", "bgra8_unorm_srgb", ".bgra8Unorm_srgb"])
+@pytest.mark.parametrize(
+    "spelling", ["MTLPixelFormatBGRA8Unorm_sRGB", "bgra8_unorm_srgb", ".bgra8Unorm_srgb"]
+)
 def test_formats_in_any_spelling(spelling):
     assert texture(TARGET | {"format": spelling}).format.name == "bgra8Unorm_srgb"
 
@@ -50,7 +52,9 @@ def test_fills():
     assert painted([1, 0.25])[0, 7, 15].tolist() == [1, 0.25, 0, 1]
     assert painted(2**32 - 1, format="r32Uint")[0, 0, 0, 0] == 2**32 - 1
     assert painted("gradient")[0, 1, 3, :2].tolist() == [3.5 / 16, 1.5 / 8]
-    assert painted({"pattern": "gradient", "colors": [8, 0]})[0, :, 0, 0].tolist() == list(np.arange(7.5, 0, -1))
+    assert painted({"pattern": "gradient", "colors": [8, 0]})[0, :, 0, 0].tolist() == list(
+        np.arange(7.5, 0, -1)
+    )
     checker = painted({"pattern": "checker", "cells": 2, "colors": [3, 5]}, format="r8Uint")[0, ..., 0]
     assert checker.tolist() == np.kron([[3, 5], [5, 3]], np.ones((4, 8))).tolist()
 
@@ -104,7 +108,10 @@ def test_six_files_make_a_cube(tmp_path):
 @pytest.mark.parametrize("suffix", ["png", "jpg", "npy"])
 @pytest.mark.parametrize("kept", [0, 0.002, 0.5])
 def test_a_damaged_file_is_named(tmp_path, suffix, kept):
-    path, pixels = tmp_path / f"brick.{suffix}", np.random.default_rng(0).integers(0, 256, (64, 64, 3), np.uint8)
+    path, pixels = (
+        tmp_path / f"brick.{suffix}",
+        np.random.default_rng(0).integers(0, 256, (64, 64, 3), np.uint8),
+    )
     np.save(path, pixels) if suffix == "npy" else Image.fromarray(pixels).save(path)
     path.write_bytes(path.read_bytes()[: int(path.stat().st_size * kept)])
     with pytest.raises(ScenarioError, match=rf"textures\.t\.file: .*brick\.{suffix} cannot be used"):
@@ -116,7 +123,12 @@ def test_arrays(tmp_path):
     volume = texture({"type": "3d", "file": tmp_path / "volume.npy"})
     assert (volume.format.name, volume.size) == ("r16Float", (5, 3, 2))
     assert texture(np.zeros((2, 3, 2))).format.name == "rg32Float"
-    assert texture({"values": [[1, 2], [3, 4]], "format": "r8Uint"}).image.make().ravel().tolist() == [1, 2, 3, 4]
+    assert texture({"values": [[1, 2], [3, 4]], "format": "r8Uint"}).image.make().ravel().tolist() == [
+        1,
+        2,
+        3,
+        4,
+    ]
     replaced = load_scenario(scenario(render()), buffers={"y": PIXELS}).textures[1]
     assert (replaced.size, replaced.contents.array.tolist()) == ((4, 2, 1), [PIXELS.tolist()])
 
@@ -168,7 +180,8 @@ def test_a_name_is_for_one_resource():
 
 
 @pytest.mark.parametrize(
-    "keys", [{"size": [16385, 1]}, {"size": [0, 1]}, {"size": [2049, 1, 2]}, {"array_length": 2049}, {"samples": 8}]
+    "keys",
+    [{"size": [16385, 1]}, {"size": [0, 1]}, {"size": [2049, 1, 2]}, {"array_length": 2049}, {"samples": 8}],
 )
 def test_limits(keys):
     with pytest.raises(MetalLimitError, match="texture 't'"):
