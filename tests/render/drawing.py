@@ -79,7 +79,7 @@ class Picture:
         return np.subtract(self.each("fs_invocations"), self.each("fs_helper_invocations")).tolist()[:-1]
 
 
-def run(textures, encoders, buffers=None, parameter_bytes=None, tile=None):
+def run(textures, encoders, buffers=None, parameter_bytes=None, tile=None, chip=CHIP):
     buffers = dict(buffers or {})
     kept = [*buffers, *(name for name, keys in textures.items() if keys.get("storage") != "memoryless")]
 
@@ -98,7 +98,7 @@ def run(textures, encoders, buffers=None, parameter_bytes=None, tile=None):
         "textures": textures,
     }
     workload = prepare(load_scenario(scenario))
-    profile = profile_of(workload, CHIP)
+    profile = profile_of(workload, chip)
     if parameter_bytes:
         profile = replace(profile, parameter_buffer_bytes=parameter_bytes)
     if tile:

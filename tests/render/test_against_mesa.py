@@ -19,8 +19,7 @@ void main() {{
     // With y turned over, OpenGL's rows and sample positions are Metal's.
     gl_Position = vec4(position.x, -position.y, 2 * position.z - position.w, position.w);
     gl_PointSize = 7;
-    gl_ClipDistance[0] = color.r - 0.3;
-    gl_ClipDistance[1] = color.g - 0.3;
+    {clipping}
     shade = color;
 }}"""
 FRAGMENT = """#version 330
@@ -28,6 +27,7 @@ FRAGMENT = """#version 330
 uniform sampler2D image;
 out vec4 result;
 void main() {{ result = {result}; }}"""
+CLIPPING = "gl_ClipDistance[0] = color.r - 0.3; gl_ClipDistance[1] = color.g - 0.3;"
 CLIP_DISTANCES, DEPTH_CLAMP = (0x3000, 0x3001), 0x864F
 
 
@@ -51,7 +51,10 @@ def gl():
 def mesa(
     gl, positions, colors, mode="TRIANGLES", qualifier="", result="shade", flags=0, enable=(), samples=0
 ):
-    shaders = (text.format(qualifier=qualifier, result=result) for text in (VERTEX, FRAGMENT))
+    clipping = CLIPPING if enable == CLIP_DISTANCES else ""
+    shaders = (
+        text.format(qualifier=qualifier, result=result, clipping=clipping) for text in (VERTEX, FRAGMENT)
+    )
     vertices = gl.buffer(np.hstack([positions, colors]).astype("f4").tobytes())
     array = gl.vertex_array(gl.program(*shaders), [(vertices, "4f 4f", "position", "color")])
     color, depth = gl.texture(SIZE, 4, dtype="f4"), gl.depth_texture(SIZE)

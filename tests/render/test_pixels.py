@@ -191,7 +191,7 @@ def test_a_sample_id_asks_for_shading_at_each_sample():
 def test_the_centroid_stays_within_the_primitive():
     xs = np.array([[0], [1.25], [0], [1.25]])
     center, centroid = (
-        render([box(0, 0, 1.25, 8, color=xs, fragment=name)], samples=4).color[2, 3, :2, 0]
+        render([box(0, 0, 1.25, 400, color=xs, fragment=name)], samples=4).color[2, 3, :2, 0]
         for name in ("smooth", "centroid")
     )
     np.testing.assert_allclose([center, centroid], [[0.5, 1.5], [0.5, 1.125]], atol=1e-5)

@@ -3,14 +3,15 @@
 import numpy as np
 import pytest
 
+from hwmodels.chips import load_chip
 from sim.errors import ExecutionError, MetalLimitError
 from sim.execute.trace import StageKind
 from tests.render.drawing import DEPTH_TEST, PIXELS, RED, box, draw, layer, render, run, scatter, texture
 
 
-def cleared(formats, samples):
+def cleared(formats, samples, **options):
     textures = {f"t{index}": texture(form, samples=samples) for index, form in enumerate(formats)}
-    return run(textures, [{"render": "fat", "color": list(textures)}])
+    return run(textures, [{"render": "fat", "color": list(textures)}], **options)
 
 
 @pytest.mark.parametrize(
@@ -33,8 +34,8 @@ def test_tile_size_follows_the_bytes_of_a_pixel(formats, samples, tile_pixels, p
 
 
 def test_a_tile_that_cannot_fit_is_refused():
-    with pytest.raises(MetalLimitError, match=r"'fat' take 512 bytes a pixel.*131,072 bytes of tile memory"):
-        cleared(["rgba32Float"] * 8, 4)
+    with pytest.raises(MetalLimitError, match=r"'fat' take 128 bytes a pixel.*32,768 bytes.*has 16,384"):
+        cleared(["rgba32Float"] * 8, 1, chip=load_chip("m3", {"tile_memory_kib": 16}))
 
 
 @pytest.mark.parametrize("tile", [(32, 16), (16, 16)])

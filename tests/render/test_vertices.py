@@ -76,7 +76,8 @@ def test_vertices_are_reused_within_a_batch_and_not_beyond():
         render([draw(corners, indices=indices.astype(np.uint16).ravel())])
         for indices in (np.repeat(np.arange(600).reshape(-1, 3), 2, axis=0), np.tile(np.arange(600), 2))
     )
-    assert (near.total("vertices"), near.total("vs_invocations")) == (1200, 600)
+    # A batch holds 42 triangles' vertices, and the next one shades the last of those again.
+    assert (near.total("vertices"), near.total("vs_invocations")) == (1200, 600 + 4 * 3)
     assert far.total("vs_invocations") == 1200
 
 
