@@ -1,6 +1,7 @@
 # A Ray cluster for sweeps, on machines that you reach by SSH. Fill in the addresses and the user, then
 # run `ray up cluster.yaml` in this folder. docs/clusters.md goes from there to results.
 cluster_name: tilesim
+auth_mode: token
 
 provider:
   type: local

@@ -13,7 +13,7 @@ WITH swept AS (
 ), described AS (
     SELECT
         run_id,
-        string_agg(name || '=' || value, ' ' ORDER BY chip NULLS FIRST, name) AS settings,
+        string_agg(name || '=' || regexp_replace(value, '\.0$', ''), ' ' ORDER BY chip NULLS FIRST, name) AS settings,
         list((try_cast(value AS DOUBLE), value) ORDER BY chip NULLS FIRST, name) AS position
     FROM given SEMI JOIN varied USING (scenario, name)
     GROUP BY run_id

@@ -117,6 +117,9 @@ class Folder:
 
     def move(self, name: str, new_name: str) -> None:
         with self._failing_to("write to"), contextlib.suppress(FileNotFoundError):
+            # An object store's error does not say that the file is missing.
+            if not self._files.get_file_info(self.path(name)).is_file:
+                return
             if self.is_local:
                 Path(self.path(new_name)).parent.mkdir(parents=True, exist_ok=True)
             self._files.move(self.path(name), self.path(new_name))

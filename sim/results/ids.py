@@ -6,15 +6,13 @@ from collections.abc import Mapping
 from sim.cache import digest, source_digest
 
 _ID_DIGITS = 32
-# Planning and storing are left out, since they change no result.
+# Reading scenarios and planning sweeps are left out: what they decide enters the ids by value.
 _MODEL_SOURCES = (
     "hwmodels",
     "sim/compiler",
     "sim/execute",
     "sim/replay",
-    "sim/results/counters.py",
-    "sim/results/measured.py",
-    "sim/results/measured_schemas.py",
+    "sim/results",
     "sim/workload",
 )
 

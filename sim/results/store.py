@@ -133,7 +133,7 @@ class Store:
             _log.warning("%s; what its batch held will be computed again", damage)
             return
         _log.warning("%s; its batch is moved to %s, and is computed again when asked for", damage, SET_ASIDE)
-        for table in (group.index, *group.schemas):
+        for table in group.schemas:
             self._set_aside(table, name)
 
     def _clear_unfinished(self) -> None:

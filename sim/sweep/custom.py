@@ -6,6 +6,7 @@ class is in a file, a script or a notebook, while an edit elsewhere in the same 
 """
 
 import contextlib
+import dis
 import functools
 import importlib.util
 import inspect
@@ -134,11 +135,13 @@ def _is_users(module_name: str | None) -> bool:
     return file is not None and not any(map(Path(file).resolve().is_relative_to, _library_folders()))
 
 
-def _names_in(code: CodeType) -> Iterator[str]:
-    yield from code.co_names
+def _globals_in(code: CodeType) -> Iterator[str]:
+    yield from (
+        step.argval for step in dis.get_instructions(code) if step.opname in ("LOAD_GLOBAL", "LOAD_NAME")
+    )
     for constant in code.co_consts:
         if isinstance(constant, CodeType):
-            yield from _names_in(constant)
+            yield from _globals_in(constant)
 
 
 class _Describer(pickle.Pickler):
@@ -181,7 +184,7 @@ class _Describer(pickle.Pickler):
         if isinstance(value, FunctionType):
             named = {
                 name: value.__globals__[name]
-                for name in _names_in(value.__code__)
+                for name in _globals_in(value.__code__)
                 if name in value.__globals__
             }
             closed_over = [cell.cell_contents for cell in value.__closure__ or ()]

@@ -74,7 +74,8 @@ def replay_runs(trace: Trace, chips: Mapping[str, Chip], custom: Custom, detail:
             continue
         outcomes.append(measured.run)
         _add_rows(rows, measured.tables, run_id=run_id)
-        _add_rows(rows, {DETAILS.index: [{}] if detail else []}, run_id=run_id)
+        if detail:
+            rows.setdefault(DETAILS.index, []).append({"run_id": run_id})
     tables = _as_tables(rows, RUNS) | _as_tables(rows, DETAILS)
     return Replayed(outcomes, tables, time.monotonic() - started)
 

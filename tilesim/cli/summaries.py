@@ -92,15 +92,17 @@ def _print_times(results: Results) -> None:
         title = scenario if shows_all else f"{scenario}: each chip's fastest of {rows[0]['runs']:,} runs"
         if 0 < (fraction := min(row["sampled_fraction"] or 1 for row in rows)) < 1:
             title += f" (sampled: {100 * fraction:.2g}% executed)"
+        longest_setting = max(len(word) for row in rows for word in (row["settings"] or "-").split())
         columns = [
             Column("chip", no_wrap=True),
             right("cores"),
-            left("settings"),
+            Column("settings", min_width=longest_setting),
             right("time"),
             right("slowest"),
+            left("top limiter"),
+            right(""),
         ]
-        columns += [Column("top limiter", no_wrap=True), right("")]
-        shown = [True, True, has_settings, True, not shows_all, True, True]
+        shown = [True, not has_settings, has_settings, True, not shows_all, True, True]
         cells = (
             (
                 row["chip"],

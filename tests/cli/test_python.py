@@ -1,0 +1,91 @@
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pytest
+
+import tilesim
+from tests.sweep.project import ROOT, TILESIM
+
+
+def test_arrays_go_in_and_arrow_comes_out(project):
+    x = np.random.default_rng(0).random(4096, dtype=np.float32)
+    tilesim.run("scale.yaml", "a17-pro")
+
+    results = tilesim.run(project / "scale.yaml", ["m3", "m3-max"], buffers={"x": x}, dump=["y"], exact=True)
+
+    np.testing.assert_array_equal(results.outputs["y"], 2 * x)
+    assert isinstance(results.runs, pa.Table)
+    assert results.runs["chip"].to_pylist() == ["m3", "m3-max"]
+    assert results.sql("FROM encoders").num_rows == results.computed == 2
+    assert tilesim.sql("results", "FROM encoders").num_rows == 3
+
+
+@pytest.mark.parametrize(
+    ("options", "error"),
+    [
+        ({"chips": "m9"}, tilesim.InputError),
+        ({"params": {"group": [32, 64]}}, tilesim.InputError),
+        ({"params": {"group": 2048}}, tilesim.InputError),
+        ({"params": {"skip": 1}}, tilesim.RunError),
+        ({"target_fps": 1e7}, tilesim.RunError),
+        ({"out": "scale.metal"}, tilesim.StoreError),
+    ],
+)
+def test_errors_have_public_types(project, options, error):
+    with pytest.raises(error):
+        tilesim.run("scale.yaml", **options)
+
+
+def test_every_public_name_exists():
+    assert all(getattr(tilesim, name).__name__ == name for name in tilesim.__all__)
+
+
+def test_help_imports_nothing_heavy():
+    done = subprocess.run(
+        [sys.executable, "-X", "importtime", TILESIM, "--help"], capture_output=True, text=True, check=True
+    )
+
+    imported = set(re.findall(r"\| +(\w+)", done.stderr))
+    assert "typer" in imported
+    assert not imported & {"duckdb", "numba", "numpy", "pyarrow", "pydantic", "ray", "rich", "simpy"}
+
+
+@pytest.mark.parametrize("name", ["sim", "analysis"])
+def test_a_users_module_of_our_name_is_named_on_import_and_ignored_by_the_command(project, name):
+    Path(f"{name}.py").write_text("raise SystemExit('the wrong module')")
+    on_path = os.environ | {"PYTHONPATH": os.pathsep.join([str(project), str(ROOT)])}
+
+    imported = subprocess.run([sys.executable, "-c", "import tilesim"], capture_output=True, text=True)
+
+    assert f"{name}.py hides tilesim's own package" in imported.stderr
+    for command in ([TILESIM], [sys.executable, "-m", "tilesim"]):
+        done = subprocess.run([*command, "sql", "--list"], capture_output=True, text=True, env=on_path)
+        assert "pareto" in done.stdout, done.stderr
+
+
+def test_the_first_run_says_that_it_is_compiling(project, monkeypatch):
+    monkeypatch.setenv("TILESIM_CACHE_DIR", str(project / "empty-cache"))
+
+    with subprocess.Popen([TILESIM, "run", "scale.yaml"], stderr=subprocess.PIPE, text=True) as first:
+        said = next((line for line in first.stderr if not line.startswith("Checking")), "")
+        first.kill()
+
+    assert said.startswith("Compiling")
+
+
+def test_the_readmes_python_runs_on_its_scenario(project):
+    readme = (ROOT / "README.md").read_text()
+    blocks = dict(re.findall(r"```(cpp|yaml|python)\n(.*?)```", readme, re.DOTALL))
+    Path("blur.metal").write_text(blocks["cpp"])
+    Path("blur.yaml").write_text(blocks["yaml"])
+    names = {}
+
+    exec(blocks["python"], names)
+
+    image, blurred = names["image"], names["results"].outputs["blurred"].reshape(names["image"].shape)
+    np.testing.assert_allclose(blurred[:, :-1], (image[:, :-1] + image[:, 1:]) / 2, rtol=1e-6)

@@ -1,0 +1,1 @@
+from tests.sweep.project import project  # noqa: F401
