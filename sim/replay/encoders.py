@@ -5,7 +5,7 @@ in order: the next piece may start as soon as the one before it has handed out i
 a fence, an event or a barrier makes it wait for something to end.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import simpy
 
@@ -35,7 +35,9 @@ class RunningEncoder:
         self._trace, self._gpu, self._env, self._chip, self._repeats = trace, gpu, gpu.env, gpu.chip, repeats
         self._setup_start_ps: int | None = None
 
-    def run(self, opens_command_buffer: bool, is_awaited: bool) -> Process:
+    def run(
+        self, opens_command_buffer: bool, is_awaited: bool, close: Callable[["RunningEncoder"], Process]
+    ) -> Process:
         """`is_awaited` says that the next encoder on its channel waits for its end."""
         yield self.turns[0].comes
         yield from self._wait_for(self.turns[0].waits)
@@ -43,6 +45,7 @@ class RunningEncoder:
             self._chip.encoder_launch_ns + opens_command_buffer * self._chip.command_buffer_launch_ns
         )
         yield from self._render() if self._trace.kind == "render" else self._dispatch(is_awaited)
+        yield from close(self)
         if not self.vertex_ended.triggered:
             self.vertex_ended.succeed()
         self.ended.succeed()

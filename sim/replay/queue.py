@@ -70,16 +70,20 @@ class CommandQueues:
         )
 
     def _run_command_buffer(self, numbers: Sequence[int]) -> Process:
-        processes = [
-            self._encoders[number].run(number == numbers[0], self._is_awaited(number)) for number in numbers
-        ]
+        running = len(numbers)
+
+        def close(encoder: RunningEncoder) -> Process:
+            """The encoder that ends last writes the LLC back."""
+            nonlocal running
+            running -= 1
+            if running == 0:
+                last = max(encoder.timings.values(), key=lambda timing: timing.end_ps)
+                last.flush, last.end_ps = self._gpu.flush()
+                yield self._env.timeout(last.end_ps - self._env.now)
+
+        processes = [self._encoders[n].run(n == numbers[0], self._is_awaited(n), close) for n in numbers]
         yield self._env.all_of([self._env.process(process) for process in processes])
-        timings = (timing for number in numbers for timing in self._encoders[number].timings.values())
-        last = max(timings, key=lambda timing: timing.end_ps)
-        last.flush, last.end_ps = self._gpu.flush()
-        frame = self._submissions[numbers[0]].frame
-        self._frame_ends_ps[frame] = max(self._frame_ends_ps.get(frame, 0), last.end_ps)
-        yield self._env.timeout(last.end_ps - self._env.now)
+        self._frame_ends_ps[self._submissions[numbers[0]].frame] = int(self._env.now)
 
     def _is_awaited(self, number: int) -> bool:
         following = self._next_on_channel.get(number)
