@@ -96,6 +96,8 @@ def read_literal(node: Node, scope: Scope) -> Literal:
     if isinstance(node.value, dict):
         return {name: read_literal(child, scope) for name, child in node.entries().items()}
     if isinstance(node.value, list):
+        if all(type(item) is float for item in node.value):  # a scene has thousands of matrices
+            return tuple(node.value)
         return tuple(read_literal(child, scope) for child in node.items())
     return read(node, to_number_or_flag, scope)
 

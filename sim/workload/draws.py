@@ -1,5 +1,6 @@
 """A draw, bound and checked against its functions and its render pass."""
 
+import re
 from collections.abc import Sequence
 
 from scenarios import model as written
@@ -98,7 +99,7 @@ class DrawBinder:
         switchable = []
         if source.pipeline.constants:
             switchable = [
-                name for name in both | vertex | fragment if name.partition("[")[0] in self._pipelines.words
+                name for name in both | vertex | fragment if re.split(r"\W", name)[0] in self._pipelines.words
             ]
         if fragment and len(signatures) == 1:
             raise ValueError("it has `fragment_bind`, but no fragment function")

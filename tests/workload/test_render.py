@@ -411,3 +411,14 @@ def test_the_digest_covers_the_frame():
     ]
     assert len({workload.digest for workload in workloads}) == len(workloads)
     assert frame(render(draw(cull="MTLCullModeNone"))).digest == workloads[0].digest
+
+
+def test_a_texture_may_be_unbound_where_the_shaders_ask(tmp_path):
+    (tmp_path / "null.metal").write_text("""
+        #include <metal_stdlib>
+        using namespace metal;
+        kernel void k(texture2d<float> image, device float* data) {
+            data[0] = is_null_texture(image) ? 1 : image.read(uint2(0)).r;
+        }""")
+    encoder = first_encoder({"dispatches": dispatch("k", data="a")}, shaders=[tmp_path / "null.metal"])
+    assert encoder.dispatches[0].arguments == (None, BufferArgument(0, 0))
