@@ -121,7 +121,8 @@ class BlitBinder:
         return width, height, depth
 
     def _range(self, part: written.BufferSlice, size_bytes: int) -> BufferRange:
-        if not 0 < size_bytes <= (left := self._bytes_left(part)):
+        left = self._bytes_left(part)
+        if not 0 < size_bytes <= left:
             after = f" after offset {part.offset_bytes:,}" if part.offset_bytes else ""
             raise ValueError(
                 f"it covers {size_bytes:,} bytes, but buffer '{part.buffer}'{after} has {left:,}"

@@ -64,6 +64,7 @@ def test_an_encoder_with_no_commands_is_dropped():
         ({"copy": "x", "to": {"buffer": "a", "bytes_per_row": 8}}, "at least 64"),
         ({"copy": "astc", "to": "a", "size": [6, 4]}, "cuts through the blocks"),
         ({"copy": "tile", "to": "x"}, "memoryless"),
+        ({"fill": "a", "size": 0}, "covers 0 bytes"),
         ({"fill": "a", "size": 257}, "covers 257 bytes"),
         ({"generate_mipmaps": "x"}, "has one level"),
         ({"generate_mipmaps": "astc"}, "which astc_4x4_ldr is not"),
