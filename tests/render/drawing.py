@@ -109,7 +109,7 @@ def run(textures, encoders, buffers=None, parameter_bytes=None, tile=None, chip=
 def render(
     draws, size=(SIDE, SIDE), samples=1, color="rgba32Float", clear=(0, 0, 0, 0), textures=None, **options
 ):
-    """To `color`, and to `depth` and `stencil`. With samples, they are the first axis, and `resolved` is made."""
+    """To `color`, and to `depth` and `stencil`. Samples are the first axis, and add `resolved`."""
     formats = {"color": color, "depth": options.pop("depth", "depth32Float"), "stencil": "stencil8"}
     textures = {name: texture(form, size, samples=samples) for name, form in formats.items()} | (
         textures or {}
