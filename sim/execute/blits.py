@@ -65,10 +65,9 @@ def _add_byte_chunks(script: Script, size_bytes: int, ends: dict[Access, BufferA
 
 
 def _add_chunks(script: Script, view: TextureView, size: Size) -> _Chunks:
-    """They hold whole blocks of a compressed format."""
-    across, down = (
-        _CHUNK_TEXELS // side * side for side in (view.format.block_width, view.format.block_height)
-    )
+    """No two share 64 bytes, which hold up to four blocks of a compressed format along a side."""
+    grains = 4 * view.format.block_width, 4 * view.format.block_height
+    across, down = (_CHUNK_TEXELS // grain * grain for grain in grains)
     z, y, x = np.mgrid[: size[2], : size[1] : down, : size[0] : across].reshape(3, -1)
     script.add_units(len(x))
     return _Chunks(x, y, z, np.minimum(size[0] - x, across), np.minimum(size[1] - y, down))

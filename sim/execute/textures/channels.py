@@ -21,7 +21,9 @@ def channel_table(pixel_format: PixelFormat) -> Table:
     for index, (bits, shift) in enumerate(zip(pixel_format.bits, pixel_format.shifts, strict=True)):
         is_alpha = index == 3
         kind = _kind(pixel_format.encoding, bits, is_alpha)
-        rows.append((kind, bits, shift // 32 * ROW, shift % 32, one_bits(pixel_format) * is_alpha))
+        scale = 1 / max(2 ** (bits - (kind is Channel.SNORM)) - 1, 1)
+        place, default = (shift // 32 * ROW, shift % 32), one_bits(pixel_format) * is_alpha
+        rows.append((kind, bits, *place, default, scale, scale - float(np.float32(scale))))
     return np.array(rows, CHANNEL)
 
 

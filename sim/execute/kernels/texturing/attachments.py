@@ -10,7 +10,7 @@ from sim.execute.kernels.lanes import lane_numbers, smaller, splat_i32
 from sim.execute.kernels.state import LANES
 from sim.execute.kernels.texturing.accounts import record_footprint, tally_unfiltered, view_of
 from sim.execute.kernels.texturing.compression import measure_rectangle
-from sim.execute.kernels.texturing.footprint import begin_footprint, note_rectangle
+from sim.execute.kernels.texturing.footprint import begin_footprint, cell_of, note_cells
 from sim.execute.kernels.texturing.state import INDICES, ROW, level_at
 from sim.execute.kernels.texturing.texels import pack, put, read_texels, scatter_words
 from sim.execute.trace import FIXED_FUNCTION
@@ -52,7 +52,7 @@ def _move_tile(
     if view.is_color:
         tally_unfiltered(machine, view, is_store, (width + 1 >> 1) * (height + 1 >> 1) * view.samples)
     begin_footprint(view)
-    note_rectangle(view, 0, 0, x, y, width, height)
+    note_cells(view, 0, 0, cell_of(view, x, y), cell_of(view, x + width - 1, y + height - 1))
     return int(record_footprint(machine, FIXED_FUNCTION, region, is_store))
 
 

@@ -5,6 +5,7 @@ from typing import Any
 from scenarios.metal import AddressMode, BorderColor, CompareFunction, TextureType
 from sim.compiler.opcodes import Lookup
 from sim.execute.kernels.lanes import (
+    as_f32,
     f32,
     fitting_i32,
     floor,
@@ -18,14 +19,13 @@ from sim.execute.kernels.lanes import (
     splat_f32,
     splat_i32,
     to_f32,
-    u32,
-    write,
 )
-from sim.execute.kernels.raw import popcount
+from sim.execute.kernels.raw import lowest_bit, poke_64, popcount
 from sim.execute.kernels.texturing import sampler_bits
 from sim.execute.kernels.texturing.cubes import cross_edges
 from sim.execute.kernels.texturing.footprint import enter_levels, locate_corner, note_corners
 from sim.execute.kernels.texturing.state import (
+    CORNER_MASKS,
     CORNER_SLICE,
     CORNER_WEIGHT,
     CORNER_X,
@@ -39,14 +39,14 @@ from sim.execute.kernels.texturing.state import (
     SHARES,
     SLICE,
     TAP,
-    TEXELS,
     WEIGHT,
+    WORDS,
     Channel,
     channel_at,
     footprint_at,
     level_at,
 )
-from sim.execute.kernels.texturing.texels import clamp, put, read_texels
+from sim.execute.kernels.texturing.texels import clamp, decode, gather_words, put
 from sim.jit import inlined_kernel, inner_kernel
 
 STEPS = 256
@@ -81,6 +81,8 @@ def _address_mode(sampler: int, axis: int) -> int:
 def _wrap(texel: Any, size: Any, mode: int) -> Any:
     """-1 stands for the border."""
     inside = texel
+    if not (texel < 0) | (texel > size - 1):
+        return texel
     if mode == AddressMode.REPEAT:
         inside = texel - floor((texel + 0.5) / size) * size
     elif mode == AddressMode.MIRROR_REPEAT:
@@ -116,83 +118,103 @@ def _place_on_axis(view: Any, sampler: int, axis: int, linear: int) -> None:
 
 
 @inlined_kernel
-def _paint_border(view: Any, sampler: int, outside: int) -> None:
+def _border(view: Any, sampler: int, index: int) -> Any:
     color = BorderColor.TRANSPARENT_BLACK.value
     for axis in range(axis_count(view)):
         if _address_mode(sampler, axis) == AddressMode.CLAMP_TO_BORDER_COLOR:
             color = sampler_bits.border_color(sampler)
-    for index in range(4):
-        if channel_at(view.channel_table, index).kind != Channel.MISSING:
-            is_one = color == BorderColor.OPAQUE_WHITE or (index == 3 and color == BorderColor.OPAQUE_BLACK)
-            write(view.work + TEXELS + index * ROW, splat_32(view.one if is_one else 0), outside)
+    is_one = color == BorderColor.OPAQUE_WHITE or (index == 3 and color == BorderColor.OPAQUE_BLACK)
+    return as_f32(splat_32(view.one if is_one else 0))
 
 
 @inlined_kernel
-def _compare(work: int, function: int) -> None:
-    reference, depth, passed = f32(work + REFERENCE), f32(work + TEXELS), 0
+def _compare(reference: Any, depth: Any, function: int) -> Any:
+    passed = -1 if function == CompareFunction.ALWAYS else 0
     if function & CompareFunction.LESS.value:
         passed |= reference < depth
     if function & CompareFunction.EQUAL.value:
         passed |= reference == depth
     if function & CompareFunction.GREATER.value:
         passed |= reference > depth
-    put(
-        work + TEXELS,
-        select(-1 if function == CompareFunction.ALWAYS else passed, splat_f32(1), splat_f32(0)),
-    )
+    return select(passed, splat_f32(1), splat_f32(0))
+
+
+@inlined_kernel
+def _lay_out_corners(work: int, axes: int, layer: int, corners: int) -> None:
+    weight, slices = f32(work + WEIGHT), i32(work + SLICE)
+    if axes == 3:
+        weight, slices = weight * f32(work + SHARES + (4 + layer) * ROW), i32(work + ENDS + (4 + layer) * ROW)
+    elif axes == 1:
+        put(work + SHARES + 2 * ROW, splat_f32(1))
+        put(work + ENDS + 2 * ROW, splat_i32(0))
+    for corner in range(corners):
+        row, x_row, y_row = work + corner * ROW, work + (corner & 1) * ROW, work + (2 + (corner >> 1)) * ROW
+        put(row + CORNER_WEIGHT, weight * f32(x_row + SHARES) * f32(y_row + SHARES))
+        put(row + CORNER_X, i32(x_row + ENDS))
+        put(row + CORNER_Y, i32(y_row + ENDS))
+        put(row + CORNER_SLICE, slices)
+
+
+@inlined_kernel
+def _on_border(row: int) -> int:
+    return int((i32(row + CORNER_X) | i32(row + CORNER_Y) | i32(row + CORNER_SLICE)) < 0)
+
+
+@inlined_kernel
+def _fetch_corners(view: Any, corners: int, is_gather: bool, mask: int) -> tuple[int, int]:
+    """Into WORDS. Gives a bit for each corner that has any weight, and for each that meets the border."""
+    weighty = bordering = 0
+    for corner in range(corners):
+        row = view.work + corner * ROW
+        live = mask if is_gather else f32(row + CORNER_WEIGHT) > 0
+        poke_64(view.work + CORNER_MASKS + 8 * corner, 0)
+        if live:
+            outside = _on_border(row) & live
+            weighty, bordering = weighty | 1 << corner, bordering | (outside != 0) << corner
+            locate_corner(view, corner, live ^ outside)
+            gather_words(view, view.work + WORDS + 4 * corner * ROW)
+    return weighty, bordering
+
+
+@inlined_kernel
+def _blend(view: Any, sampler: int, lookup: int, index: int, corners: int, bordering: int) -> None:
+    """One channel of the fetched corners, into RESULTS."""
+    work, channel = view.work, channel_at(view.channel_table, index)
+    total = f32(work + RESULTS + index * ROW)
+    while corners:
+        corner = lowest_bit(corners)
+        corners &= corners - 1
+        row, values = work + corner * ROW, decode(view, channel, work + WORDS + 4 * corner * ROW)
+        if bordering >> corner & 1 and channel.kind != Channel.MISSING:
+            values = select(_on_border(row), _border(view, sampler, index), values)
+        if lookup == Lookup.SAMPLE_COMPARE or lookup == Lookup.GATHER_COMPARE:
+            values = _compare(f32(work + REFERENCE), values, sampler_bits.compare_function(sampler))
+        if lookup >= Lookup.GATHER:
+            put(work + RESULTS + (_GATHER_ORDER >> 2 * corner & 3) * ROW, values)
+        elif view.is_integer:
+            total = values
+        else:
+            weight = f32(row + CORNER_WEIGHT)
+            total = select(weight > 0, fma(values, weight, total), total)
+    if lookup < Lookup.GATHER:
+        put(work + RESULTS + index * ROW, total)
 
 
 @inner_kernel
 def filter_level(view: Any, sampler: int, lookup: int, component: int, linear: int, mask: int) -> None:
     """Adds the level in LEVELS at TAP, times WEIGHT, to RESULTS. Texels of no weight are not fetched."""
-    work, axes = view.work, axis_count(view)
-    is_gather = lookup >= Lookup.GATHER
+    work, axes, is_gather = view.work, axis_count(view), lookup >= Lookup.GATHER
     corners = 1 if not linear else 2 if axes == 1 else 4
+    put(work + WEIGHT, select(mask, f32(work + WEIGHT), splat_f32(0)))
     enter_levels(view, mask)
     for axis in range(axes):
         _place_on_axis(view, sampler, axis, linear)
     for layer in range(2 if axes == 3 and linear else 1):
-        weight, slices = f32(work + WEIGHT), i32(work + SLICE)
-        if axes == 3:
-            weight, slices = (
-                weight * f32(work + SHARES + (4 + layer) * ROW),
-                i32(work + ENDS + (4 + layer) * ROW),
-            )
         footprint_at(work, 0).passes += quad_count(mask & linear if layer else mask)
-        for corner in range(corners):
-            row, x_row, y_row = (
-                work + corner * ROW,
-                work + (corner & 1) * ROW,
-                work + (2 + (corner >> 1)) * ROW,
-            )
-            share = weight * f32(x_row + SHARES)
-            put(row + CORNER_WEIGHT, share * f32(y_row + SHARES) if axes > 1 else share)
-            put(row + CORNER_X, i32(x_row + ENDS))
-            put(row + CORNER_Y, i32(y_row + ENDS) if axes > 1 else splat_i32(0))
-            put(row + CORNER_SLICE, slices)
+        _lay_out_corners(work, axes, layer, corners)
         if is_cube(view) and linear:
             cross_edges(work, mask)
-        for corner in range(corners):
-            row = work + corner * ROW
-            live = mask if is_gather else (f32(row + CORNER_WEIGHT) > 0) & mask
-            outside = ((i32(row + CORNER_X) | i32(row + CORNER_Y) | i32(row + CORNER_SLICE)) < 0) & live
-            locate_corner(view, corner, live ^ outside)
-            if not live:
-                continue
-            read_texels(view, work + TEXELS, ROW)
-            if outside:
-                _paint_border(view, sampler, outside)
-            if lookup == Lookup.SAMPLE_COMPARE or lookup == Lookup.GATHER_COMPARE:
-                _compare(work, sampler_bits.compare_function(sampler))
-            if is_gather:
-                put(
-                    work + RESULTS + (_GATHER_ORDER >> 2 * corner & 3) * ROW,
-                    u32(work + TEXELS + component * ROW),
-                )
-                continue
-            for channel in range(work, work + (4 if view.is_color else 1) * ROW, ROW):
-                texels = f32(channel + TEXELS)
-                if not view.is_integer:
-                    texels = fma(texels, f32(row + CORNER_WEIGHT), f32(channel + RESULTS))
-                write(channel + RESULTS, texels, live)
+        weighty, bordering = _fetch_corners(view, corners, is_gather, mask)
         note_corners(view, corners)
+        for index in range(component, 4 if view.is_color and not is_gather else component + 1):
+            _blend(view, sampler, lookup, index, weighty, bordering)

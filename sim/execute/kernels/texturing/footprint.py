@@ -22,6 +22,7 @@ from sim.execute.kernels.texturing.state import (
     INDICES,
     LEVELS,
     METADATA_BYTES,
+    NEAR_SLOTS,
     ROW,
     SAMPLE,
     WIDTH,
@@ -32,6 +33,7 @@ from sim.execute.kernels.texturing.texels import put
 from sim.jit import inlined_kernel, inner_kernel
 
 _STAMP_STEP = 1 << 32
+_GOLDEN_RATIO = 0x9E3779B1
 
 
 @inlined_kernel
@@ -46,14 +48,14 @@ def begin_footprint(view: Any) -> Any:
 @inlined_kernel
 def _add_block(work: int, block: int) -> None:
     footprint = footprint_at(work, 0)
-    slot, entry = block + (block >> 11) * 1237, footprint.stamp | block
+    slot, entry = block * _GOLDEN_RATIO >> 24 & (NEAR_SLOTS - 1), footprint.stamp | block
     while True:
         place = work + BLOCK_SET + 8 * (slot & (BLOCK_SLOTS - 1))
         if peek_i64(place) == entry:
             return
         if peek_i64(place) ^ entry >= _STAMP_STEP:
             break
-        slot += 2731
+        slot += block * _GOLDEN_RATIO >> 10 | 1
     poke_64(place, entry)
     poke_64(work + BLOCKS + 8 * footprint.block_count, block)
     footprint.block_count += 1
@@ -102,12 +104,12 @@ def note_cell(view: Any, level_index: int, slice_index: int, cell_x: int, cell_y
 
 
 @inlined_kernel
-def note_rectangle(view: Any, level: int, slice_index: int, x: int, y: int, width: int, height: int) -> None:
-    """It may have up to MAX_BLOCKS / 2 cells."""
-    left, top = cell_of(view, x, y)
-    right, bottom = cell_of(view, x + width - 1, y + height - 1)
-    for cell_y in range(top, bottom + 1):
-        for cell_x in range(left, right + 1):
+def note_cells(
+    view: Any, level: int, slice_index: int, first: tuple[int, int], last: tuple[int, int]
+) -> None:
+    """A rectangle of up to MAX_BLOCKS / 2 cells."""
+    for cell_y in range(first[1], last[1] + 1):
+        for cell_x in range(first[0], last[0] + 1):
             note_cell(view, level, slice_index, cell_x, cell_y)
 
 
@@ -134,11 +136,11 @@ def locate_corner(view: Any, corner: int, mask: int) -> None:
     plane = u32(row + CORNER_SLICE)
     if view.samples > 1:
         plane = plane * view.samples + (u32(work + SAMPLE) & (view.samples - 1))
-    first = u32(work + FIRST_TEXEL) + plane * height * width
-    put(work + INDICES, select(mask, first + y * width + x, splat_32(0)))
+    first, top = u32(work + FIRST_TEXEL), plane * height
+    put(work + INDICES, select(mask, first + (top + y) * width + x, splat_32(0)))
     if view.is_block_compressed:
         x, y = x * view.cell_x_multiplier, y * view.cell_y_multiplier
-    put(row + CORNER_CELL, first + (y >> view.cell_y_shift) * width + (x >> view.cell_x_shift))
+    put(row + CORNER_CELL, first + (top + (y >> view.cell_y_shift)) * width + (x >> view.cell_x_shift))
     poke_64(work + CORNER_MASKS + 8 * corner, mask)
 
 

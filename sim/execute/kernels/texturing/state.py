@@ -35,7 +35,8 @@ def _integers(names: str) -> dict[str, str]:
 
 
 # `word` is the offset of its row among a texel's words. A missing channel reads as the bits `default`.
-CHANNEL = record(**_integers("kind bits word shift default"))
+# A normalised one is scaled by the sum of `scale` and `scale_rest`, which rounds as dividing would.
+CHANNEL = record(**_integers("kind bits word shift default"), scale="f4", scale_rest="f4")
 # The host holds a level as [slice, sample, row, column], from `first_texel` on. The GPU holds slices of
 # pages. A page is 2^page_shift cells along each side, and a cell is the rectangle of texels in one block.
 LEVEL = record(
@@ -63,6 +64,7 @@ footprint_at = row_reader(FOOTPRINT)
 # Each lane of each tap can touch four blocks and their metadata, in two levels.
 MAX_BLOCKS = MAX_TAPS * LANES * 4 * 2 * 2
 BLOCK_SLOTS = 2 * MAX_BLOCKS
+NEAR_SLOTS = 256  # where a search starts, so that the usual few blocks stay in the host's cache
 
 # Offsets into the working memory, which starts with the FOOTPRINT.
 COORDINATES = ROW  # three, and then their gradients in x and in y
@@ -88,8 +90,8 @@ CORNER_WEIGHT = CORNER_SLICE + 4 * ROW
 CORNER_CELL = CORNER_WEIGHT + 4 * ROW
 CORNER_MASKS = CORNER_CELL + 4 * ROW  # 64 bits for each corner
 INDICES = CORNER_MASKS + ROW
-WORDS = INDICES + ROW
-TEXELS = WORDS + 4 * ROW
+WORDS = INDICES + ROW  # four for each corner
+TEXELS = WORDS + 16 * ROW
 RESULTS = TEXELS + 4 * ROW
 SPARE = RESULTS + 4 * ROW
 BLOCKS = SPARE + 4 * ROW

@@ -7,7 +7,7 @@ from sim.execute.kernels.recorder import begin_stretch, end_stretch, end_turn, e
 from sim.execute.kernels.rows import region_at
 from sim.execute.kernels.state import LANES, Space
 from sim.execute.kernels.texturing.accounts import record_footprint, tally_passes, tally_unfiltered, view_of
-from sim.execute.kernels.texturing.footprint import begin_footprint, note_rectangle
+from sim.execute.kernels.texturing.footprint import begin_footprint, cell_of, note_cells
 from sim.execute.trace import FIXED_FUNCTION, Access, Table, Tally, record
 from sim.jit import EXECUTE_SOURCES, entry_kernel, inlined_kernel
 
@@ -18,7 +18,7 @@ STEP = record(**dict.fromkeys(_STEP_FIELDS.split(), "i8"))
 # Its threads each run the program's first block once.
 UNIT = record(threads="i8", barriers="i8", tile_passes="i8")
 
-_PIECE = 64  # texels along each side: no more than a footprint can hold
+_PIECE = 16  # cells along each side of what is recorded at once: a page
 
 
 @inlined_kernel
@@ -26,13 +26,13 @@ def _record_rectangle(machine: Any, step: Any) -> None:
     view, is_write = view_of(machine, step.region), step.access == Access.EMIT
     lossless_levels = view.lossless_levels
     view.lossless_levels = 0 if step.is_plain else lossless_levels
-    right, bottom = step.x + step.width, step.y + step.height
-    for top in range(step.y - step.y % _PIECE, bottom, _PIECE):
-        for left in range(step.x - step.x % _PIECE, right, _PIECE):
-            x, y = max(left, step.x), max(top, step.y)
-            width, height = min(left + _PIECE, right) - x, min(top + _PIECE, bottom) - y
+    left, top = cell_of(view, step.x, step.y)
+    right, bottom = cell_of(view, step.x + step.width - 1, step.y + step.height - 1)
+    for y in range(top - top % _PIECE, bottom + 1, _PIECE):
+        for x in range(left - left % _PIECE, right + 1, _PIECE):
+            last = min(x + _PIECE - 1, right), min(y + _PIECE - 1, bottom)
             begin_footprint(view)
-            note_rectangle(view, step.level, step.slice, x, y, width, height)
+            note_cells(view, step.level, step.slice, (max(x, left), max(y, top)), last)
             record_footprint(machine, FIXED_FUNCTION, step.region, is_write)
     view.lossless_levels = lossless_levels
     tally_passes(machine, view, step.passes)

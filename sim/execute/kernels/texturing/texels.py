@@ -8,6 +8,7 @@ from sim.execute.kernels.lanes import (
     as_u32,
     f32,
     fitting_i32,
+    fma,
     from_half,
     i32,
     larger,
@@ -27,6 +28,7 @@ from sim.execute.kernels.state import ALL_LANES, LANES
 from sim.execute.kernels.texturing.state import (
     INDICES,
     ROW,
+    SPARE,
     SRGB_DROPPED_BITS,
     SRGB_LEAST_BITS,
     WORDS,
@@ -93,33 +95,39 @@ def scatter_words(view: Any, mask: int) -> None:
                 poke_32(place + 4 * word, peek_u32(work + WORDS + word * ROW + lane))
 
 
+@inlined_kernel
+def _normalize(channel: Any, integers: Any) -> Any:
+    return fma(to_f32(integers), splat_f32(channel.scale), to_f32(integers) * channel.scale_rest)
+
+
+@inlined_kernel
+def decode(view: Any, channel: Any, word_rows: int) -> Any:
+    """One channel's values, typed as floats even if they are integers."""
+    kind, bits, words = channel.kind, channel.bits, u32(word_rows + channel.word)
+    field = words >> channel.shift & (1 << bits) - 1
+    if kind == Channel.UNORM:
+        return _normalize(channel, as_i32(field))
+    if kind == Channel.HALF or kind == Channel.SMALL_FLOAT:
+        return from_half(field << max(15 - bits, 0))
+    if kind == Channel.MISSING:
+        return as_f32(splat_32(channel.default))
+    if kind == Channel.SRGB:
+        put(view.work + SPARE, field)
+        _look_up(view.work + SPARE, view.srgb_to_linear, view.work + SPARE, 2)
+        return f32(view.work + SPARE)
+    if kind == Channel.SHARED_EXPONENT:
+        return to_f32(as_i32(field)) * as_f32((words >> 27) + (127 - 24) << 23)
+    signed = as_i32(field << (32 - bits)) >> (32 - bits)
+    if kind == Channel.SNORM:
+        return larger(_normalize(channel, signed), splat_f32(-1))
+    return as_f32(signed) if kind == Channel.SINT else as_f32(field)
+
+
 @inner_kernel
 def unpack(view: Any, rows: int, row_bytes: int) -> None:
     """From WORDS to four rows of values, or to one for depth and stencil."""
     for index in range(4 if view.is_color else 1):
-        channel, out = channel_at(view.channel_table, index), rows + index * row_bytes
-        kind, bits, top = channel.kind, channel.bits, (1 << channel.bits) - 1
-        words = u32(view.work + WORDS + channel.word)
-        field = words >> channel.shift & top
-        if kind == Channel.UNORM:
-            put(out, to_f32(as_i32(field)) / top)
-        elif kind == Channel.HALF:
-            put(out, from_half(field))
-        elif kind == Channel.MISSING:
-            put(out, splat_32(channel.default))
-        elif kind == Channel.SRGB:
-            put(out, field)
-            _look_up(out, view.srgb_to_linear, out, 2)
-        elif kind == Channel.SMALL_FLOAT:
-            put(out, from_half(field << (15 - bits)))
-        elif kind == Channel.SHARED_EXPONENT:
-            put(out, to_f32(as_i32(field)) * as_f32((words >> 27) + (127 - 24) << 23))
-        elif kind == Channel.SNORM:
-            put(out, larger(to_f32(as_i32(field << (32 - bits)) >> (32 - bits)) / (top >> 1), splat_f32(-1)))
-        elif kind == Channel.SINT:
-            put(out, as_i32(field << (32 - bits)) >> (32 - bits))
-        else:
-            put(out, field)
+        put(rows + index * row_bytes, decode(view, channel_at(view.channel_table, index), view.work + WORDS))
 
 
 @inlined_kernel
@@ -156,7 +164,7 @@ def pack(view: Any, rows: int, row_bytes: int) -> None:
         elif kind == Channel.HALF:
             field = as_i32(to_half(f32(row)))
         elif kind == Channel.SRGB:
-            least, spare = splat_i32(SRGB_LEAST_BITS), words + ROW  # an sRGB texel has only one word
+            least, spare = splat_i32(SRGB_LEAST_BITS), view.work + SPARE
             put(spare, larger(as_i32(clamp(f32(row), 0, 1)), least) - least >> SRGB_DROPPED_BITS)
             _look_up(spare, view.linear_to_srgb, spare, 0)
             field = i32(spare)
