@@ -21,9 +21,11 @@ from sim.workload.passes import StandIn, StandInAccess
 from sim.workload.textures import TextureView
 
 _MOST_THREADGROUPS = 1 << 21
+_MOST_BUFFER_BYTES = 1 << 36
 # Assumed: each class of arithmetic is two chains that do not wait for each other, a load or a store moves a
 # vector of four floats, and a sample brings in no more texels than its own square of 4x4.
 _CHAINS = 2
+_MOST_AWAITED = 256  # further loads are not waited for: so many are bound by their rate
 _ACCESS_BYTES = 16
 _TEXELS_A_SAMPLE = 16
 _AWAITED = (OperationClass.DEVICE_LOAD, OperationClass.TEXTURE_READ)
@@ -33,11 +35,7 @@ _IN_TILE_MEMORY = (OperationClass.THREADGROUP_LOAD, OperationClass.THREADGROUP_S
 def run_stand_in(stand_in: StandIn, memory: Memory) -> Stage:
     grid, size = np.array(stand_in.threads), np.array(stand_in.threadgroup)
     counts = -(-grid // size)
-    if prod(counts.tolist()) > _MOST_THREADGROUPS:
-        raise ExecutionError(
-            f"{stand_in.place}: a stand-in can have {_MOST_THREADGROUPS:,} threadgroups, and this has "
-            f"{prod(counts.tolist()):,}. Make them larger, or declare more work for fewer threads"
-        )
+    _check_size(stand_in, prod(counts.tolist()))
     starts = np.indices(counts[::-1]).reshape(3, -1)[::-1].T * size
     ends = np.minimum(starts + size, grid)
     threads, operations = (ends - starts).prod(axis=1), _count_operations(stand_in)
@@ -47,6 +45,7 @@ def run_stand_in(stand_in: StandIn, memory: Memory) -> Stage:
         threads=threads,
         barriers=operations[OperationClass.BARRIER],
         tile_passes=-(-threads // LANES) * sum(operations[member] for member in _IN_TILE_MEMORY),
+        tile_atomic_passes=-(-threads // LANES) * operations[OperationClass.THREADGROUP_ATOMIC],
     )
     for access in sorted(stand_in.accesses, key=lambda access: access.is_write):
         if isinstance(access.resource, TextureView):
@@ -56,6 +55,20 @@ def run_stand_in(stand_in: StandIn, memory: Memory) -> Stage:
     machine = script.record(StageKind.COMPUTE, encode(_program(stand_in, operations)))
     _count(machine.statistics[0], stand_in)
     return machine.stage(ceil(size.prod() / LANES), stand_in.threadgroup_bytes)
+
+
+def _check_size(stand_in: StandIn, threadgroups: int) -> None:
+    if threadgroups > _MOST_THREADGROUPS:
+        raise ExecutionError(
+            f"{stand_in.place}: a stand-in can have {_MOST_THREADGROUPS:,} threadgroups, and this has "
+            f"{threadgroups:,}. Make them larger, or declare more work for fewer threads"
+        )
+    each_bytes = sum(a.per_thread for a in stand_in.accesses if isinstance(a.resource, BufferArgument))
+    if (total_bytes := each_bytes * prod(stand_in.threads)) > _MOST_BUFFER_BYTES:
+        raise ExecutionError(
+            f"{stand_in.place}: a stand-in can move {_MOST_BUFFER_BYTES >> 30} GiB of buffers, and this moves "
+            f"{total_bytes / 2**30:,.0f}. `reads` and `writes` are bytes for each thread"
+        )
 
 
 def _count(statistics: NDArray[np.int64], stand_in: StandIn) -> None:
@@ -87,7 +100,7 @@ def _program(stand_in: StandIn, counts: Counter[OperationClass]) -> Program:
 
     block = []
     for member, count in counts.items():
-        chains = count if member in _AWAITED else min(count, _CHAINS)
+        chains = min(count, _MOST_AWAITED if member in _AWAITED else _CHAINS)
         block += [operation(Opcode.MOVE, (member,) * ((count + i) // chains)) for i in range(chains)]
     block.append(operation(Opcode.RETURN, ()))
     flow = DataFlow(frozenset(), frozenset(), frozenset(), steered_by_atomics=False)
@@ -96,7 +109,7 @@ def _program(stand_in: StandIn, counts: Counter[OperationClass]) -> Program:
 
 def _shares(threads: NDArray[np.int64], each: float) -> NDArray[np.int64]:
     """Whole numbers whose total is right even if `each` is a fraction."""
-    return np.diff(np.rint(threads.cumsum() * each), prepend=0).astype(np.int64)
+    return np.asarray(np.diff(np.rint(threads.cumsum() * each), prepend=0), np.int64)
 
 
 def _add_buffer_steps(

@@ -18,7 +18,7 @@ from sim.execute.encoding import encode
 from sim.execute.memory import Memory
 from sim.execute.trace import RUN_LENGTH_BITS
 from sim.workload.arguments import BufferArgument, BytesArgument
-from sim.workload.model import Buffer, Dispatch
+from sim.workload.model import Dispatch
 from sim.workload.textures import Texture
 
 
@@ -56,10 +56,8 @@ def texture(
 def memory_of(*textures, buffers=()):
     """The arrays in `buffers` are used in place."""
     described = [
-        Buffer(
-            "b", "uchar", array.dtype, array.shape, array.nbytes, Given(array.reshape(-1).view("u1")), False
-        )
-        for array in buffers
+        SimpleNamespace(name="b", size_bytes=a.nbytes, contents=Given(a.reshape(-1).view("u1")))
+        for a in buffers
     ]
     return Memory(SimpleNamespace(buffers=described, textures=textures))
 

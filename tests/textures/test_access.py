@@ -39,7 +39,8 @@ def test_out_of_range_reads_give_zero_and_writes_are_dropped(kind, name, place):
 
 
 def test_each_sample_is_read_on_its_own():
-    source = """kernel void k(texture2d_ms<uint> t, device uint* out, uint i [[thread_position_in_grid]]) {
+    source = """kernel void k(texture2d_ms<uint> t, device uint* out,
+                              uint i [[thread_position_in_grid]]) {
         out[i] = t.read(uint2(2, 1), i).r + 100 * t.get_num_samples();
     }"""
     out = np.zeros(5, np.uint32)
@@ -63,7 +64,8 @@ def test_a_texture_buffer_is_linear_and_may_be_long():
 
 
 def test_queries_see_the_view():
-    source = """kernel void k(texturecube_array<float> t, device uint4* out, uint i [[thread_position_in_grid]]) {
+    source = """kernel void k(texturecube_array<float> t, device uint4* out,
+                              uint i [[thread_position_in_grid]]) {
         out[i] = uint4(t.get_width(i), t.get_height(i), t.get_array_size(), t.get_num_mip_levels());
     }"""
     out = np.zeros((3, 4), np.uint32)
@@ -121,7 +123,8 @@ def test_a_bilinear_sample_touches_its_texels_blocks_in_morton_order_once_each(n
 
 @pytest.mark.parametrize("name", ["r8Unorm", "rgba16Float", "astc_5x4_ldr"])
 def test_levels_and_slices_do_not_overlap_and_lie_within_the_texture(name):
-    source = """kernel void k(texture2d_array<float> t, device float* out, uint3 at [[thread_position_in_grid]]) {
+    source = """kernel void k(texture2d_array<float> t, device float* out,
+                              uint3 at [[thread_position_in_grid]]) {
         out[0] = t.read(at.xy, 0).r;
     }"""
     described = texture(name, size=(150, 37), kind=TextureType.TYPE_2D_ARRAY, slices=2, levels=8, usage=PLAIN)

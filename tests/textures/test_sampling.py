@@ -291,8 +291,8 @@ def test_wild_coordinates_give_only_the_textures_own_values(kind, shape, name, c
 
 
 def test_lanes_may_choose_different_textures_and_samplers():
-    source = """kernel void k(texture2d<float> a, texture2d<float> b, texture2d<float> none, device float* out,
-                              uint i [[thread_position_in_grid]]) {
+    source = """kernel void k(texture2d<float> a, texture2d<float> b, texture2d<float> none,
+                              device float* out, uint i [[thread_position_in_grid]]) {
         constexpr sampler edge(address::clamp_to_edge), around(address::repeat);
         texture2d<float> t = i % 3 == 0 ? a : i % 3 == 1 ? b : none;
         out[i] = t.sample(i & 1 ? around : edge, float2(1.25, 0.5)).r + 100 * is_null_texture(t);

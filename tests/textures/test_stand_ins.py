@@ -63,3 +63,19 @@ def test_a_buffer_moves_the_declared_bytes_and_is_never_overrun(each_bytes):
 def test_too_many_threadgroups_are_refused():
     with pytest.raises(ExecutionError, match=r"test:1: a stand-in can have 2,097,152 threadgroups"):
         run_stand_in(stand_in((1 << 20, 1 << 20, 1), (8, 8, 1)), memory_of())
+
+
+def test_bytes_that_would_take_hours_to_record_are_refused():
+    access = StandInAccess(BufferArgument(0, 0), False, 1 << 19)
+    with pytest.raises(ExecutionError, match=r"test:1: .* this moves 512\. .* for each thread"):
+        run_stand_in(stand_in((1024, 1024, 1), (8, 8, 1), access), memory_of(buffers=[np.zeros(4)]))
+
+
+def test_threadgroup_memory_and_barriers_are_tallied():
+    declared = {
+        OperationClass.THREADGROUP_LOAD: 3,
+        OperationClass.THREADGROUP_ATOMIC: 2,
+        OperationClass.BARRIER: 5,
+    }
+    stage = run_stand_in(stand_in((128, 1, 1), (64, 1, 1), operations=declared), memory_of())
+    assert [tallied(stage, name) for name in ("tile_passes", "tile_atomic_passes", "barriers")] == [12, 8, 10]

@@ -16,7 +16,7 @@ from sim.jit import EXECUTE_SOURCES, entry_kernel, inlined_kernel
 _STEP_FIELDS = "unit region access level slice x y width height row_bytes passes quads is_plain"
 STEP = record(**dict.fromkeys(_STEP_FIELDS.split(), "i8"))
 # Its threads each run the program's first block once.
-UNIT = record(threads="i8", barriers="i8", tile_passes="i8")
+UNIT = record(threads="i8", barriers="i8", tile_passes="i8", tile_atomic_passes="i8")
 
 _PIECE = 16  # cells along each side of what is recorded at once: a page
 
@@ -60,5 +60,6 @@ def record_steps(states: Table, units: Table, steps: Table) -> None:
             end_turn(machine)
         tally(machine, Tally.BARRIERS, unit.barriers)
         tally(machine, Tally.TILE_PASSES, unit.tile_passes)
+        tally(machine, Tally.TILE_ATOMIC_PASSES, unit.tile_atomic_passes)
         end_stretch(machine)
         end_unit(machine)
