@@ -66,8 +66,8 @@ def _check_size(stand_in: StandIn, threadgroups: int) -> None:
     each_bytes = sum(a.per_thread for a in stand_in.accesses if isinstance(a.resource, BufferArgument))
     if (total_bytes := each_bytes * prod(stand_in.threads)) > _MOST_BUFFER_BYTES:
         raise ExecutionError(
-            f"{stand_in.place}: a stand-in can move {_MOST_BUFFER_BYTES >> 30} GiB of buffers, and this moves "
-            f"{total_bytes / 2**30:,.0f}. `reads` and `writes` are bytes for each thread"
+            f"{stand_in.place}: a stand-in can move {_MOST_BUFFER_BYTES >> 30} GiB of buffers, and this "
+            f"moves {total_bytes / 2**30:,.0f}. `reads` and `writes` are bytes for each thread"
         )
 
 
