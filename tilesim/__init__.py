@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from tilesim._jobs import Job, submit
     from tilesim._results import Results, questions, sql
     from tilesim._simulate import dry_run, run, sweep
+    from tilesim.studies.validation import Validation, validate
 
 __all__ = [
     "Chip",
@@ -32,6 +33,7 @@ __all__ = [
     "Scheduler",
     "StoreError",
     "TilesimError",
+    "Validation",
     "chips",
     "dry_run",
     "questions",
@@ -39,6 +41,7 @@ __all__ = [
     "sql",
     "submit",
     "sweep",
+    "validate",
 ]
 
 _HOMES = {
@@ -49,6 +52,7 @@ _HOMES = {
     "tilesim._jobs": ("Job", "submit"),
     "tilesim._results": ("Results", "questions", "sql"),
     "tilesim._simulate": ("dry_run", "run", "sweep"),
+    "tilesim.studies.validation": ("Validation", "validate"),
 }
 
 check_packages()

@@ -8,7 +8,24 @@ from sim.execute.trace import Execution, Trace
 from sim.jit import EXECUTE_SOURCES, REPLAY_SOURCES, is_compiled
 from sim.workload.model import Workload
 
-__all__ = ["Profile", "execute", "keeping_changes_trace", "needs_compiling", "profile_of", "trace_of"]
+__all__ = [
+    "TRACE_SOURCES",
+    "Profile",
+    "execute",
+    "keeping_changes_trace",
+    "needs_compiling",
+    "profile_of",
+    "trace_of",
+]
+
+# The code that decides a trace. Timing is not part of it.
+TRACE_SOURCES = (
+    "sim/compiler",
+    "sim/execute",
+    "sim/workload",
+    "scenarios/formats.py",
+    "hwmodels/operations.py",
+)
 
 
 def execute(
@@ -25,7 +42,7 @@ def trace_of(workload: Workload, exact: bool = False, profile: Profile | None = 
     """Sampled traces are cached on disk. An exact one can be as large as the data, and is not."""
     if exact:
         return execute(workload, exact, (), profile).trace
-    key = digest(workload.digest, repr(profile), source_digest("sim", "hwmodels/operations.py"))
+    key = digest(workload.digest, repr(profile), source_digest(*TRACE_SOURCES))
     return cached("traces", key, lambda: execute(workload, profile=profile).trace)
 
 

@@ -65,12 +65,6 @@ class Launches:
             self._recent_traffic.clear()
         return self._traffic
 
-    def _stretch(self, load: list[float], traffic: Sequence[float]) -> Stretch:
-        dependency_ps, load_rounds, stored_bytes, atomic_bytes, _ = load[_UNITS:]
-        demands_ps = load[:_UNITS]
-        demands_ps[_FILL], *demands_ps[_LLC:] = self._memory.demands_ps(traffic, stored_bytes, atomic_bytes)
-        return Stretch(demands_ps, dependency_ps, self._memory.wait_ps(traffic, load_rounds))
-
     def _threadgroups(self) -> Iterator[Stretches]:
         work = self._work
         for first in range(0, work.units, _TEMPLATES_AT_ONCE):
@@ -83,7 +77,7 @@ class Launches:
         for index, start, stop in zip(range(first, end), edges, edges[1:], strict=False):
             traffic = self._feed.stretches(threadgroup, start - edges[0], stop - edges[0], core)
             self._recent_traffic.append(traffic)
-            yield self._stretch(self._work.phase_loads[index].tolist(), traffic)
+            yield stretch_of(self._memory, self._work.phase_loads[index].tolist(), traffic)
         if len(self._recent_traffic) > _TEMPLATES_AT_ONCE // 16:
             self.total_traffic()
 
@@ -115,7 +109,7 @@ class Launches:
             for load, traffic in zip(
                 loads.tolist(), np.outer(loads[:, Load.SEGMENTS], rates).tolist(), strict=True
             ):
-                yield partial(_sliced, self._stretch(load, traffic), self._slices)
+                yield partial(_sliced, stretch_of(self._memory, load, traffic), self._slices)
 
     def _measure(self, first: int, end: int, wave_segments: Reals) -> Reals:
         """Gives the epoch's traffic for each segment, from as many of its last waves as the budget allows."""
@@ -139,6 +133,13 @@ class Launches:
             if segments:
                 self._traffic_per_segment = np.array(traffic) / segments
         return np.zeros(len(Traffic)) if self._traffic_per_segment is None else self._traffic_per_segment
+
+
+def stretch_of(memory: MemorySystem, load: list[float], traffic: Sequence[float]) -> Stretch:
+    dependency_ps, load_rounds, stored_bytes, atomic_bytes, _ = load[_UNITS:]
+    demands_ps = load[:_UNITS]
+    demands_ps[_FILL], *demands_ps[_LLC:] = memory.demands_ps(traffic, stored_bytes, atomic_bytes)
+    return Stretch(demands_ps, dependency_ps, memory.wait_ps(traffic, load_rounds))
 
 
 def _sliced(stretch: Stretch, slices: int, core: int) -> Iterator[Stretch]:

@@ -8,6 +8,7 @@ from hwmodels.chip import SIMD_WIDTH, Chip
 from hwmodels.occupancy import max_threads_per_threadgroup
 from sim.execute.trace import Statistic, Trace
 from sim.replay.timing import Timing
+from sim.results.error_range import error_range_us, kind_of
 from sim.results.shader_rows import Rows, cost_rows, count_rows
 from sim.results.work_rows import PS_PER_US, work_rows
 
@@ -41,10 +42,10 @@ def measure(trace: Trace, chip: Chip, timing: Timing, detail: bool = True) -> Me
     tables["pipelines"] = _pipeline_rows(trace, chip, timing)
     tables["shader_line_costs"] = cost_rows(trace, timing, by_call_stack=False)
     tables["shader_call_costs"] = cost_rows(trace, timing, by_call_stack=True) if detail else []
+    low_us, high_us = error_range_us(kind_of(trace), run["gpu_time_us"])
     run |= {
-        # An error range has to come from measured errors, and there are none to draw on.
-        "time_low_us": None,
-        "time_high_us": None,
+        "time_low_us": low_us,
+        "time_high_us": high_us,
         "frame_interval_us": _frame_interval_us(timing.frame_ends_ps),
         "sampled_fraction": _sampled_fraction(trace),
     }

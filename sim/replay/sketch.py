@@ -1,0 +1,68 @@
+"""A replay reduced to its bounds: the least time that each unit, and latency, allow each stage.
+
+No threadgroup is placed and no cache is simulated. The traffic is taken from a real replay, so a sketch shows
+cheaply how that replay would answer to a change of rates and latencies. It is no prediction by itself.
+"""
+
+from collections import Counter
+from collections.abc import Generator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import simpy
+
+from hwmodels.activity import Unit
+from hwmodels.chip import Chip
+from hwmodels.scheduler import SCHEDULERS
+from sim.execute.trace import Stage, StageTrace, Trace
+from sim.replay.census import Reals
+from sim.replay.gpu import Gpu
+from sim.replay.launches import stretch_of
+from sim.replay.queue import CommandQueues
+from sim.replay.timing import Flush, Timing
+
+
+@dataclass(frozen=True)
+class Sketch:
+    bounds_ps: Reals  # [distinct stage, each Unit and then latency], over all the runs of the stage
+    gaps_ps: float  # what the work takes if its stages take no time
+
+
+def stage_traffic(timing: Timing) -> Reals:
+    """[stage, Traffic], in the order of submission."""
+    return np.array([timed.outcome.port_traffic.sum(axis=0) for own in timing.encoders for timed in own])
+
+
+def sketch(trace: Trace, chip: Chip, traffic: Reals) -> Sketch:
+    gpu = _InstantGpu(trace, chip, SCHEDULERS[chip.scheduler], {})
+    stages = [stage.trace for encoder in trace.encoders for stage in encoder.stages]
+    totals: dict[StageTrace, Reals] = {}
+    for stage, own in zip(stages, traffic, strict=True):
+        totals[stage] = totals.get(stage, 0) + own
+    bounds = [runs * _bounds_ps(gpu, stage, totals[stage] / runs) for stage, runs in Counter(stages).items()]
+    return Sketch(np.array(bounds), max(CommandQueues(trace, gpu).run().frame_ends_ps))
+
+
+def _bounds_ps(gpu: Gpu, stage: StageTrace, traffic: Reals) -> Reals:
+    work, load = gpu.work[stage], gpu.work[stage].total_load.copy()
+    load[work.launcher] += work.units * work.launch_ps
+    whole = stretch_of(gpu.memory, load.tolist(), traffic.tolist())
+    units = max(work.units, 1)
+    servers = [1 if unit.is_shared else min(gpu.chip.cores, units) for unit in Unit]
+    side_by_side = min(gpu.chip.cores * work.resident_per_core, units)
+    latency_ps = (whole.dependency_ps + whole.memory_wait_ps) / side_by_side
+    return np.append(np.divide(whole.demands_ps, servers), latency_ps)
+
+
+class _InstantGpu(Gpu):
+    def launch(self, stage: Stage) -> Generator[simpy.Event, Any, simpy.Event]:
+        """Each stage outlasts its launch, as a real one does, so that work after it has to wait."""
+        yield self.env.timeout(0)
+        return self.env.timeout(1)
+
+    def flush(self) -> tuple[Flush, int]:
+        return Flush(), int(self.env.now)
+
+    def warm(self, stages: list[Stage]) -> None:
+        """There are no caches to fill."""

@@ -1,0 +1,141 @@
+"""Measurements to compare with: the bundled suite's, or a user's."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import TypeVar
+
+import scenarios
+from hwmodels.chips import load_chip
+from hwmodels.chips.names import is_chip_file
+from tilesim.studies.sheets import Row, Sheet
+from tilesim_yaml import InputError, nearest, parse_choice, parse_number
+
+SUITE = Path(scenarios.__file__).parent / "validation" / "cases.csv"
+SPLITS = ("fit", "held_out")
+# Committing an empty kernel and waiting for it takes 187.0 us on an M1 Pro, of which the dispatch is 5.4 us
+# (krrishnarraj/clpeak, results/Apple/M1_Pro.xml).
+HOST_OVERHEAD_US = 181.6
+
+_OPTIONAL_COLUMNS = ("params", "clock", "submissions", "split")
+_MOST_MISTAKES_SHOWN = 10
+_ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)\s*=")
+
+_Value = TypeVar("_Value")
+Params = tuple[tuple[str, str], ...]
+
+
+@dataclass(frozen=True)
+class Case:
+    id: str
+    suite: str
+    workload: str
+    chip: str  # a name, or a file's path
+    scenario: str = ""
+    params: Params = ()
+    measured_us: float = 0
+    clock: str = "gpu"
+    submissions: int = 1
+    kind: str | None = None
+    split: str | None = None
+    size: str = ""  # cases of one suite, chip and size are variants of one job
+    skipped: str = ""  # the reason
+
+    @property
+    def host_us(self) -> float:
+        return self.submissions * HOST_OVERHEAD_US if self.clock == "wall" else 0
+
+
+def read_cases(path: Path) -> list[Case]:
+    """Raises InputError, with the line of each malformed row."""
+    sheet, cases, mistakes = Sheet(path), dict[str, Case](), []
+    for column in sheet.rows[0].cells if sheet.rows else ():
+        # Other columns are the user's own notes, but a misspelt one of ours would change the result unseen.
+        meant = nearest(column, _OPTIONAL_COLUMNS)
+        if meant and meant not in sheet.rows[0].cells and column[:3] == meant[:3]:
+            raise InputError(f"unknown column '{column}'; did you mean '{meant}'?", str(path))
+    for row in sheet.rows:
+        try:
+            case = _case(sheet, row, path)
+            if cases.setdefault(case.id, case) is not case:
+                raise ValueError(f"id: '{case.id}' is used twice")
+        except ValueError as error:
+            mistakes.append(f"{path}:{row.line}: {error}")
+    if len(mistakes) > _MOST_MISTAKES_SHOWN:
+        mistakes[_MOST_MISTAKES_SHOWN:] = [f"... and {len(mistakes) - _MOST_MISTAKES_SHOWN} more"]
+    if mistakes:
+        raise InputError("\n".join(mistakes))
+    if not cases:
+        raise InputError("has a header and no measurements", str(path))
+    return list(cases.values())
+
+
+def _case(sheet: Sheet, row: Row, path: Path) -> Case:
+    def read(column: str, parse: Callable[[str], _Value], default: str = "") -> _Value:
+        try:
+            if not (text := row[column] or default):
+                raise ValueError("a value is required")
+            return parse(text)
+        except (ValueError, InputError) as error:
+            raise ValueError(f"{column}: {error}") from None
+
+    names = (
+        row["id"] or f"line {row.line}",
+        row["suite"] or path.stem,
+        row["workload"] or Path(row["scenario"]).stem,
+    )
+    if row["skipped"]:
+        return Case(*names, row["chip"], skipped=row["skipped"])
+    if row.surplus:
+        raise ValueError("more cells than the header has; put quotes around a cell that holds the delimiter")
+    params = read("params", _params) if row["params"] else ()
+    return Case(
+        *names,
+        chip=read("chip", partial(_chip, path)),
+        scenario=read("scenario", partial(_scenario, path, params)),
+        params=params,
+        measured_us=read("time", lambda _: sheet.time_us(row)),
+        clock=read("clock", partial(parse_choice, choices=("gpu", "wall")), sheet.default_clock),
+        submissions=read("submissions", _count, "1"),
+        kind=row["kind"] if row["kind"] in ("compute", "render") else None,
+        split=read("split", partial(parse_choice, choices=SPLITS)) if row["split"] else None,
+        size=row.cells.get("size", "any"),
+    )
+
+
+def _params(text: str) -> Params:
+    before, *parts = _ASSIGNMENT.split(text)
+    params = tuple(
+        (name, value.strip(" \t\r\n,;")) for name, value in zip(parts[::2], parts[1::2], strict=True)
+    )
+    if before.strip() or not all(value for _, value in params):
+        raise ValueError(f"expected NAME=VALUE pairs, as in 'n=1024 side=16', not '{text}'")
+    if len(dict(params)) < len(params):
+        raise ValueError(f"a parameter is given twice in '{text}'")
+    return params
+
+
+def _count(text: str) -> int:
+    number = parse_number(text)
+    if not 0 <= number < 2**53 or number % 1:
+        raise ValueError(f"expected a count, not '{text}'")
+    return int(number)
+
+
+def _chip(sheet: Path, text: str) -> str:
+    """Files are relative to the sheet."""
+    if not is_chip_file(text):
+        return load_chip(text).name
+    load_chip(path := sheet.parent / Path(text).expanduser())
+    return str(path.resolve())
+
+
+def _scenario(sheet: Path, params: Params, text: str) -> str:
+    path = sheet.parent / Path(text).expanduser()
+    source = text if text in scenarios.example_names() and not path.is_file() else str(path.absolute())
+    # A fault in one of the suite's scenarios is that case's result, and must not hide the others.
+    if sheet != SUITE:
+        scenarios.load_scenario(source, dict(params))
+    return source

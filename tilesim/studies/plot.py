@@ -1,0 +1,64 @@
+"""Predicted against measured time."""
+
+import itertools
+from pathlib import Path
+
+import matplotlib
+import pyarrow as pa
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+
+from sim.results.error_range import LONG_US
+
+_US_PER_MS = 1000
+_BAND = 1.4
+_MARKERS = {"compute": "o", "render": "^"}
+_GREY = "0.35"
+
+
+def draw(cases: pa.Table, path: Path) -> None:
+    rows = [row for row in cases.to_pylist() if row["status"] == "ok"]
+    times_ms = [row[name] / _US_PER_MS for row in rows for name in ("measured_us", "predicted_us")]
+    limits = (min(times_ms, default=1) / 2, max(times_ms, default=1) * 2)
+    figure = Figure(figsize=(9, 6.6), layout="constrained")
+    axes = figure.add_subplot(xscale="log", yscale="log", xlim=limits, ylim=limits, box_aspect=1)
+    failed = cases["status"].to_pylist().count("failed")
+    title = f"{len(rows)} cases" + f"; {failed} more failed" * (failed > 0)
+    axes.set(xlabel="Measured, ms", ylabel="Predicted, ms", title=title)
+    axes.grid(color="0.93")
+    guides = [
+        *axes.plot(limits, limits, color=_GREY, linewidth=0.8, label="no error"),
+        axes.fill_between(
+            limits,
+            [time / _BAND for time in limits],
+            [time * _BAND for time in limits],
+            color="0.88",
+            label=f"within a factor of {_BAND}",
+        ),
+        axes.axvline(LONG_US / _US_PER_MS, color=_GREY, linestyle=":", label=f"{LONG_US / _US_PER_MS:g} ms"),
+    ]
+    palette = itertools.cycle(matplotlib.color_sequences["tab10"])
+    colors = dict(zip(sorted({row["suite"] for row in rows}), palette, strict=False))
+    for row in rows:
+        axes.plot(
+            row["measured_us"] / _US_PER_MS,
+            row["predicted_us"] / _US_PER_MS,
+            marker=_MARKERS[row["kind"]],
+            markersize=5,
+            color=colors[row["suite"]],
+            fillstyle="full" if row["split"] == "fit" else "none",
+        )
+    keys = [
+        *(_key(suite, "s", color) for suite, color in colors.items()),
+        *(_key(kind, marker, _GREY) for kind, marker in _MARKERS.items()),
+        _key("filled: fitted", "s", _GREY),
+        _key("hollow: held out", "s", _GREY, "none"),
+    ]
+    legend = figure.legend(handles=[*keys, *guides], loc="outside right center", frameon=False)
+    for text in legend.get_texts():
+        text.set_parse_math(False)
+    figure.savefig(path, dpi=110, metadata={"Description": f"{len(rows)} cases"})
+
+
+def _key(label: str, marker: str, color: object, face: str | None = None) -> Line2D:
+    return Line2D([], [], label=label, marker=marker, linestyle="", color=color, markerfacecolor=face)  # type: ignore[arg-type]

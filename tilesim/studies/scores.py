@@ -1,0 +1,173 @@
+"""How far predictions are from measurements. A case that failed counts as infinitely wrong."""
+
+import itertools
+import math
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.csv
+
+from hwmodels.chip import Chip
+from sim.results.error_range import LONG_US
+from tilesim.studies.cases import SPLITS, Case
+from tilesim.studies.predictions import Failure, Prediction
+
+Row = dict[str, Any]
+
+_TEXT, _REAL, _WHOLE = pa.string(), pa.float64(), pa.int64()
+CASES = pa.schema(
+    [
+        *((name, _TEXT) for name in ("id", "suite", "workload", "params", "size", "chip", "family")),
+        *((name, _TEXT) for name in ("kind", "split", "clock", "status")),
+        *((name, _REAL) for name in ("measured_us", "predicted_us", "host_us", "error_percent")),
+        *((name, _TEXT) for name in ("top_limiter", "top_stall", "reason")),
+    ]
+)
+_SUMMARY = pa.schema(
+    [
+        *((name, _TEXT) for name in ("by", "group", "split")),
+        ("cases", _WHOLE),
+        *((name, _REAL) for name in ("median_percent", "p90_percent", "worst_percent")),
+        ("worst_case", _TEXT),
+    ]
+)
+_RANKING = pa.schema([("group", _TEXT), ("pairs", _WHOLE), ("right", _WHOLE), ("right_percent", _REAL)])
+_LONG = f"over {LONG_US / 1000:g} ms"
+_CLEAR_DIFFERENCE = 1.2
+
+
+def case_table(
+    cases: Sequence[Case], chips: Mapping[Case, Chip], answers: Mapping[Case, Prediction | Failure]
+) -> pa.Table:
+    rows = []
+    for case in cases:
+        row: Row = {"id": case.id, "suite": case.suite, "workload": case.workload}
+        if case.skipped:
+            rows.append(row | {"chip": case.chip or None, "status": "skipped", "reason": case.skipped})
+            continue
+        row |= {
+            "params": " ".join(f"{name}={value}" for name, value in case.params) or None,
+            "size": case.size or None,
+            "chip": chips[case].name,
+            "family": chips[case].family,
+            "kind": case.kind,
+            "split": case.split or "held_out",
+            "clock": case.clock,
+            "measured_us": _rounded(case.measured_us),
+            "host_us": _rounded(case.host_us),
+        }
+        if isinstance(answer := answers[case], Failure):
+            rows.append(row | {"status": "failed", "reason": answer.error})
+            continue
+        predicted_us = answer.gpu_us + case.host_us
+        row |= {
+            "status": "ok",
+            "kind": case.kind or answer.kind,
+            "predicted_us": _rounded(predicted_us),
+            "error_percent": round(100 * (predicted_us / case.measured_us - 1), 2),
+            "top_limiter": answer.top_limiter,
+            "top_stall": answer.top_stall,
+        }
+        rows.append(row)
+    return pa.Table.from_pylist(rows, CASES)
+
+
+def write_cases(cases: pa.Table, path: Path) -> None:
+    pyarrow.csv.write_csv(cases, path)
+
+
+def read_case_table(path: Path) -> pa.Table:
+    options = pyarrow.csv.ConvertOptions(column_types=CASES, strings_can_be_null=True)
+    return pyarrow.csv.read_csv(path, pyarrow.csv.ReadOptions(), convert_options=options)
+
+
+def summary(cases: pa.Table) -> pa.Table:
+    """Of the size of the errors: a row for each group and split that has cases, and one for both splits."""
+    rows = []
+    for by, group, members in _groups(_scored(cases)):
+        parts = {split: own for split in SPLITS if (own := [m for m in members if m["split"] == split])}
+        if by == "runs" and len(parts) > 1:
+            parts["both"] = members
+        for split, own in parts.items():
+            errors = [_error(row) for row in own]
+            rows.append(
+                {
+                    "by": by,
+                    "group": group,
+                    "split": split,
+                    "cases": len(own),
+                    "median_percent": float(np.median(errors)),
+                    "p90_percent": float(np.percentile(errors, 90, method="inverted_cdf")),
+                    "worst_percent": max(errors),
+                    "worst_case": max(own, key=_error)["id"],
+                }
+            )
+    return pa.Table.from_pylist(rows, _SUMMARY)
+
+
+def ranking(cases: pa.Table) -> pa.Table:
+    """How often the faster of two variants is predicted to be so."""
+    pairs = list(_pairs(cases))
+    groups = {"all": pairs, _LONG: [pair for pair in pairs if pair[0]["measured_us"] > LONG_US]}
+    if len(suites := dict.fromkeys(faster["suite"] for faster, _ in pairs)) > 1:
+        groups |= {suite: [pair for pair in pairs if pair[0]["suite"] == suite] for suite in suites}
+    counts = (
+        (group, len(own), sum(_is_right(*pair) for pair in own)) for group, own in groups.items() if own
+    )
+    return pa.Table.from_pylist(
+        [
+            {"group": group, "pairs": total, "right": right, "right_percent": 100 * right / total}
+            for group, total, right in counts
+        ],
+        _RANKING,
+    )
+
+
+def misranked(cases: pa.Table) -> list[tuple[Row, Row]]:
+    """The one that measured faster comes first."""
+    return [pair for pair in _pairs(cases) if not _is_right(*pair)]
+
+
+def _rounded(value: float) -> float:
+    return float(f"{value:.6g}")
+
+
+def _scored(cases: pa.Table) -> list[Row]:
+    return [row for row in cases.to_pylist() if row["status"] != "skipped"]
+
+
+def _error(row: Row) -> float:
+    return math.inf if row["status"] == "failed" else float(abs(row["error_percent"]))
+
+
+def _groups(rows: list[Row]) -> Iterator[tuple[str, str, list[Row]]]:
+    yield "runs", "all", rows
+    yield "runs", _LONG, [row for row in rows if row["measured_us"] > LONG_US]
+    yield "runs", f"up to {LONG_US / 1000:g} ms", [row for row in rows if row["measured_us"] <= LONG_US]
+    for kind in ("compute", "render"):
+        yield "runs", kind, [row for row in rows if row["kind"] == kind]
+    for by in ("suite", "family"):
+        for group in sorted({row[by] for row in rows}):
+            yield by, group, [row for row in rows if row[by] == group]
+
+
+def _pairs(cases: pa.Table) -> Iterator[tuple[Row, Row]]:
+    jobs = defaultdict(list)
+    for row in sorted(_scored(cases), key=lambda row: row["measured_us"]):
+        if row["size"]:
+            jobs[row["suite"], row["chip"], row["size"]].append(row)
+    for variants in jobs.values():
+        for faster, slower in itertools.combinations(variants, 2):
+            is_repeat = all(faster[name] == slower[name] for name in ("workload", "params"))
+            if slower["measured_us"] > _CLEAR_DIFFERENCE * faster["measured_us"] and not is_repeat:
+                yield faster, slower
+
+
+def _is_right(faster: Row, slower: Row) -> bool:
+    return bool(
+        faster["status"] == slower["status"] == "ok" and faster["predicted_us"] < slower["predicted_us"]
+    )

@@ -1,0 +1,130 @@
+"""`tilesim.validate`: predicted times beside measured ones."""
+
+import fnmatch
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import pyarrow as pa
+
+from hwmodels.chips import load_chip
+from sim.results.error_range import RECORDED
+from tilesim._errors import InputError, RunError, StoreError, public_errors
+from tilesim._planning import check_workers
+from tilesim._progress import reporting
+from tilesim.studies import scores
+from tilesim.studies.cases import SPLITS, SUITE, Case, read_cases
+from tilesim.studies.predictions import Pool
+from tilesim_yaml import parse_choice, read_yaml
+
+QUICK = Path(__file__).with_name("quick.yaml")
+
+_Path = str | os.PathLike[str]
+
+
+class Validation:
+    """Arrow tables: `cases` has a row for each measurement, and `summary` and `ranking` score them.
+
+    `fitted` has a row for each value that a fit changed, and is None if no fit was asked for.
+    """
+
+    def __init__(self, cases: pa.Table, fitted: pa.Table | None = None) -> None:
+        self.cases, self.fitted = cases, fitted
+        self.summary, self.ranking = scores.summary(cases), scores.ranking(cases)
+
+    def check(self) -> None:
+        """Raises RunError if a case failed."""
+        if failed := [row for row in self.cases.to_pylist() if row["status"] == "failed"]:
+            others = f", as did {len(failed) - 1} more" if len(failed) > 1 else ""
+            raise RunError(f"{failed[0]['id']} failed{others}: {failed[0]['reason']}")
+
+
+@public_errors()
+def validate(
+    measurements: _Path | None = None,
+    *,
+    cases: str | Sequence[str] = (),
+    split: str | None = None,
+    quick: bool = False,
+    overrides: Mapping[str, object] | None = None,
+    fit: _Path | None = None,
+    out: _Path | None = None,
+    record: bool = False,
+    workers: int | None = None,
+    progress: bool = True,
+) -> Validation:
+    """Simulates the bundled suite of published measurements, or a CSV file of your own, and compares.
+
+    `cases` are patterns for a case's id, suite, workload or chip. `fit` is a chip file to write or update so
+    that it matches `measurements`. The folder `out` gets validation.csv and validation.png. `record` stores
+    the whole suite's results as those from which error ranges come. A case that fails is a row with its
+    reason, and raises nothing.
+    """
+    check_workers(workers, None)
+    if record and (measurements is not None or cases or split or quick or overrides):
+        raise InputError("only the whole bundled suite, on the chips as they are, can be recorded")
+    if measurements is not None and quick:
+        raise InputError("the quick part is that of the bundled suite, so give no file with it")
+    if fit is not None and (measurements is None or overrides):
+        raise InputError(
+            "a fit needs a file of measurements, and takes no overrides: put those in the chip file"
+        )
+    chosen = select(read_cases(SUITE if measurements is None else Path(measurements)), cases, split, quick)
+    if out is not None:
+        _prepare_folder(Path(out), measurements)
+    with reporting(progress) as reporter:
+        pool, fitted = Pool(workers, reporter), None
+        chips = {case: load_chip(case.chip, overrides) for case in chosen if not case.skipped}
+        table = scores.case_table(chosen, chips, pool.predict(chips))
+    try:
+        if record:
+            scores.write_cases(table, RECORDED)
+        if out is not None:
+            from tilesim.studies.plot import draw
+
+            scores.write_cases(table, Path(out, "validation.csv"))
+            draw(table, Path(out, "validation.png"))
+    except OSError as error:
+        raise StoreError(f"the results cannot be written: {error}") from None
+    return Validation(table, fitted)
+
+
+def select(
+    cases: list[Case], patterns: str | Sequence[str] = (), split: str | None = None, quick: bool = False
+) -> list[Case]:
+    if patterns := [patterns] if isinstance(patterns, str) else patterns:
+        cases = _matching(cases, patterns)
+    if quick:
+        ids = read_yaml(QUICK).value
+        cases = [case for case in cases if case.id in ids]
+    if split is not None:
+        try:
+            split = parse_choice(split, SPLITS)
+        except ValueError as error:
+            raise InputError(f"split: {error}") from None
+        cases = [case for case in cases if (case.split or "held_out") == split and not case.skipped]
+    if not cases:
+        raise InputError("no case meets all these conditions")
+    return cases
+
+
+def _matching(cases: list[Case], patterns: Sequence[str]) -> list[Case]:
+    found = set()
+    for pattern in patterns:
+        own = {c for c in cases if fnmatch.filter((c.id, c.suite, c.workload, c.chip), pattern)}
+        if not own:
+            suites = ", ".join(dict.fromkeys(case.suite for case in cases))
+            raise InputError(
+                f"no case's id, suite, workload or chip matches '{pattern}'; the suites are {suites}"
+            )
+        found |= own
+    return [case for case in cases if case in found]
+
+
+def _prepare_folder(out: Path, measurements: _Path | None) -> None:
+    if measurements is not None and (out / "validation.csv").resolve() == Path(measurements).resolve():
+        raise InputError(f"the results would replace {measurements}; choose another folder")
+    try:
+        out.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise StoreError(f"{out} cannot be used as a folder: {error.strerror}") from None
