@@ -98,8 +98,8 @@ class PaintedImage:
             amounts = self._noise(layer, plane, channels)
         elif pattern == "checker":
             cells = self.painting.cells
-            x, y, z = (np.minimum(plane.along(axis) * cells, cells - 1).astype(np.uint8) for axis in range(3))
-            amounts, colors = ((x ^ y ^ z) & 1).astype(np.float32), colors or _BLACK_AND_WHITE
+            i, j, k = (np.minimum(plane.along(axis) * cells, cells - 1).astype(np.uint8) for axis in range(3))
+            amounts, colors = ((i ^ j ^ k) & 1).astype(np.float32), colors or _BLACK_AND_WHITE
         elif colors:
             amounts = 1 - plane.along(1) if self._is_cube else plane.along(1)
         else:

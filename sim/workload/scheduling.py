@@ -73,7 +73,7 @@ def _without_joins(order: Iterable[Point], frames_in_flight: int) -> dict[Point,
 def _latest(stages: Collection[Point], frames_in_flight: int) -> set[Point]:
     # No stage starts before the frames that are out of flight have ended.
     oldest = max((stage.frame for stage in stages), default=0) - frames_in_flight + 1
-    alike: dict[Hashable, list[Point]] = defaultdict(list)
+    alike: dict[tuple[str, type], list[Point]] = defaultdict(list)
     for stage in sorted(stages, key=lambda stage: stage.number):
         assert stage.step is not None
         if stage.frame >= oldest:
