@@ -8,7 +8,7 @@ threadgroups waits, and one with many is held up by its busiest unit.
 from collections import deque
 from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 import simpy
 
@@ -20,10 +20,17 @@ Process = Generator[simpy.Event, Any, None]
 _UNITS = tuple(Unit)
 
 
-class Stretch(NamedTuple):
-    demands_ps: Sequence[float]  # of each `Unit`
-    dependency_ps: float  # the least time that its instructions take, with no other work in their way
-    memory_wait_ps: float
+class Stretch:
+    __slots__ = ("demands_ps", "dependency_ps", "least_ps", "memory_wait_ps", "services", "wait")
+
+    def __init__(self, demands_ps: Sequence[float], dependency_ps: float, memory_wait_ps: float) -> None:
+        """`demands_ps` is for each `Unit`. `dependency_ps` is what its instructions take on an empty core."""
+        self.demands_ps, self.dependency_ps, self.memory_wait_ps = demands_ps, dependency_ps, memory_wait_ps
+        self.services = [
+            (unit, int(demand_ps + 0.5)) for unit, demand_ps in enumerate(demands_ps) if demand_ps
+        ]
+        self.least_ps = int(dependency_ps + memory_wait_ps)
+        self.wait = Wait.MEMORY_LATENCY if memory_wait_ps > dependency_ps else Wait.DEPENDENCY
 
 
 class Ledger:
@@ -87,9 +94,10 @@ class Core:
 
     def _take(self, footprint: Footprint, sign: int) -> None:
         self._held += sign
-        self._free_simdgroups -= sign * footprint.simdgroups
-        self._free_register_bytes -= sign * footprint.register_bytes
-        self._free_tile_bytes -= sign * footprint.tile_bytes
+        simdgroups, register_bytes, tile_bytes = footprint
+        self._free_simdgroups -= sign * simdgroups
+        self._free_register_bytes -= sign * register_bytes
+        self._free_tile_bytes -= sign * tile_bytes
 
     def _launch_arrivals(self) -> Process:
         env = self._env
@@ -100,40 +108,39 @@ class Core:
             threadgroup = self._arrivals.popleft()
             threadgroup.ledger.busy_ps[threadgroup.launcher] += threadgroup.launch_ps
             now_ps = int(env.now)
-            yield env.timeout(
-                self._servers[threadgroup.launcher].reserve(now_ps, threadgroup.launch_ps) - now_ps
-            )
+            launched_ps = self._servers[threadgroup.launcher].reserve(now_ps, threadgroup.launch_ps)
+            yield env.timeout(launched_ps - now_ps)
             if self._running == 0:
-                self._account(threadgroup.launcher, threadgroup.ledger)
+                self._account(threadgroup.launcher, threadgroup.ledger, launched_ps)
             self._running += 1
-            env.process(self._run(threadgroup))
+            env.process(self._run(threadgroup, launched_ps))
 
-    def _run(self, threadgroup: Threadgroup) -> Process:
+    def _run(self, threadgroup: Threadgroup, start_ps: int) -> Process:
         env, ledger, servers = self._env, threadgroup.ledger, self._servers
         busy_ps = ledger.busy_ps
-        start_ps = now_ps = int(env.now)
-        for demands_ps, dependency_ps, memory_wait_ps in threadgroup.stretches(self.number):
-            end_ps = now_ps + int(dependency_ps + memory_wait_ps)
-            cause: Stall = Wait.MEMORY_LATENCY if memory_wait_ps > dependency_ps else Wait.DEPENDENCY
-            for unit, demand_ps in enumerate(demands_ps):
-                if demand_ps:
-                    service_ps = int(demand_ps + 0.5)
-                    busy_ps[unit] += service_ps
-                    done_ps = servers[unit].reserve(now_ps, service_ps)
-                    if done_ps > end_ps:
-                        end_ps, cause = done_ps, _UNITS[unit]
+        now_ps = start_ps
+        for stretch in threadgroup.stretches(self.number):
+            end_ps, slowest = now_ps + stretch.least_ps, -1
+            # `Server.reserve`, written out: this is replay's hottest loop.
+            for unit, service_ps in stretch.services:
+                server = servers[unit]
+                done_ps = server.free_at_ps
+                server.free_at_ps = done_ps = (done_ps if done_ps > now_ps else now_ps) + service_ps
+                server.served_ps += service_ps
+                busy_ps[unit] += service_ps
+                if done_ps > end_ps:
+                    end_ps, slowest = done_ps, unit
             yield env.timeout(end_ps - now_ps)
             now_ps = end_ps
-            self._account(cause, ledger)
+            self._account(stretch.wait if slowest < 0 else _UNITS[slowest], ledger, now_ps)
         ledger.resident_simdgroup_ps += threadgroup.footprint.simdgroups * (now_ps - start_ps)
         self._running -= 1
         self._take(threadgroup.footprint, -1)
         self._on_room(self, threadgroup)
         threadgroup.on_retired()
 
-    def _account(self, cause: Stall, ledger: Ledger) -> None:
+    def _account(self, cause: Stall, ledger: Ledger, now_ps: int) -> None:
         """Of the time since the last event on this core, what was not spent issuing is laid to `cause`."""
-        now_ps = int(self._env.now)
         issuing_ps = self._issue.busy_until(now_ps)
         stalled_ps = now_ps - self._accounted_ps - (issuing_ps - self.issuing_ps)
         self._accounted_ps, self.issuing_ps = now_ps, issuing_ps

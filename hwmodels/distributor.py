@@ -19,6 +19,9 @@ from hwmodels.scheduler import Scheduler
 from hwmodels.server import Server
 
 
+_INTEGERS = (int, np.integer)
+
+
 @dataclass(eq=False)
 class _Claim:
     footprint: Footprint
@@ -60,14 +63,17 @@ class Distributor:
             self.cores[core].accept(next(upcoming))
             self.in_flight += 1
             claim.held[core] += 1
-            self._update((self.cores[core],))
+            if len(self._claims) == 1:
+                claim.room[core] -= 1
+            else:
+                self._update((self.cores[core],))
         del self._claims[ledger]
         self._update(self.cores)
         self._wake()
 
     def _choose(self, index: int, count: int, room: list[int]) -> int | None:
         core = self._scheduler.place(index, count, room) if any(room) else None
-        if core is not None and not (isinstance(core, int | np.integer) and 0 <= core < len(room)):
+        if core is not None and not (isinstance(core, _INTEGERS) and 0 <= core < len(room)):
             name = type(self._scheduler).__name__
             raise ModelError(f"{name}.place chose core {core!r}, but the cores are 0 to {len(room) - 1}")
         return int(core) if core is not None and room[core] else None

@@ -1,7 +1,9 @@
 """Feeds one stage's addresses to the caches."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from typing import Any, cast
 
+import numba
 import numpy as np
 
 from hwmodels.caches import L1Caches
@@ -33,7 +35,7 @@ class AddressFeed:
         self._line_shift = chip.llc_line_bytes.bit_length() - 1
         self._l1 = L1Caches(chip, work.l1_bytes, work.resident_per_core)
         self._walks = np.zeros(1, WALK)
-        self._walk = self._walks.view(np.int64)
+        self._filled = self._walks.view(np.int64)[-2:]
         self._single_cores = list(np.arange(chip.cores)[:, None])
         stretches = self._recording.stretches
         self._active = np.empty(((stretches["end_stream"] - stretches["first_stream"]).max(), 2), np.int64)
@@ -41,12 +43,20 @@ class AddressFeed:
             np.empty((_CHUNK_SPANS, 2), np.int64),
             np.empty(_CHUNK_REQUESTS, np.int64),
         )
+        self._expand: Callable[..., bool] = self._expand_first
 
-    def stretches(self, threadgroup: int, first: int, end: int, core: int) -> list[float]:
-        """Gives the traffic of these stretches of one threadgroup."""
+    def _expand_first(self, *arguments: Any) -> bool:
+        """Numba takes longer to tell the arguments' types than to expand a stretch, and they never change."""
+        self._expand = cast("Any", expand).compile(tuple(map(numba.typeof, arguments)))
+        return self._expand(*arguments)
+
+    def stretches(self, threadgroup: int, first: int, end: int, core: int) -> bytes:
+        """Gives the traffic of these stretches of one threadgroup, as int64."""
         self._start(threadgroup, threadgroup + 1, 1, 1, first, end)
         self._feed(self._single_cores[core])
-        return self.log.take_recent()
+        traffic = self.log.recent.tobytes()
+        self.log.recent.fill(0)
+        return traffic
 
     def waves(self, first: int, end: int, counted: int = 1, period: int = 1) -> tuple[list[float], int]:
         """Gives the traffic of `counted` in every `period` stretches, and their segments."""
@@ -98,7 +108,7 @@ class AddressFeed:
     def _chunks(self, cores: Integers) -> Iterator[tuple[Integers, Integers]]:
         is_finished = False
         while not is_finished:
-            is_finished = expand(
+            is_finished = self._expand(
                 self._recording,
                 self._sample,
                 self._addresses,
@@ -108,7 +118,7 @@ class AddressFeed:
                 self._spans,
                 self._requests,
             )
-            *_, spans, requests = self._walk.tolist()
+            spans, requests = self._filled.tolist()
             if spans:
                 yield self._requests[:requests], self._spans[:spans]
             elif not is_finished:

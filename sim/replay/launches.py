@@ -36,7 +36,8 @@ class Launches:
         self._traffic = np.zeros(len(Traffic))
         self._work, self._feed, self._memory, self._budget = work, feed, memory, budget
         self._wave = len(feed.wave_cores)
-        self._recent_traffic: list[Sequence[float]] = []
+        self._recent_traffic: list[bytes] = []
+        self._known_stretches: dict[tuple[bytes, bytes], Stretch] = {}
         self._traffic_per_segment: Reals | None = None
         self._credit_segments, self._fed_until = 0.0, 0
         stretches = work.phase_weights.sum()
@@ -61,7 +62,9 @@ class Launches:
 
     def total_traffic(self) -> Reals:
         if self._recent_traffic:
-            self._traffic += np.sum(self._recent_traffic, axis=0)
+            self._traffic += (
+                np.frombuffer(b"".join(self._recent_traffic), np.int64).reshape(-1, len(Traffic)).sum(axis=0)
+            )
             self._recent_traffic.clear()
         return self._traffic
 
@@ -77,9 +80,18 @@ class Launches:
         for index, start, stop in zip(range(first, end), edges, edges[1:], strict=False):
             traffic = self._feed.stretches(threadgroup, start - edges[0], stop - edges[0], core)
             self._recent_traffic.append(traffic)
-            yield stretch_of(self._memory, self._work.phase_loads[index].tolist(), traffic)
+            # Most stretches are like many others, in their work and in their traffic.
+            key = (self._work.phase_loads[index].tobytes(), traffic)
+            if (stretch := self._known_stretches.get(key)) is None:
+                load, lines = (
+                    self._work.phase_loads[index].tolist(),
+                    np.frombuffer(traffic, np.int64).tolist(),
+                )
+                stretch = self._known_stretches[key] = stretch_of(self._memory, load, lines)
+            yield stretch
         if len(self._recent_traffic) > _TEMPLATES_AT_ONCE // 16:
             self.total_traffic()
+            self._known_stretches.clear()
 
     def _cut_epochs(self) -> list[tuple[int, int]]:
         total, epochs, first = self._work.units, [], 0
