@@ -76,4 +76,4 @@ command_buffers:
         draws:
           - pipeline: combine
             vertices: 3
-            bind: {strength: 0.4 / $levels, scene: radiance, glow: {texture: glow, levels: 1}}
+            bind: {strength: 0.8 / $levels, scene: radiance, glow: {texture: glow, levels: 1}}

@@ -1,5 +1,5 @@
 # Deferred shading in two passes: the first stores a G-buffer, and the second reads it back.
-params: {width: 1920, height: 1080, lights: 24}
+params: {width: 1920, height: 1080, lights: 32}
 shaders: [deferred.metal]
 
 buffers:
@@ -7,9 +7,9 @@ buffers:
     type: Light
     count: $lights
     fill:
-      position: [uniform: [-7, 7], uniform: [1.2, 1.9], uniform: [-7, 5]]
+      position: [uniform: [-7, 7], uniform: [1.1, 1.4], uniform: [-7, 5]]
       color: {uniform: [0.1, 1]}
-      reach: 4.5
+      reach: 3.6
 textures:
   tiles:
     format: rgba8Unorm_srgb

@@ -36,7 +36,7 @@ scenes:
        material: {base_color: [0.08, 0.16, 0.6], shininess: 150}}
 cameras:
   eye: {position: [4.2, 2.9, 9.2], target: [0, 1.35, 0], aspect: $width / $height, far: 200}
-  sun: {scene: court, direction: [1, -0.85, -0.45], projection: orthographic, aspect: 1}
+  sun: {scene: court, direction: [1, -0.75, -0.5], projection: orthographic, aspect: 1}
 
 pipelines:
   caster:

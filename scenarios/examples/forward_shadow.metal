@@ -16,7 +16,7 @@ struct Material {
     float shininess;
 };
 
-constant float3 sunlight = float3(2.1f, 1.8f, 1.4f);
+constant float3 sunlight = float3(2.3f, 1.85f, 1.3f);
 constant float3 skylight = float3(0.2f, 0.27f, 0.42f);
 constant float3 bounced_light = float3(0.17f, 0.14f, 0.11f);
 constant float3 haze = float3(0.85f, 0.9f, 1.0f);

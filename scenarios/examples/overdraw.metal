@@ -33,11 +33,13 @@ vertex Layer back_to_front(uint corner [[vertex_id]], constant Turn& turn [[buff
 fragment float4 hills(Layer in [[stage_in]], texture2d<float> noise [[texture(0)]])
 {
     constexpr sampler wrapped(filter::linear, address::repeat);
-    const float outline = noise.sample(wrapped, float2(in.texcoord.x * (0.25f + 0.5f * in.depth), in.depth)).r;
+    const float outline = noise.sample(wrapped, float2(in.texcoord.x * (0.5f + in.depth), in.depth)).r;
     const float below_ridge = in.texcoord.y - mix(0.85f, 0.3f, sqrt(in.depth)) - 0.3f * (outline - 0.5f);
-    const float3 sky = mix(float3(0.12f, 0.2f, 0.45f), float3(1.0f, 0.6f, 0.35f), saturate(2 * in.texcoord.y));
+    const float dusk = saturate(1.3f * in.texcoord.y);
+    const float3 sky = mix(float3(0.06f, 0.12f, 0.35f), float3(1.0f, 0.45f, 0.2f), dusk * dusk);
     const float mist = saturate(in.depth * in.depth * (0.6f + 2 * below_ridge));
     const float3 ground = mix(float3(0.004f, 0.012f, 0.03f), float3(0.55f, 0.4f, 0.45f), mist);
     const float cover = saturate(below_ridge / fwidth(below_ridge) + 0.5f);
-    return float4(mix(sky, ground, cover), mix(0.3f * in.depth * in.depth, 0.95f, cover));
+    const float4 sum = mix(float4(sky, 1) * 0.7f * in.depth * in.depth, float4(ground, 1) * 0.95f, cover);
+    return float4(sum.rgb / sum.a, sum.a);
 }

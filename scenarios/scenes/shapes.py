@@ -1,6 +1,6 @@
 """Generated meshes. Each is centred on the origin, and fills a box of the size given."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 
 import numpy as np
 
@@ -9,12 +9,15 @@ from scenarios.scenes.transforms import unit
 
 MAX_SEGMENTS = 2048
 
+_FLAT_SIDED = ("box", "plane", "quad")
+SHAPE_NAMES = (*_FLAT_SIDED, "sphere", "torus", "cylinder", "cone")
+
 # Positions and normals in a unit box, from texture coordinates. Seen from outside, u goes right and v down.
 _Surface = Callable[[Floats, Floats], tuple[Floats, Floats]]
 _Patch = tuple[_Surface, int, int]  # with its columns and rows
 
 _X, _Y, _Z = np.eye(3)
-_TUBE_RADIUS = 0.15  # of a torus whose whole width is 1
+_USUAL_TORUS_THICKNESS = 0.3  # of its width
 
 
 def _flat(normal: Floats, right: Floats, distance: float) -> _Surface:
@@ -32,10 +35,13 @@ def _sphere(u: Floats, v: Floats) -> tuple[Floats, Floats]:
     return normals / 2, normals
 
 
-def _torus(u: Floats, v: Floats) -> tuple[Floats, Floats]:
-    across, up = -np.cos(2 * np.pi * v), np.sin(2 * np.pi * v)
-    positions = _outward(u) * (0.5 - _TUBE_RADIUS + _TUBE_RADIUS * across) + up * _Y / 2
-    return positions, _outward(u) * across / _TUBE_RADIUS + 2 * up * _Y
+def _torus(tube_radius: float) -> _Surface:
+    def surface(u: Floats, v: Floats) -> tuple[Floats, Floats]:
+        across, up = -np.cos(2 * np.pi * v), np.sin(2 * np.pi * v)
+        positions = _outward(u) * (0.5 - tube_radius + tube_radius * across) + up * _Y / 2
+        return positions, _outward(u) * across / tube_radius + 2 * up * _Y
+
+    return surface
 
 
 def _tube(top_radius: float) -> _Surface:
@@ -53,35 +59,31 @@ def _bottom(u: Floats, v: Floats) -> tuple[Floats, Floats]:
     return (_outward(u) * (1 - v) - _Y) / 2, -_Y + 0 * u
 
 
-def _box(count: int) -> list[_Patch]:
-    faces = [(_X, -_Z), (-_X, _Z), (_Y, _X), (-_Y, _X), (_Z, _X), (-_Z, -_X)]
-    return [(_flat(normal, right, 0.5), count, count) for normal, right in faces]
-
-
-# With the least number of segments, and the usual one.
-_SHAPES: dict[str, tuple[Callable[[int], Iterable[_Patch]], int, int]] = {
-    "box": (_box, 1, 1),
-    "plane": (lambda count: [(_flat(_Y, _X, 0), count, count)], 1, 1),
-    "quad": (lambda count: [(_flat(_Z, _X, 0), count, count)], 1, 1),
-    "sphere": (lambda count: [(_sphere, count, max(count // 2, 2))], 3, 48),
-    "torus": (lambda count: [(_torus, count, max(count // 2, 3))], 3, 48),
-    "cylinder": (lambda count: [(_tube(0.5), count, 1), (_top, count, 1), (_bottom, count, 1)], 3, 48),
-    "cone": (lambda count: [(_tube(0), count, 1), (_bottom, count, 1)], 3, 48),
-}
-SHAPE_NAMES = tuple(_SHAPES)
+def _patches(name: str, count: int, size: Floats) -> list[_Patch]:
+    box_faces = [(_X, -_Z), (-_X, _Z), (_Y, _X), (-_Y, _X), (_Z, _X), (-_Z, -_X)]
+    shapes: dict[str, list[_Patch]] = {
+        "box": [(_flat(normal, right, 0.5), count, count) for normal, right in box_faces],
+        "plane": [(_flat(_Y, _X, 0), count, count)],
+        "quad": [(_flat(_Z, _X, 0), count, count)],
+        "sphere": [(_sphere, count, max(count // 2, 2))],
+        "torus": [(_torus(min(size[1] / size[0] / 2, 0.25)), count, max(count // 2, 3))],
+        "cylinder": [(_tube(0.5), count, 1), (_top, count, 1), (_bottom, count, 1)],
+        "cone": [(_tube(0), count, 1), (_bottom, count, 1)],
+    }
+    return shapes[name]
 
 
 def make_shape(name: str, size: Floats, segments: int | None, uv_scale: Floats) -> Geometry:
-    """A torus whose three sizes are equal gets a round tube. Raises ValueError."""
-    patches, least, usual = _SHAPES[name]
+    """Raises ValueError."""
+    least, usual = (1, 1) if name in _FLAT_SIDED else (3, 48)
     segments = usual if segments is None else segments
     if not least <= segments <= MAX_SEGMENTS:
         raise ValueError(f"a {name} has {least} to {MAX_SEGMENTS:,} segments, not {segments:,}")
     if name == "torus" and np.ptp(size) == 0:
-        size = size * [1, 2 * _TUBE_RADIUS, 1]
+        size = size * [1, _USUAL_TORUS_THICKNESS, 1]
 
     vertices, triangles, first = [], [], 0
-    for surface, columns, rows in patches(segments):
+    for surface, columns, rows in _patches(name, segments, size):
         v, u = (np.mgrid[: rows + 1, : columns + 1].reshape(2, -1, 1)) / [[[rows]], [[columns]]]
         positions, normals = surface(u, v)
         vertices.append(np.hstack([positions * size, unit(normals / size), np.hstack([u, v]) * uv_scale]))

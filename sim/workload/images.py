@@ -89,8 +89,8 @@ class PaintedImage:
     def _paint(self, layer: int) -> NDArray[Any]:
         pattern, colors, plane = self.painting.pattern, self.painting.colors, self._plane(layer)
         if pattern == "sky":
-            x, y, z = (plane.along(axis)[..., 0] - np.float32(0.5) for axis in range(3))
-            return paint_sky(x, y, z, self._clouds)
+            right, up, back = (plane.along(axis)[..., 0] - np.float32(0.5) for axis in range(3))
+            return paint_sky(right, up, back, self._clouds)
         channels = 1 if colors else 4
         if pattern == "random":
             amounts = self._random(layer, (self.size[1], self.size[0], channels))

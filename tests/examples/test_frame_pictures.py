@@ -5,14 +5,14 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from scenarios import load_scenario
-from sim.execute import execute
 from sim.workload import prepare
+from tests.scenes.rendering import final_contents
 
 
 def run(name, *others, **params):
     workload = prepare(load_scenario(name, {"width": 128, "height": 72, **params}))
     assert workload.warnings == ()
-    outputs = execute(workload, keep=("color", *others)).outputs
+    outputs = final_contents(workload, "color", *others)
     return outputs["color"][..., :3].astype(int), *(outputs[other] for other in others)
 
 

@@ -9,18 +9,16 @@ from numpy.testing import assert_allclose
 
 from scenarios import load_scenario
 from scenarios.errors import ScenarioError
-from sim.execute import execute
 from sim.workload import prepare
 from tests.scenes.builders import FAN, SAMPLES, SQUARE, SQUARE_TEXCOORDS, Gltf
+from tests.scenes.rendering import final_contents
 
 RED, GREEN, BLUE, WHITE = [255, 0, 0], [0, 255, 0], [0, 0, 255], [255, 255, 255]
 BACKDROP = [85, 89, 99]
 
 
 def picture(source, **params):
-    return (
-        execute(prepare(load_scenario(source, params)), keep=("color",)).outputs["color"][..., :3].astype(int)
-    )
+    return final_contents(prepare(load_scenario(source, params)), "color")["color"][..., :3].astype(int)
 
 
 def drawn(file, folder, **params):

@@ -23,6 +23,7 @@ def shape(name, size=(2, 3, 4)):
         ("cylinder", (2, 3, 4), 6 * pi),
         ("cone", (2, 3, 4), 2 * pi),
         ("torus", (1, 1, 1), 2 * pi * 0.35 * pi * 0.15**2),
+        ("torus", (4, 0.2, 4), 2 * pi * 1.9 * pi * 0.1**2),
     ],
 )
 def test_solids_are_closed_and_face_outwards(name, size, volume):
