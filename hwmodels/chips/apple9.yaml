@@ -1,110 +1,14 @@
-# The GPU of the A17 Pro and the M3 family. Few of its rates are published, so a figure that was measured on
-# another generation is graded as estimated, and its source says where it was measured.
+# The GPU of the A17 Pro, the A18 and the M3 and M4 families. Few of its rates are published.
+extends: common
 family: Apple9
 
-scheduler: {value: least_loaded, grade: estimated, source: "Jianwen-Ding/AGX-Performance-Simulator (M2 Max): large grids spread evenly over the cores"}
-
-# Occupancy
 simdgroups_per_core: {value: 96, grade: measured, source: "brittlewis12/qwen-llm residency probe (M4 Max, the same family)"}
-register_file_kib: {value: 208, grade: estimated, source: "Jianwen-Ding/AGX-Performance-Simulator (M2 Max); Mesa agx_performance.c (M1)"}
 registers_per_thread: {value: 96, grade: measured, source: "ADevWithAnIdea/agx-re (A18 Pro and M4, the same family)"}
 dynamic_caching: {value: true, grade: vendor, source: "Apple tech talk 111375"}
-tile_memory_kib: {value: 64, grade: estimated, source: "Jianwen-Ding/AGX-Performance-Simulator (M2 Max)"}
-
-# Pipes
-schedulers_per_core: {value: 4, grade: estimated, source: "philipturner/metal-benchmarks (M1); fits 128 F32 lanes on M3 in nihui/vkpeak pull request 21"}
 instructions_per_cycle: {value: 5.3, grade: estimated, source: "pipes overlap (Apple tech talk 111375); mixed work takes 0.76 of the sum in yabanana/phosphor (M5 Max)"}
 f32_issue_cycles: {value: 1, grade: measured, source: "nihui/vkpeak pull request 21 (M3)"}
-f32_latency_cycles: {value: 6, grade: estimated, source: "philipturner/metal-benchmarks (M1 Max), dependent FMA"}
 f16_issue_cycles: {value: 1, grade: measured, source: "nihui/vkpeak issue 24 (M4 Pro, the same family)"}
-f16_latency_cycles: {value: 3, grade: estimated, source: "philipturner/metal-benchmarks (M1 Max), dependent FMA"}
-integer_issue_cycles: {value: 1, grade: estimated, source: "philipturner/metal-benchmarks (M1 Max)"}
-integer_latency_cycles: {value: 2.2, grade: estimated, source: "philipturner/metal-benchmarks (M1 Max)"}
-select_issue_cycles: {value: 1, grade: estimated, source: "philipturner/metal-benchmarks (M1 Max)"}
-select_latency_cycles: {value: 4.7, grade: estimated, source: "philipturner/metal-benchmarks (M1 Max)"}
 integer_multiply_issue_cycles: {value: 4, grade: measured, source: "nihui/vkpeak issue 24 (M4 Pro, the same family)"}
-integer_multiply_latency_cycles: {value: 4, grade: estimated, source: "philipturner/metal-benchmarks (M1 Max)"}
-integer_wide_issue_cycles: {value: 8, grade: estimated, source: "philipturner/metal-benchmarks (M1 Max)"}
-integer_wide_latency_cycles: {value: 9.8, grade: estimated, source: "philipturner/metal-benchmarks (M1 Max)"}
-bit_field_issue_cycles: {value: 4, grade: estimated, source: "philipturner/metal-benchmarks (M1 Max)"}
-bit_field_latency_cycles: {value: 4, grade: estimated, source: "philipturner/metal-benchmarks (M1 Max)"}
-convert_issue_cycles: {value: 4, grade: estimated, source: "philipturner/metal-benchmarks (M1 Max)"}
-convert_latency_cycles: {value: 4, grade: estimated, source: "philipturner/metal-benchmarks (M1 Max)"}
-exponential_issue_cycles: {value: 4, grade: estimated, source: "philipturner/metal-benchmarks (M1 Max)"}
-exponential_latency_cycles: {value: 4.5, grade: estimated, source: "philipturner/metal-benchmarks (M1 Max)"}
-reciprocal_issue_cycles: {value: 6, grade: estimated, source: "philipturner/metal-benchmarks (M1 Max)"}
-reciprocal_latency_cycles: {value: 6.5, grade: estimated, source: "philipturner/metal-benchmarks (M1 Max)"}
-reciprocal_root_issue_cycles: {value: 8, grade: estimated, source: "philipturner/metal-benchmarks (M1 Max)"}
-reciprocal_root_latency_cycles: {value: 9, grade: estimated, source: "philipturner/metal-benchmarks (M1 Max)"}
-shuffle_issue_cycles: {value: 2, grade: estimated, source: "philipturner/metal-benchmarks (M1 Max)"}
-shuffle_latency_cycles: {value: 4.8, grade: estimated, source: "philipturner/metal-benchmarks (M1 Max)"}
-shuffle_indexed_issue_cycles: {value: 30, grade: estimated, source: "philipturner/metal-benchmarks (M1 Max)"}
-shuffle_indexed_latency_cycles: {value: 53, grade: estimated, source: "philipturner/metal-benchmarks (M1 Max)"}
-reduce_issue_cycles: {value: 14.5, grade: estimated, source: "philipturner/metal-benchmarks (M1 Max)"}
-reduce_latency_cycles: {value: 28, grade: estimated, source: "philipturner/metal-benchmarks (M1 Max)"}
-matrix_f32_issue_cycles: {value: 18, grade: estimated, source: "philipturner/metal-benchmarks (M1 Max)"}
-matrix_f32_latency_cycles: {value: 36, grade: estimated, source: "philipturner/metal-benchmarks (M1 Max)"}
-matrix_f16_issue_cycles: {value: 17, grade: estimated, source: "philipturner/metal-benchmarks (M1 Max)"}
-matrix_f16_latency_cycles: {value: 34, grade: estimated, source: "philipturner/metal-benchmarks (M1 Max)"}
-branch_issue_cycles: {value: 3, grade: estimated, source: "Jianwen-Ding/AGX-Performance-Simulator (M2 Max), mask instructions"}
-branch_latency_cycles: {value: 28, grade: estimated, source: "Jianwen-Ding/AGX-Performance-Simulator (M2 Max): an empty loop trip takes 35 cycles with its add and compare"}
-barrier_issue_cycles: {value: 3, grade: estimated, source: "taken to equal a branch; no measurement found"}
-barrier_latency_cycles: {value: 42, grade: estimated, source: "Jianwen-Ding/AGX-Performance-Simulator (M2 Max)"}
-
-# Tile memory
-tile_access_cycles: {value: 1, grade: estimated, source: "Jianwen-Ding/AGX-Performance-Simulator (M2 Max)"}
-tile_latency_cycles: {value: 31, grade: estimated, source: "Jianwen-Ding/AGX-Performance-Simulator (M2 Max)"}
-tile_atomic_cycles: {value: 2.5, grade: estimated, source: "yabanana/phosphor (M5 Max): 828 Gop/s when spread"}
-tile_atomic_conflict_cycles: {value: 0.62, grade: estimated, source: "yabanana/phosphor (M5 Max): 104 Gop/s on one address"}
-
-# L1
-l1_kib: {value: 8, grade: estimated, source: "Chips and Cheese (M1, M2 Pro); Jianwen-Ding/AGX-Performance-Simulator (M2 Max)"}
 l1_borrowed_kib: {value: 120, grade: estimated, source: "one cache holds all on-core data (Apple tech talk 111375); latency is flat to 128 KiB in yabanana/phosphor (M5 Max)"}
-l1_ways: {value: 8, grade: estimated, source: "a common choice; no measurement found"}
-l1_latency_cycles: {value: 50, grade: estimated, source: "Jianwen-Ding/AGX-Performance-Simulator (M2 Max); 49 in yabanana/phosphor (M5 Max)"}
-l1_load_segments_per_cycle: {value: 2, grade: estimated, source: "Jianwen-Ding/AGX-Performance-Simulator (M2 Max)"}
-l1_store_segments_per_cycle: {value: 1, grade: estimated, source: "Jianwen-Ding/AGX-Performance-Simulator (M2 Max)"}
-l1_fill_bytes_per_cycle: {value: 64, grade: estimated, source: "one segment a cycle; no measurement found"}
-loads_in_flight: {value: 16, grade: estimated, source: "Jianwen-Ding/AGX-Performance-Simulator (M2 Max), a lower bound"}
-
-# Textures and rendering
-texture_cache_kib: {value: 32, grade: estimated, source: "azhirnov/as-en (M1)"}
-texture_latency_cycles: {value: 60, grade: estimated, source: "about one more L1 latency; no measurement found"}
-texture_quad_cycles: {value: 0.5, grade: estimated, source: "Apple's peak for the M1, 8 texels a core-clock (quoted second-hand)"}
-texture_quad_64_cycles: {value: 0.7, grade: estimated, source: "yabanana/phosphor (M5 Max): RGBA16F samples at 5/7 of the rate of RGBA8"}
-texture_quad_128_cycles: {value: 2, grade: estimated, source: "a quarter of the rate (WWDC20 talk 10603, on earlier chips)"}
-pixel_write_quad_cycles: {value: 1, grade: estimated, source: "Apple's peak for the M1, 4 pixels a core-clock (quoted second-hand)"}
-interpolate_cycles: {value: 0.23, grade: estimated, source: "Jianwen-Ding/AGX-Performance-Simulator (M2 Max): 2.3 us for a smooth float4 over 2048 x 2048"}
-blend_quad_cycles: {value: 0.25, grade: estimated, source: "one load and one store of tile memory for a SIMD group; no measurement found"}
-raster_primitive_cycles: {value: 10, grade: estimated, source: "what the tiler leaves of 25 core-cycles for a small triangle on A18 Pro (a report that cannot be followed up)"}
-raster_quad_cycles: {value: 0.25, grade: estimated, source: "yabanana/phosphor (M5 Max): 15 hidden layers at 1080p add 0.03 ms"}
-tiler_cull_cycles: {value: 6, grade: estimated, source: "yabanana/phosphor (M5 Max): 0.34 culled triangles a core-clock, halved as Apple tech talk 111431 suggests"}
-tiler_bin_cycles: {value: 8, grade: estimated, source: "yabanana/phosphor (M5 Max): 0.13 tiny triangles a core-clock, halved likewise, less the culling and one entry"}
-tiler_entry_cycles: {value: 1, grade: estimated, source: "one entry a cycle; no measurement found"}
-parameter_buffer_mib: {value: 419, grade: estimated, source: "ADevWithAnIdea/agx-re: the most on an A18 Pro with 8 GiB"}
-
-# LLC. Its size and bandwidth belong to each chip.
-llc_ways: {value: 16, grade: estimated, source: "a common choice; no measurement found"}
-llc_line_bytes: {value: 128, grade: estimated, source: "philipturner/metal-benchmarks (M1, M2); Mesa's Asahi documentation"}
-llc_policy: {value: lru, grade: estimated, source: "a common choice; no measurement found"}
-llc_latency_cycles: {value: 130, grade: estimated, source: "Jianwen-Ding/AGX-Performance-Simulator (M2 Max)"}
-atomic_sector_cycles: {value: 1.7, grade: estimated, source: "Jianwen-Ding/AGX-Performance-Simulator (M2 Max)"}
-atomic_minimum_cycles: {value: 6.9, grade: estimated, source: "Jianwen-Ding/AGX-Performance-Simulator (M2 Max)"}
-atomic_same_address_cycles: {value: 1, grade: estimated, source: "yabanana/phosphor (M5 Max); 0.5 in Jianwen-Ding/AGX-Performance-Simulator (M2 Max)"}
-
-# SLC and DRAM
-slc_ways: {value: 16, grade: estimated, source: "a common choice; no measurement found"}
-slc_bandwidth_ratio: {value: 2, grade: estimated, source: "philipturner/metal-benchmarks (M1, M2)"}
-slc_latency_ns: {value: 234, grade: estimated, source: "Chips and Cheese (M2 Pro)"}
 dram_efficiency: {value: 0.9, grade: measured, source: "GPU STREAM: 92 of 102.4 GB/s on M3 (arXiv 2502.05317, quoted second-hand)"}
-dram_latency_ns: {value: 342, grade: estimated, source: "Chips and Cheese (M2 Pro)"}
-
-# Launch costs
-command_buffer_launch_ns: {value: 1000, grade: estimated, source: "what is left of the 5.6 us of an empty dispatch in Jianwen-Ding/AGX-Performance-Simulator (M2 Max)"}
-encoder_launch_ns: {value: 4500, grade: estimated, source: "yabanana/phosphor (M5 Max): a tiny dependent pass takes 7 us with its barrier"}
-dispatch_launch_ns: {value: 130, grade: estimated, source: "yabanana/phosphor (M5 Max)"}
 dispatch_barrier_ns: {value: 2500, grade: measured, source: "brittlewis12/qwen-llm boundary probe (M4 Max, the same family), median"}
-threadgroup_launch_ns: {value: 100, grade: estimated, source: "Jianwen-Ding/AGX-Performance-Simulator (M2 Max)"}
-simdgroup_launch_ns: {value: 13.6, grade: estimated, source: "Jianwen-Ding/AGX-Performance-Simulator (M2 Max)"}
-draw_launch_ns: {value: 42, grade: estimated, source: "Jianwen-Ding/AGX-Performance-Simulator (M2 Max)"}
-tile_launch_ns: {value: 400, grade: estimated, source: "Jianwen-Ding/AGX-Performance-Simulator (M2 Max): 10.6 ns a tile over 38 cores"}

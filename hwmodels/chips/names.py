@@ -1,4 +1,4 @@
-"""The names of the bundled chips. A file with a `name` is a chip; one without is a family."""
+"""The names of the bundled chips. A file with a `name` is a chip; one without holds what chips share."""
 
 import fnmatch
 import functools
@@ -67,7 +67,7 @@ def _chips_by_alias() -> dict[str, str]:
     documents = [read_yaml(path, ChipError).value for path in _files()]
     chips = [(chip["name"], int(chip["cores"]["value"])) for chip in documents if "name" in chip]
     aliases: dict[str, str] = {}
-    for name, cores in sorted(chips, key=lambda chip: (chip[0].split("-")[0], chip[1])):
+    for name, cores in sorted(chips, key=lambda chip: (chip[0].split("-")[0], chip[1], chip[0])):
         aliases[name] = name
         aliases[f"{name.removesuffix(f'-{cores}')}-{cores}"] = name
     return aliases

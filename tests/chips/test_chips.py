@@ -17,6 +17,12 @@ BINS = {
     "m3-ultra-60": (60, 1380, 819.2, 96, 12288),
     "m3-ultra": (80, 1380, 819.2, 96, 12288),
 }
+FAMILIES = {
+    **dict.fromkeys(["a14", "m1"], "Apple7"),
+    **dict.fromkeys(["a15", "a16", "m2"], "Apple8"),
+    **dict.fromkeys(["a17", "a18", "m3", "m4"], "Apple9"),
+    **dict.fromkeys(["a19", "m5"], "Apple10"),
+}
 
 
 def write(tmp_path, text, name="mine.yaml"):
@@ -30,12 +36,42 @@ def refusal(*arguments):
     return caught.value
 
 
+@pytest.mark.parametrize("name", BINS)
+def test_figures_of_the_primary_chips(name):
+    chip = load_chip(name)
+    assert (chip.cores, chip.clock_mhz, chip.dram_gb_s, chip.slc_mib, chip.llc_kib) == BINS[name]
+
+
+@pytest.mark.parametrize(
+    ("name", "f32_gflops", "f16_over_f32"),
+    [
+        ("a14", 654, 2),
+        ("m1", 2617, 1),
+        ("a15-4", 1370, 1),
+        ("m2-ultra", 27199, 1),
+        ("m4-pro", 8079, 1),
+        ("m5-max", 16589, 1.85),
+    ],
+)
+def test_peak_rates(name, f32_gflops, f16_over_f32):
+    chip = load_chip(name)
+    lanes = chip.cores * chip.schedulers_per_core * 32 / chip.f32_issue_cycles
+    assert 2 * lanes * chip.clock_mhz / 1000 == pytest.approx(f32_gflops, abs=1)
+    assert chip.f32_issue_cycles / chip.f16_issue_cycles == pytest.approx(f16_over_f32, abs=0.01)
+
+
 @pytest.mark.parametrize("name", chip_names())
 def test_bundled_chips(name):
     chip = load_chip(name)
-    assert (chip.name, chip.family) == (name, "Apple9")
-    assert (chip.cores, chip.clock_mhz, chip.dram_gb_s, chip.slc_mib, chip.llc_kib) == BINS[name]
-    assert chip.llc_bytes_per_cycle == 45 * chip.cores
+    assert (chip.name, chip.family) == (name, FAMILIES[name.split("-")[0]])
+    is_static = chip.family in ("Apple7", "Apple8")
+    assert [not chip.dynamic_caching, chip.l1_borrowed_kib == 0, chip.registers_per_thread == 128] == [
+        is_static
+    ] * 3
+    # A bin that forgot one of these would inherit the full part's.
+    assert load_chip(f"{name.removesuffix(f'-{chip.cores}')}-{chip.cores}") == chip
+    assert not name[-1].isdigit() or "-" not in name or name.endswith(f"-{chip.cores}")
+    assert chip.llc_bytes_per_cycle == (38 if chip.family == "Apple7" else 45) * chip.cores
     fields = describe_chip(name)
     assert {field.field for field in fields} == set(Chip.model_fields) - {"name", "family"}
     # A value that gives no source is credited to its file.
@@ -50,7 +86,10 @@ def test_other_spellings(name):
 @pytest.mark.parametrize(
     ("pattern", "names"),
     [
-        ("*", list(BINS)),
+        ("*", chip_names()),
+        ("a17*", list(BINS)[:2]),
+        ("a18*", ["a18-4", "a18", "a18-pro-5", "a18-pro"]),
+        ("m1*", ["m1-7", "m1", "m1-pro-14", "m1-pro", "m1-max-24", "m1-max", "m1-ultra-48", "m1-ultra"]),
         ("m3*", list(BINS)[2:]),
         ("M3 Max*", ["m3-max-30", "m3-max"]),
         ("m3-max-?0", ["m3-max-30", "m3-max"]),
@@ -66,7 +105,7 @@ def test_unknown_chips():
     assert refusal("m3-mx").nearest == "m3-max"
     assert "unknown chip 'apple9'" in str(refusal("apple9"))
     assert "absent.yaml: cannot be read" in str(refusal("absent.yaml"))
-    with pytest.raises(ChipError, match=r"no chip matches 'z\*'; the chips are a17-pro-5"):
+    with pytest.raises(ChipError, match=r"no chip matches 'z\*'; the chips are a14, a15-4"):
         match_chips("z*")
 
 

@@ -1,0 +1,8 @@
+extends: apple9
+name: a18-pro
+cores: {value: 6, grade: measured, source: "ADevWithAnIdea/agx-re, hardware-overview.md"}
+clock_mhz: {value: 1490, grade: estimated, source: "not checked against a source"}
+dram_gb_s: {value: 60, grade: estimated, source: "LPDDR5X-7500 on 64 bits (press reports of Apple's figures (world-today-news.com))"}
+slc_mib: {value: 24, grade: estimated, source: "en.wikipedia.org/wiki/Apple_A18"}
+llc_kib: {value: 1536, grade: estimated, source: "unpublished; taken from the M2 in philipturner/metal-benchmarks"}
+llc_bytes_per_cycle: {value: 270, grade: estimated, source: "45 B a cycle for each core, as measured on the M2 Max in Jianwen-Ding/AGX-Performance-Simulator"}

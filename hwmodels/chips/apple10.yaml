@@ -1,0 +1,26 @@
+# The GPU of the A19 and the M5 family. Its matrix unit, which simdgroup_matrix does not use, is left out.
+extends: common
+family: Apple10
+
+registers_per_thread: {value: 126, grade: measured, source: "sbryngelson/AGXForge (M5 Pro)"}
+dynamic_caching: {value: true, grade: vendor, source: "Apple tech talk 111431"}
+instructions_per_cycle: {value: 6.4, grade: estimated, source: "yabanana/phosphor (M5 Max): F16 and F32 together take 0.81 of the sum of their times"}
+f16_issue_cycles: {value: 0.54, grade: measured, source: "yabanana/phosphor (M5 Max): 1.85 times the F32 rate with 32 chains; Apple tech talk 111431 says twice"}
+integer_multiply_issue_cycles: {value: 2, grade: measured, source: "yabanana/phosphor (M5 Max): about 63 lanes a core-clock"}
+exponential_issue_cycles: {value: 2, grade: vendor, source: "Apple tech talk 111431: twice the M4's rate"}
+reciprocal_issue_cycles: {value: 3, grade: estimated, source: "doubled in rate like exp2, whose pipe it shares"}
+reciprocal_root_issue_cycles: {value: 4, grade: estimated, source: "doubled in rate like exp2, whose pipe it shares"}
+tile_access_cycles: {value: 1.33, grade: measured, source: "yabanana/phosphor (M5 Max): 96 B a core-clock"}
+tile_latency_cycles: {value: 53, grade: measured, source: "yabanana/phosphor (M5 Max): 33 ns"}
+l1_borrowed_kib: {value: 120, grade: measured, source: "yabanana/phosphor (M5 Max): latency is flat to 128 KiB"}
+l1_latency_cycles: {value: 49, grade: measured, source: "yabanana/phosphor (M5 Max): 30 ns"}
+texture_quad_cycles: {value: 0.57, grade: measured, source: "yabanana/phosphor (M5 Max): 7 bilinear RGBA8 samples a core-clock"}
+texture_quad_64_cycles: {value: 0.8, grade: measured, source: "yabanana/phosphor (M5 Max): 5 bilinear RGBA16F samples a core-clock"}
+tiler_cull_cycles: {value: 3, grade: measured, source: "yabanana/phosphor (M5 Max): 0.34 culled triangles a core-clock"}
+tiler_bin_cycles: {value: 3.7, grade: estimated, source: "yabanana/phosphor (M5 Max): 0.13 tiny triangles a core-clock, less the culling and one entry"}
+parameter_buffer_mib: {value: 4096, grade: estimated, source: "a lower bound: yabanana/phosphor (M5 Max) sees no slowdown up to 23 million triangles with 16 float4 varyings"}
+slc_bandwidth_ratio: {value: 1.7, grade: measured, source: "sbryngelson/AGXForge (M5 Pro): 524 GB/s over 307"}
+slc_latency_ns: {value: 340, grade: measured, source: "yabanana/phosphor (M5 Max): 330 to 350"}
+dram_latency_ns: {value: 480, grade: measured, source: "yabanana/phosphor (M5 Max): the low end of an unstable 480 to 920"}
+dispatch_barrier_ns: {value: 690, grade: measured, source: "yabanana/phosphor (M5 Max): an empty dispatch takes 0.82 us with a barrier and 0.13 without"}
+draw_launch_ns: {value: 27, grade: measured, source: "yabanana/phosphor (M5 Max)"}
