@@ -74,6 +74,10 @@ def validate(
         _prepare_folder(Path(out), measurements)
     with reporting(progress) as reporter:
         pool, fitted = Pool(workers, reporter), None
+        if fit is not None and measurements is not None:
+            from tilesim.studies.own_chip import fit_own_chip
+
+            chosen, fitted = fit_own_chip(Path(fit), chosen, Path(measurements).name, pool)
         chips = {case: load_chip(case.chip, overrides) for case in chosen if not case.skipped}
         table = scores.case_table(chosen, chips, pool.predict(chips))
     try:

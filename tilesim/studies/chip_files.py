@@ -1,0 +1,122 @@
+"""Which file a fitted value belongs in, and writing it there with the file's comments and order kept."""
+
+import io
+import os
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import pyarrow as pa
+from ruamel.yaml import YAML
+from ruamel.yaml.comments import CommentedMap
+from ruamel.yaml.scalarstring import DoubleQuotedScalarString
+
+from hwmodels.chips import describe_chip
+from hwmodels.chips.names import bundled_file, is_chip_file
+from tilesim._errors import StoreError
+from tilesim.studies.fit import Change
+from tilesim.studies.fit_settings import Settings, Variable
+from tilesim_yaml import read_yaml
+
+_PUBLISHED = ("vendor", "measured")
+_EARLIER_FIT = re.compile(r"fitted to .*?; (first .*)")
+_FITTED = pa.schema(
+    [
+        ("file", pa.string()),
+        ("parameter", pa.string()),
+        ("before", pa.float64()),
+        ("after", pa.float64()),
+        ("cases", pa.int64()),
+        ("is_at_bound", pa.bool_()),
+    ]
+)
+
+
+def lineage(chip: str) -> Iterator[Path]:
+    """The file of a chip that loads, and then those that it extends."""
+    path = Path(chip).resolve() if is_chip_file(chip) else bundled_file(chip)
+    assert path is not None
+    yield path
+    if base := read_yaml(path)["extends"].value:
+        yield from lineage(str(path.parent / base) if is_chip_file(base) else base)
+
+
+def family_variables(chip: str, settings: Settings) -> list[Variable]:
+    """A value that is published, or that the chip has for itself, is none."""
+    documents = {path: read_yaml(path).value for path in lineage(chip)}
+    files = list(documents)
+    family = next(path for path in files if "family" in documents[path])
+    variables = []
+    for entry in describe_chip(chip):
+        parameter = settings.parameters.get(entry.field)
+        if parameter is None or parameter.shared == "chip" or entry.grade in _PUBLISHED or not entry.value:
+            continue
+        giver = next(path for path in files if entry.field in documents[path])
+        if files.index(giver) >= files.index(family):
+            variables.append(
+                Variable(giver if parameter.shared == "all" else family, entry.field, float(entry.value))
+            )
+    return variables
+
+
+def own_variables(chip: str, file: Path, settings: Settings) -> list[Variable]:
+    """For a user's file. Their device may differ from those published, so only its own facts stay."""
+    own = read_yaml(file).value if file.exists() else {}
+    return [
+        Variable(file, entry.field, float(entry.value))
+        for entry in describe_chip(chip)
+        if entry.field in settings.parameters
+        and entry.value
+        and not (entry.field in own and entry.grade in _PUBLISHED)
+    ]
+
+
+def write_changes(file: Path, changes: Sequence[Change], evidence: str, base: str | None = None) -> None:
+    """A file that does not exist is made, and extends `base`. A source keeps the value's first origin."""
+    yaml = YAML()
+    yaml.preserve_quotes, yaml.width = True, 4096
+    if file.exists():
+        document, start = yaml.load(file), str(file)
+    else:
+        assert base is not None
+        start = base
+        document = CommentedMap(extends=os.path.relpath(base, file.parent) if is_chip_file(base) else base)
+    for change in changes:
+        field = change.variable.field
+        first = _first_source(start, field) or f"first {change.variable.start:g}"
+        source = f"fitted to {change.cases} {'case' if change.cases == 1 else 'cases'} of {evidence}; {first}"
+        document[field] = CommentedMap(
+            value=change.value, grade="fitted", source=DoubleQuotedScalarString(source)
+        )
+        document[field].fa.set_flow_style()
+    yaml.dump(document, text := io.StringIO())
+    draft = file.with_name(f".{file.name}.{os.getpid()}")
+    try:
+        draft.write_text(text.getvalue(), encoding="utf-8")
+        draft.replace(file)
+    except OSError as error:
+        raise StoreError(f"{file} cannot be written: {error.strerror}") from None
+
+
+def change_table(changes: Sequence[Change]) -> pa.Table:
+    rows = [
+        (
+            str(each.variable.file),
+            each.variable.field,
+            each.variable.start,
+            each.value,
+            each.cases,
+            each.is_at_bound,
+        )
+        for each in sorted(changes, key=lambda change: change.variable.file)
+    ]
+    return pa.Table.from_pylist([dict(zip(_FITTED.names, row, strict=True)) for row in rows], _FITTED)
+
+
+def _first_source(chip: str, field: str) -> str | None:
+    entries = (read_yaml(path)[field].value for path in lineage(chip))
+    entry = next(entry for entry in entries if entry is not None)
+    if not isinstance(entry, dict) or not entry.get("source"):
+        return None
+    earlier = _EARLIER_FIT.fullmatch(entry["source"])
+    return earlier[1] if earlier else f"first {entry['value']}: {entry['source']}"
