@@ -1,5 +1,8 @@
 # A scene in high dynamic range, and many small passes that blur its bright parts through a texture's levels.
-params: {width: 1920, height: 1080, levels: 6}
+params:
+  width: 1920
+  height: 1080
+  levels: min(6, 1 + $width // 16)
 shaders: [bloom.metal]
 
 textures:
