@@ -1,0 +1,39 @@
+"""Blits and stand-ins, from a scenario to a time."""
+
+import pytest
+
+from hwmodels.chips import load_chip
+from sim.execute import execute
+from sim.replay import replay
+from sim.results.measured import measure
+from tests.support import workload_of
+
+TEXTURES = {"t": {"size": [256, 256], "format": "rgba8Unorm", "fill": "gradient", "mipmaps": True}}
+
+
+def time_us(encoder):
+    buffers = {"b": {"type": "uchar", "count": 64 << 20}}
+    trace, chip = execute(workload_of("", buffers, [encoder], textures=TEXTURES)).trace, load_chip("m3")
+    (row,) = measure(trace, chip, replay(trace, chip)).tables["encoders"]
+    return row["gpu_time_us"]
+
+
+def test_a_stand_ins_time_follows_its_operations():
+    few, many = (
+        time_us({"stand_in": "s", "threads": [512, 512], "operations": {"f32": count}, "reads": {"t": 1}})
+        for count in (2000, 4000)
+    )
+    assert many / few == pytest.approx(2, rel=0.1)
+
+
+def test_a_fills_time_follows_its_bytes():
+    few, many = (
+        time_us({"blit": "b", "commands": [{"fill": "b", "value": 1, "size": mib << 20}]}) for mib in (32, 64)
+    )
+    assert many / few == pytest.approx(2, rel=0.25)
+
+
+def test_optimising_a_private_texture_adds_next_to_nothing():
+    mipmaps, optimize = {"generate_mipmaps": "t"}, {"optimize_for_gpu_access": "t"}
+    alone, both = (time_us({"blit": "b", "commands": each}) for each in ([mipmaps], [optimize, mipmaps]))
+    assert both == pytest.approx(alone, abs=0.5 * alone)
