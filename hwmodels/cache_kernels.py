@@ -13,6 +13,8 @@ from numpy.typing import NDArray
 from hwmodels.requests import (
     ATOMIC,
     DIRTIED,
+    HALVES_MASK,
+    HALVES_SHIFT,
     KIND_MASK,
     LINE_SHIFT,
     LOAD,
@@ -67,6 +69,8 @@ def access_l1(
 ) -> int:
     """`spans` holds (core, end) for each stretch. Stores and atomics go through to the LLC.
 
+    A line is filled by halves: the times of strided loads on an M2 Pro fit 64 bytes a miss, not 128.
+
     A core's first `buffer_sets` sets are its L1, and the others its texture cache. A stretch's accesses
     arrive together, though the core's other `sharers` would have been filling the cache meanwhile. So a line
     survives only as many of the stretch's own fills as its share of the cache holds.
@@ -101,18 +105,23 @@ def access_l1(
                 line, fill = request >> LINE_SHIFT, fills[core, cache]
                 index = first_set + _set_of(line, sets)
                 way = 0
-                while way < ways - 1 and lines[core, index, way] != line:
+                while way < ways - 1 and lines[core, index, way] >> 2 != line:
                     way += 1
                 stamp = stamps[core, index, way]
                 survived = stamp < first_fills[cache] or (fill - stamp) * sharers < sets * ways
-                is_hit = lines[core, index, way] == line and survived
+                entry = lines[core, index, way]
+                is_held = entry >> 2 == line and survived
+                held = entry & HALVES_MASK if is_held else 0
+                missing = request >> HALVES_SHIFT & HALVES_MASK & ~held
                 for moved in range(way, 0, -1):
                     lines[core, index, moved] = lines[core, index, moved - 1]
                     stamps[core, index, moved] = stamps[core, index, moved - 1]
-                lines[core, index, 0] = line
-                stamps[core, index, 0] = fills[core, cache] = fill + (not is_hit)
-                if is_hit:
+                lines[core, index, 0] = line << 2 | held | missing
+                stamps[core, index, 0] = fills[core, cache] = fill + (not is_held)
+                if missing == 0:
                     continue
+                by_port[port, Traffic.HALVES_FILLED.value] += (missing + 1) >> 1
+                totals[Traffic.HALVES_FILLED.value] += (missing + 1) >> 1
                 column = Traffic.TEXTURE_MISSES.value if kind == TEXTURE else Traffic.L1_MISSES.value
             out[count] = request & ~KIND_MASK if kind == TEXTURE else request
             count += 1

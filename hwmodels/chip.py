@@ -108,6 +108,7 @@ class Chip(BaseModel):
     l1_ways: int = _amount("", "Associativity of the L1", 64)
     l1_latency_cycles: float = _amount("cycles", "Latency of a load that hits the L1")
     l1_load_segments_per_cycle: float = _amount("1/cycle", "64-byte segments that the L1 loads")
+    l1_load_bytes_per_cycle: float = _amount("B/cycle", "Bytes that the L1 can give to loads")
     l1_store_segments_per_cycle: float = _amount("1/cycle", "64-byte segments that the L1 stores")
     l1_fill_bytes_per_cycle: float = _amount("B/cycle", "Link between one core and the LLC")
     loads_in_flight: int = _amount("", "Loads that one SIMD group can have outstanding", 4096)

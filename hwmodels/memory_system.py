@@ -25,6 +25,7 @@ _L1_MISSES, _LLC_MISSES, _SLC_MISSES = (
     int(Traffic.LLC_MISSES),
     int(Traffic.SLC_MISSES),
 )
+_HALVES_FILLED = int(Traffic.HALVES_FILLED)
 _ATOMICS, _TEXTURE_MISSES = int(Traffic.ATOMICS), int(Traffic.TEXTURE_MISSES)
 _LLC_WRITTEN_BACK, _SLC_WRITTEN_BACK = int(Traffic.LLC_WRITTEN_BACK), int(Traffic.SLC_WRITTEN_BACK)
 
@@ -88,7 +89,7 @@ class MemorySystem:
         self, traffic: Sequence[float], stored_bytes: float, atomic_bytes: float
     ) -> tuple[float, ...]:
         """The time that the traffic takes of the core's link, the LLC, the SLC and DRAM."""
-        filled_bytes = (traffic[_L1_MISSES] + traffic[_TEXTURE_MISSES]) * self._line_bytes
+        filled_bytes = traffic[_HALVES_FILLED] * self._line_bytes / 2
         linked_bytes = (
             filled_bytes + max(stored_bytes, traffic[_STORES] * self.least_store_bytes) + atomic_bytes
         )

@@ -1,7 +1,7 @@
 """A request for one cache line, packed in an integer, and the tallies that caches keep of them.
 
-From the top: the line's number, the step (accesses of one step are in flight together), the port that asked,
-and the kind. Port 0 only warms the caches, and is left out of the totals.
+From the top: the line's number, a bit for each half of it that is wanted, the step (accesses of one step are in
+flight together), the port that asked, and the kind. Port 0 only warms the caches, and is left out of the totals.
 """
 
 from enum import IntEnum, auto
@@ -15,7 +15,8 @@ Requests = NDArray[np.int64]
 LOAD, STORE, ATOMIC, TEXTURE = range(4)
 KIND_MASK = 3
 PORT_SHIFT, PORT_MASK = 2, 0xFFFFF
-STEP_SHIFT, STEP_MASK = 22, 0xFF
+STEP_SHIFT, STEP_MASK = 22, 0x3F
+HALVES_SHIFT, HALVES_MASK = 28, 3
 LINE_SHIFT = 30
 TAG_MASK = (1 << LINE_SHIFT) - 1
 
@@ -29,6 +30,7 @@ class Traffic(IntEnum):
     ATOMICS = auto()
     TEXTURE_READS = auto()
     TEXTURE_MISSES = auto()
+    HALVES_FILLED = auto()  # into either of a core's caches
     L1_MISSES = auto()
     L1_MISS_STEPS = auto()
     LLC_MISSES = auto()

@@ -62,6 +62,7 @@ l1_borrowed_kib: {value: 0, grade: vendor, source: "Apple tech talk 111375: the 
 l1_ways: {value: 8, grade: estimated, source: "a common choice; no measurement found"}
 l1_latency_cycles: {value: 50, grade: estimated, source: "Jianwen-Ding/AGX-Performance-Simulator (M2 Max); 49 in yabanana/phosphor (M5 Max)"}
 l1_load_segments_per_cycle: {value: 2, grade: estimated, source: "Jianwen-Ding/AGX-Performance-Simulator (M2 Max)"}
+l1_load_bytes_per_cycle: {value: 128, grade: estimated, source: "two segments a cycle in Jianwen-Ding/AGX-Performance-Simulator (M2 Max); 132 in yabanana/phosphor (M5 Max)"}
 l1_store_segments_per_cycle: {value: 1, grade: estimated, source: "Jianwen-Ding/AGX-Performance-Simulator (M2 Max)"}
 l1_fill_bytes_per_cycle: {value: 64, grade: estimated, source: "one segment a cycle; no measurement found"}
 loads_in_flight: {value: 16, grade: estimated, source: "Jianwen-Ding/AGX-Performance-Simulator (M2 Max), a lower bound"}

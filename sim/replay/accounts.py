@@ -94,7 +94,7 @@ def _count(work: StageWork, lines: Reals, memory: MemorySystem, chip: Chip) -> R
         Count.TEXTURE_MISS_LINES: lines[:, Traffic.TEXTURE_MISSES],
         Count.LLC_READ_LINES: fills + lines[:, Traffic.ATOMICS],
         Count.LLC_MISS_LINES: lines[:, Traffic.LLC_MISSES],
-        Count.LLC_READ_BYTES: fills * line_bytes + atomic_bytes,
+        Count.LLC_READ_BYTES: lines[:, Traffic.HALVES_FILLED] * line_bytes / 2 + atomic_bytes,
         Count.LLC_WRITE_BYTES: stored_bytes + atomic_bytes,
         Count.LLC_MISS_BYTES: lines[:, Traffic.LLC_MISSES] * line_bytes,
         Count.LLC_DIRTIED_BYTES: lines[:, Traffic.LLC_DIRTIED] * line_bytes,

@@ -9,7 +9,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from hwmodels.requests import KIND_MASK, LINE_SHIFT, PORT_MASK, PORT_SHIFT, STEP_MASK, STEP_SHIFT, Requests
+from hwmodels.requests import (
+    HALVES_SHIFT,
+    KIND_MASK,
+    LINE_SHIFT,
+    PORT_MASK,
+    PORT_SHIFT,
+    STEP_MASK,
+    STEP_SHIFT,
+    Requests,
+)
 from sim.execute.trace import BLOCK_BYTES, RUN_LENGTH_BITS, Movement, Recording, Sample, Table, record
 from sim.jit import REPLAY_SOURCES, entry_kernel, inlined_kernel, inner_kernel
 
@@ -142,14 +151,17 @@ def _expand_stretch(
                     if shift:
                         start = _moved(start, shift, rule, sample.popular_rows, sample.popular)
                     start += addresses[stream.port]
-                    for line in range(
-                        start >> line_shift, ((start + (run & _RUN_LENGTH_MASK) - 1) >> line_shift) + 1
+                    first_half = start >> (line_shift - 1)
+                    for half in range(
+                        first_half, ((start + (run & _RUN_LENGTH_MASK) - 1) >> (line_shift - 1)) + 1
                     ):
-                        if line != previous:
+                        if half >> 1 != previous:
                             if count == len(out):
                                 return -1
-                            out[count], previous = line << LINE_SHIFT | tag, line
+                            previous = half >> 1
+                            out[count] = previous << LINE_SHIFT | tag
                             count += 1
+                        out[count - 1] |= 1 << (HALVES_SHIFT + (half & 1))
             waiting, trip = remaining, trip + 1
     return int(count)
 

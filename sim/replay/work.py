@@ -111,6 +111,10 @@ class StageWork:
         cycles[:, : len(Unit)] = priced[:, : len(Unit)]
         for unit, name, each_cycles in _tally_prices(chip):
             cycles[:, unit] += stretches[name.name.lower()] * each_cycles
+        cycles[:, Unit.L1] += np.maximum(
+            stretches["load_segments"] / chip.l1_load_segments_per_cycle,
+            stretches["loaded_bytes"] / chip.l1_load_bytes_per_cycle,
+        )
         cycles[:, Unit.TILE_MEMORY] += np.maximum(
             priced[:, Price.TILE_ATOMICS] * chip.tile_atomic_cycles,
             stretches["tile_atomic_passes"] * chip.tile_atomic_conflict_cycles,
@@ -183,7 +187,6 @@ def _sum_runs(values: Table, starts: NDArray[np.int64]) -> Table:
 
 def _tally_prices(chip: Chip) -> list[tuple[Unit, Tally, float]]:
     return [
-        (Unit.L1, Tally.LOAD_SEGMENTS, 1 / chip.l1_load_segments_per_cycle),
         (Unit.L1, Tally.STORE_SEGMENTS, 1 / chip.l1_store_segments_per_cycle),
         (Unit.TILE_MEMORY, Tally.TILE_PASSES, chip.tile_access_cycles),
         (Unit.TILE_MEMORY, Tally.QUADS_BLENDED, chip.blend_quad_cycles),

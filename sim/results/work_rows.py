@@ -226,9 +226,7 @@ def _resource_rows(
             "resource": trace.resources[resource].name,
             "bytes_read": round(lines[Traffic.LLC_MISSES] * chip.llc_line_bytes),
             "bytes_written": round(lines[Traffic.LLC_DIRTIED] * chip.llc_line_bytes),
-            "llc_bytes_read": round(
-                (lines[Traffic.L1_MISSES] + lines[Traffic.TEXTURE_MISSES]) * chip.llc_line_bytes
-            ),
+            "llc_bytes_read": round(lines[Traffic.HALVES_FILLED] * chip.llc_line_bytes / 2),
         }
         for (index, resource), lines in totals.items()
     ]

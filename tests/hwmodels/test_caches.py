@@ -8,14 +8,24 @@ import pytest
 from hwmodels import cache_kernels
 from hwmodels.caches import L1Caches, SharedCache
 from hwmodels.chips import load_chip
-from hwmodels.requests import ATOMIC, KIND_MASK, LINE_SHIFT, LOAD, PORT_SHIFT, STORE, Traffic, TrafficLog
+from hwmodels.requests import (
+    ATOMIC,
+    HALVES_SHIFT,
+    KIND_MASK,
+    LINE_SHIFT,
+    LOAD,
+    PORT_SHIFT,
+    STORE,
+    Traffic,
+    TrafficLog,
+)
 from tests.hwmodels.plain import PlainCache
 
 LINE_BYTES = 128
 
 
-def packed(lines, kinds=LOAD, port=1):
-    return np.asarray(lines) << LINE_SHIFT | port << PORT_SHIFT | kinds
+def packed(lines, kinds=LOAD, port=1, halves=3):
+    return np.asarray(lines) << LINE_SHIFT | halves << HALVES_SHIFT | port << PORT_SHIFT | kinds
 
 
 def shared_cache(sets, ways, policy="lru"):
@@ -98,3 +108,10 @@ def test_a_threadgroup_can_count_on_its_share_of_the_l1(threadgroups, misses):
     caches = L1Caches(load_chip("m3"), 64 * LINE_BYTES, threadgroups)
     twice = packed(np.tile(np.arange(1, 17), 2))
     assert len(caches.access(twice, np.array([[0, 32]]), TrafficLog(1))) == misses
+
+
+def test_the_l1_fills_only_the_halves_of_a_line_that_are_wanted():
+    caches, log = L1Caches(load_chip("m3"), 64 * LINE_BYTES, 1), TrafficLog(1)
+    requests = packed([7, 7, 7, 7, 8], halves=np.array([1, 1, 3, 2, 3]))
+    assert len(caches.access(requests, np.array([[0, 5]]), log)) == 3
+    assert log.recent[Traffic.HALVES_FILLED] == 4
