@@ -35,7 +35,7 @@ cameras:
 pipelines:
   gbuffer:
     vertex: place
-    fragment: fill_gbuffer
+    fragment: fill_tile
     mesh_attributes: {position: mesh.position, normal: mesh.normal, texcoord: mesh.texcoord}
     cull: back
     depth_compare: less

@@ -25,6 +25,13 @@ struct GBuffer {
     float distance [[color(2)]];  // from the eye
 };
 
+struct WholeTile {
+    half4 albedo [[color(0)]];
+    half4 normal_shininess [[color(1)]];
+    float distance [[color(2)]];
+    half4 color [[color(3)]];
+};
+
 struct Shaded {
     half4 color [[color(3)]];
 };
@@ -37,15 +44,30 @@ vertex Surface place(Vertex in [[stage_in]],
     return placed(in, instances[instance], frame.view_projection);
 }
 
+static GBuffer described(Surface in, float3 eye, Material material, texture2d<half> pattern)
+{
+    constexpr sampler smooth(filter::linear, mip_filter::linear, address::repeat);
+    return {half4(half3(material.color) * pattern.sample(smooth, in.texcoord).rgb, 1),
+            half4(half3(normalize(in.normal)), material.shininess),
+            distance(in.world, eye)};
+}
+
 fragment GBuffer fill_gbuffer(Surface in [[stage_in]],
                               constant Frame& frame [[buffer(0)]],
                               constant Material& material [[buffer(1)]],
                               texture2d<half> pattern [[texture(0)]])
 {
-    constexpr sampler smooth(filter::linear, mip_filter::linear, address::repeat);
-    return {half4(half3(material.color) * pattern.sample(smooth, in.texcoord).rgb, 1),
-            half4(half3(normalize(in.normal)), material.shininess),
-            distance(in.world, frame.eye)};
+    return described(in, frame.eye, material, pattern);
+}
+
+// It writes the final colour too: a fragment that leaves an attachment alone cannot hide those under it.
+fragment WholeTile fill_tile(Surface in [[stage_in]],
+                             constant Frame& frame [[buffer(0)]],
+                             constant Material& material [[buffer(1)]],
+                             texture2d<half> pattern [[texture(0)]])
+{
+    const GBuffer surface = described(in, frame.eye, material, pattern);
+    return {surface.albedo, surface.normal_shininess, surface.distance, half4(0)};
 }
 
 vertex Screen full_screen(uint index [[vertex_id]])

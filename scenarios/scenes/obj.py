@@ -136,4 +136,4 @@ def _fans(sizes: _Integers) -> _Integers:
     """The corners of the triangles that fill polygons of these sizes."""
     hubs = np.repeat(np.cumsum(sizes) - sizes, sizes)
     lasts = np.flatnonzero(np.arange(len(hubs)) - hubs >= 2)
-    return np.ravel([hubs[lasts], lasts - 1, lasts], order="F")
+    return np.asarray(np.column_stack([hubs[lasts], lasts - 1, lasts]).reshape(-1))

@@ -68,7 +68,7 @@ def _patches(name: str, count: int, size: Floats) -> list[_Patch]:
         "sphere": [(_sphere, count, max(count // 2, 2))],
         "torus": [(_torus(min(size[1] / size[0] / 2, 0.25)), count, max(count // 2, 3))],
         "cylinder": [(_tube(0.5), count, 1), (_top, count, 1), (_bottom, count, 1)],
-        "cone": [(_tube(0), count, 1), (_bottom, count, 1)],
+        "cone": [(_tube(0), count, max(count // 4, 1)), (_bottom, count, 1)],
     }
     return shapes[name]
 
