@@ -119,7 +119,7 @@ class _Vertices:
                 problem = f"a face uses {kind} {indices[at]}, but {before[at]:,} come before it"
                 raise ScenarioError(problem, self._file, int(lines[at]))
             indices += np.where(indices < 0, before, -1)
-        return corners
+        return np.asarray(corners)
 
 
 def _distinct(corners: _Integers) -> tuple[_Integers, _Integers]:
