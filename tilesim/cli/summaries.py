@@ -28,7 +28,7 @@ def print_run(results: Results, target_fps: float | None) -> None:
             (
                 (
                     row["label"] + (f" x{row['times']}" if row["times"] > 1 else ""),
-                    _duration(row["total_us"]),
+                    duration(row["total_us"]),
                     _percent(row["share_percent"]),
                     *_limiter(row),
                 )
@@ -40,10 +40,10 @@ def print_run(results: Results, target_fps: float | None) -> None:
     if target_fps is not None and (frames := _ask(results, "frames")):
         budget_us = _US_PER_S / target_fps
         _print_section(
-            f"{target_fps:g} fps allows {_duration(budget_us)} a frame (GPU time only)",
+            f"{target_fps:g} fps allows {duration(budget_us)} a frame (GPU time only)",
             [left("chip"), right("frame"), left("verdict")],
             (
-                (row["chip"], _duration(row["frame_us"]), _verdict(budget_us - row["frame_us"]))
+                (row["chip"], duration(row["frame_us"]), _verdict(budget_us - row["frame_us"]))
                 for row in frames
             ),
         )
@@ -98,18 +98,21 @@ def _print_times(results: Results) -> None:
             right("cores"),
             Column("settings", min_width=longest_setting),
             right("time"),
+            right("likely range"),
             right("slowest"),
             left("top limiter"),
             right(""),
         ]
-        shown = [True, not has_settings, has_settings, True, not shows_all, True, True]
+        has_range = not has_settings and any(row["time_low_us"] for row in rows)
+        shown = [True, not has_settings, has_settings, True, has_range, not shows_all, True, True]
         cells = (
             (
                 row["chip"],
                 str(row["cores"]),
                 row["settings"] or "",
-                _duration(row["gpu_time_us"]),
-                _duration(row["slowest_us"]),
+                duration(row["gpu_time_us"]),
+                _range(row["time_low_us"], row["time_high_us"]),
+                duration(row["slowest_us"]),
                 *_limiter(row),
             )
             for row in rows
@@ -165,11 +168,18 @@ def _count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
-def _duration(microseconds: float) -> str:
+def duration(microseconds: float) -> str:
     for unit, scale in (("s", 1e6), ("ms", 1e3)):
         if microseconds >= scale:
             return f"{microseconds / scale:,.2f} {unit}"
     return f"{microseconds:.1f} us"
+
+
+def _range(low_us: float | None, high_us: float | None) -> str:
+    if low_us is None or high_us is None:
+        return ""
+    low, high = duration(low_us), duration(high_us)
+    return f"{low.removesuffix(high[high.index(' ') :])} to {high}"
 
 
 def _percent(value: float | None) -> str:
@@ -184,5 +194,5 @@ def _limiter(row: _Row) -> tuple[str, str]:
 
 def _verdict(spare_us: float) -> str:
     return (
-        f"fits, with {_duration(spare_us)} to spare" if spare_us >= 0 else f"misses by {_duration(-spare_us)}"
+        f"fits, with {duration(spare_us)} to spare" if spare_us >= 0 else f"misses by {duration(-spare_us)}"
     )

@@ -10,6 +10,7 @@ import pyarrow as pa
 from rich.table import Column
 
 from tilesim.cli.output import grid, left, plain, right, terminal
+from tilesim.cli.summaries import duration
 from tilesim.studies.cases import HOST_OVERHEAD_US
 from tilesim.studies.scores import Row, misranked
 from tilesim.studies.validation import Validation
@@ -89,8 +90,8 @@ def _print_cases(suite: str, rows: list[Row]) -> None:
                 f"{row['workload']} {row['params'] or ''}".strip(),
                 row["chip"],
                 _words(row["split"]),
-                _duration(row["measured_us"]) + ("*" if row["host_us"] else " "),
-                _duration(row["predicted_us"]) if row["status"] == "ok" else "failed",
+                duration(row["measured_us"]) + ("*" if row["host_us"] else " "),
+                duration(row["predicted_us"]) if row["status"] == "ok" else "failed",
                 f"{row['error_percent']:+.1f}%" if row["status"] == "ok" else "",
                 _words(row["top_limiter"]).removesuffix(" limiter"),
                 _words(row["top_stall"]),
@@ -162,10 +163,3 @@ def percent(value: float) -> str:
 
 def _words(name: str | None) -> str:
     return (name or "").replace("_", " ")
-
-
-def _duration(microseconds: float) -> str:
-    for unit, scale in (("s", 1e6), ("ms", 1e3)):
-        if microseconds >= scale:
-            return f"{microseconds / scale:,.2f} {unit}"
-    return f"{microseconds:.1f} us"

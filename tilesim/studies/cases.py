@@ -1,5 +1,6 @@
 """Measurements to compare with: the bundled suite's, or a user's."""
 
+import os
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -51,10 +52,10 @@ class Case:
 def read_cases(path: Path) -> list[Case]:
     """Raises InputError, with the line of each malformed row."""
     sheet, cases, mistakes = Sheet(path), dict[str, Case](), []
-    for column in sheet.rows[0].cells if sheet.rows else ():
+    for column in sheet.columns:
         # Other columns are the user's own notes, but a misspelt one of ours would change the result unseen.
         meant = nearest(column, _OPTIONAL_COLUMNS)
-        if meant and meant not in sheet.rows[0].cells and column[:3] == meant[:3]:
+        if meant and meant not in sheet.columns and column[:3] == meant[:3]:
             raise InputError(f"unknown column '{column}'; did you mean '{meant}'?", str(path))
     for row in sheet.rows:
         try:
@@ -134,7 +135,10 @@ def _chip(sheet: Path, text: str) -> str:
 
 def _scenario(sheet: Path, params: Params, text: str) -> str:
     path = sheet.parent / Path(text).expanduser()
-    source = text if text in scenarios.example_names() and not path.is_file() else str(path.absolute())
+    example = None if path.suffix or os.path.isfile(path) else nearest(text, scenarios.example_names())  # noqa: PTH113
+    if example not in (None, text):
+        raise ValueError(f"unknown scenario '{text}'; did you mean '{example}'?")
+    source = example or str(path.absolute())
     # A fault in one of the suite's scenarios is that case's result, and must not hide the others.
     if sheet != SUITE:
         scenarios.load_scenario(source, dict(params))

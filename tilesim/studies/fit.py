@@ -23,6 +23,7 @@ from tilesim.studies.response import Response, respond
 
 # A value stays as it was unless its change moves some case's time by this much.
 _LEAST_EFFECT = 0.01
+_LEAST_GAIN = 0.01  # the share of the loss that a step must promise, to be worth its replays
 _DIGITS = 3
 
 
@@ -88,7 +89,7 @@ class _Problem:
         for number in range(1, self._settings.rounds + 1):
             responses = responses or self._responses(best)
             values, effects = self._step(best, responses, radius)
-            if np.array_equal(values, best):
+            if self._loss(values, self._times_us(responses, values / best)) > best_loss * (1 - _LEAST_GAIN):
                 break
             loss = self._loss(values, self._replay(values))
             verdict = "kept" if loss < best_loss else "undone"
@@ -138,14 +139,14 @@ class _Problem:
             responses.append(answer)
         return responses
 
+    def _times_us(self, responses: Sequence[Response], factors: Reals) -> Reals:
+        return np.array([each.time_us(factors[own]) for each, own in zip(responses, self._own, strict=True)])
+
     def _step(self, centre: Reals, responses: Sequence[Response], radius: float) -> tuple[Reals, Reals]:
         """The best values near `centre`, as they would be written, and how many cases each one moves."""
 
         def times_us(values: Reals) -> Reals:
-            factors = values / centre
-            return np.array(
-                [each.time_us(factors[own]) for each, own in zip(responses, self._own, strict=True)]
-            )
+            return self._times_us(responses, values / centre)
 
         def residuals(logs: Reals) -> Reals:
             return self._residuals(values := centre * np.exp(logs), times_us(values))

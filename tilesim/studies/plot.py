@@ -7,7 +7,9 @@ import matplotlib
 import pyarrow as pa
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
+from matplotlib.typing import ColorType
 
+from sim.cache import digest
 from sim.results.error_range import LONG_US
 
 _US_PER_MS = 1000
@@ -57,8 +59,13 @@ def draw(cases: pa.Table, path: Path) -> None:
     legend = figure.legend(handles=[*keys, *guides], loc="outside right center", frameon=False)
     for text in legend.get_texts():
         text.set_parse_math(False)
-    figure.savefig(path, dpi=110, metadata={"Description": f"{len(rows)} cases"})
+    figure.savefig(path, dpi=110, metadata={"Comment": fingerprint(cases)})
 
 
-def _key(label: str, marker: str, color: object, face: str | None = None) -> Line2D:
-    return Line2D([], [], label=label, marker=marker, linestyle="", color=color, markerfacecolor=face)  # type: ignore[arg-type]
+def fingerprint(cases: pa.Table) -> str:
+    """A picture carries that of its cases, since its pixels depend on the fonts at hand."""
+    return digest(repr(cases.to_pylist()))
+
+
+def _key(label: str, marker: str, color: ColorType, face: str | None = None) -> Line2D:
+    return Line2D([], [], label=label, marker=marker, linestyle="", color=color, markerfacecolor=face)

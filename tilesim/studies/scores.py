@@ -81,8 +81,10 @@ def write_cases(cases: pa.Table, path: Path) -> None:
 
 
 def read_case_table(path: Path) -> pa.Table:
-    options = pyarrow.csv.ConvertOptions(column_types=CASES, strings_can_be_null=True)
-    return pyarrow.csv.read_csv(path, pyarrow.csv.ReadOptions(), convert_options=options)
+    options = pyarrow.csv.ConvertOptions(
+        column_types=CASES, strings_can_be_null=True, quoted_strings_can_be_null=False
+    )
+    return pyarrow.csv.read_csv(path, convert_options=options)
 
 
 def summary(cases: pa.Table) -> pa.Table:

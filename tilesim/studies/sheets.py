@@ -46,6 +46,7 @@ class Sheet:
         self._path, self._unit = path, ""
         self.default_clock = "gpu"
         self._delimiter, header, records = self._find_header(text)
+        self.columns = header
         self.rows = [
             Row(line, dict(zip(header, cells, strict=False)), sum(map(bool, cells[len(header) :])))
             for line, cells in records
@@ -60,7 +61,7 @@ class Sheet:
         digits, exponent, unit = _split(text)
         if not (marks := _marks_that_read(digits)):
             raise ValueError(f"expected a time, such as 1.5 ms, not '{text}'")
-        if not (unit := unit or self._unit):
+        if not (unit := unit or self._unit or row["unit"].casefold()):
             raise ValueError(f"'{text}' has no unit; write it in the cell, or in the header, as in time_ms")
         if unit not in _US_PER_UNIT:
             raise ValueError(f"unknown unit '{unit}'; the units are ns, us, ms and s")

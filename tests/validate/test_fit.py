@@ -1,0 +1,153 @@
+"""The measurements here are the model's own times on a chip whose values are known."""
+
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import tilesim
+from hwmodels.chips import describe_chip, load_chip
+from hwmodels.chips.names import bundled_file
+from sim.sweep.reporter import Reporter
+from tilesim.studies.cases import Case
+from tilesim.studies.chip_files import family_variables, write_changes
+from tilesim.studies.fit import Change
+from tilesim.studies.fit_settings import Parameter, Variable, read_settings
+from tilesim.studies.predictions import Pool, Work
+from tilesim.studies.refit import fit_families
+from tilesim.studies.response import respond
+from tilesim_yaml import InputError
+
+pytestmark = pytest.mark.usefixtures("project")
+
+POOL = Pool(1, Reporter())
+STREAM = (("n", "4194304"), ("group", "1024"))
+LAUNCHES = (("n", "65536"), ("group", "32"))
+
+
+def time_us(params, chip="m3", **overrides):
+    return Work("scale.yaml", params).predict(load_chip(chip, overrides)).gpu_us
+
+
+def own_chip(name, **values):
+    lines = ["extends: m3", f"family: {name}", *(f"{field}: {value}" for field, value in values.items())]
+    Path(f"{name}.yaml").write_text("\n".join(lines))
+    return str(Path(f"{name}.yaml").resolve())
+
+
+def measured(chip, efficiency, workload="stream", split="fit", number=0):
+    took_us = time_us(STREAM, dram_efficiency=efficiency)
+    return Case(
+        f"{chip} {workload} {number}", "suite", workload, chip, "scale.yaml", STREAM, took_us, split=split
+    )
+
+
+def fitted(cases, bounds=(0.3, 1), shared="family"):
+    parameters = {
+        "dram_efficiency": Parameter(bounds=bounds, shared=shared),
+        "texture_quad_cycles": Parameter(bounds=(0.1, 4), shared="family"),
+    }
+    settings = read_settings().model_copy(update={"parameters": parameters, "pull": 0.02, "noise": 0.02})
+    return {(c.variable.file.stem, c.variable.field): c.value for c in fit_families(cases, settings, POOL)}
+
+
+@pytest.mark.parametrize(
+    ("params", "field", "factor"),
+    [
+        (STREAM, "dram_efficiency", 0.5),
+        (LAUNCHES, "threadgroup_launch_ns", 3),
+        (LAUNCHES, "encoder_launch_ns", 3),
+    ],
+)
+def test_a_response_foretells_the_real_replay(params, field, factor):
+    chip = load_chip("m3", {"threadgroup_launch_ns": 100})
+    work = Work("scale.yaml", params)
+    real_us = work.predict(chip.model_copy(update={field: getattr(chip, field) * factor})).gpu_us
+    assert real_us > 1.2 * work.predict(chip).gpu_us
+    assert respond(work, (chip, [field])).time_us(np.array([factor])) == pytest.approx(real_us, rel=0.08)
+
+
+def test_each_family_gets_its_value_and_what_is_unconstrained_stays():
+    one, two = (own_chip(name, dram_efficiency=0.9, texture_quad_cycles=1) for name in ("one", "two"))
+    cases = [measured(one, 0.5), measured(two, 0.7), measured(two, 0.3, "other", "held_out")]
+    values = fitted(cases)
+    assert values == pytest.approx(
+        {("one", "dram_efficiency"): 0.5, ("two", "dram_efficiency"): 0.7}, rel=0.02
+    )
+    assert fitted(cases) == values
+
+
+def test_a_value_stops_at_its_bound():
+    assert fitted([measured(own_chip("one", dram_efficiency=0.9), 0.5)], (0.6, 1)) == {
+        ("one", "dram_efficiency"): 0.6
+    }
+
+
+def test_one_workload_with_many_rows_is_outvoted():
+    chip = own_chip("one", dram_efficiency=0.9)
+    cases = [measured(chip, 0.3, number=n) for n in range(5)] + [measured(chip, 0.7, name) for name in "abc"]
+    assert fitted(cases) == pytest.approx({("one", "dram_efficiency"): 0.7}, rel=0.02)
+
+
+def test_a_value_goes_to_the_file_that_shares_it():
+    own_chip("base", dram_efficiency=0.9, l1_latency_cycles=50, tile_access_cycles=1)
+    Path("family.yaml").write_text(
+        "extends: base.yaml\nfamily: F\nslc_latency_ns: {value: 200, grade: measured}"
+    )
+    Path("chip.yaml").write_text("extends: family.yaml\ntile_access_cycles: 2")
+    sharing = {"dram_efficiency": "all", "l1_latency_cycles": "family", "slc_latency_ns": "family"}
+    sharing |= {"tile_access_cycles": "family", "llc_bytes_per_cycle": "chip"}
+    parameters = {field: Parameter(bounds=(0.1, 999), shared=shared) for field, shared in sharing.items()}
+    variables = family_variables("chip.yaml", read_settings().model_copy(update={"parameters": parameters}))
+    assert {each.field: each.file.stem for each in variables} == {
+        "dram_efficiency": "base",
+        "l1_latency_cycles": "family",
+    }
+
+
+def test_writing_changes_one_line_and_keeps_the_first_source():
+    file = Path(shutil.copy(bundled_file("common"), "shared.yaml")).resolve()
+    file.write_text(
+        file.read_text() + 'clock_mhz: {value: 1000, grade: estimated, source: "a guess"}\n# End\n'
+    )
+    *others, _, end = file.read_text().splitlines()
+    for start, value in ((1000, 900), (900, 812.5)):
+        write_changes(file, [Change(Variable(file, "clock_mhz", start), value, 7, False)], "the suite")
+    source = "fitted to 7 cases of the suite; first 1000: a guess"
+    line = f'clock_mhz: {{value: 812.5, grade: fitted, source: "{source}"}}'
+    assert file.read_text().splitlines() == [*others, line, end]
+
+
+def test_a_users_chip_file_is_made_and_then_updated():
+    def fit(efficiency):
+        took_us = time_us(STREAM, dram_efficiency=efficiency)
+        Path("times.csv").write_text(
+            f"scenario,chip,time_us,params\nscale.yaml,M3,{took_us},n=4194304 group=1024\n"
+        )
+        result = tilesim.validate("times.csv", fit="mine.yaml", workers=1)
+        (row,) = result.cases.to_pylist()
+        assert (row["chip"], row["split"]) == ("mine", "fit")
+        return result.fitted["parameter"].to_pylist(), row["error_percent"]
+
+    changed, error = fit(0.7)
+    assert (changed, error) == (["dram_efficiency"], pytest.approx(0, abs=4))
+    assert {entry.field: entry.grade for entry in describe_chip("mine.yaml")}["dram_efficiency"] == "fitted"
+    Path("mine.yaml").write_text(
+        held := "extends: m3  # mine\ndram_efficiency: {value: 0.9, grade: measured}\n"
+    )
+    assert "dram_efficiency" not in fit(0.7)[0]
+    assert Path("mine.yaml").read_text().startswith(held)
+
+
+def test_a_new_chip_file_needs_measurements_of_one_chip():
+    Path("times.csv").write_text("scenario,chip,time_us\nscale.yaml,m3,9\nscale.yaml,m3-max,9\n")
+    with pytest.raises(tilesim.InputError, match="choose one of m3, m3-max with --case"):
+        tilesim.validate("times.csv", fit="mine.yaml")
+    assert not Path("mine.yaml").exists()
+
+
+def test_a_size_cannot_be_listed_for_fitting():
+    Path("fit.yaml").write_text("parameters:\n  cores: {bounds: [1, 2], shared: all}")
+    with pytest.raises(InputError, match=r"fit\.yaml:2: .*unknown key 'cores'"):
+        read_settings(Path("fit.yaml"))
