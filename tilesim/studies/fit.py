@@ -84,7 +84,7 @@ class _Problem:
 
     def solve(self) -> list[Change]:
         best, best_loss = self._start, self._loss(self._start, self._first_us)
-        moved = np.zeros(len(best), np.int64)
+        moved = np.zeros(len(best))
         radius, responses = self._settings.largest_step, None
         for number in range(1, self._settings.rounds + 1):
             responses = responses or self._responses(best)

@@ -1,2 +1,13 @@
 # The cases of `tilesim validate --quick`, which the tests run: cheap ones, spread over suites and families.
-[]
+- gemm_metal-006
+- gemm_metal-018
+- gemm_metal-034
+- gemm_metal-046
+- clpeak_metal-001
+- clpeak_metal-006
+- clpeak_metal-008
+- apple_numerical-002
+- apple_numerical-014
+- turner_alu-001
+- agx_probes-002
+- agx_probes-008
