@@ -59,7 +59,7 @@ def draw(cases: pa.Table, path: Path) -> None:
     legend = figure.legend(handles=[*keys, *guides], loc="outside right center", frameon=False)
     for text in legend.get_texts():
         text.set_parse_math(False)
-    figure.savefig(path, dpi=110, metadata={"Comment": fingerprint(cases)})
+    figure.savefig(path, dpi=110, bbox_inches="tight", metadata={"Comment": fingerprint(cases)})
 
 
 def fingerprint(cases: pa.Table) -> str:
