@@ -68,6 +68,15 @@ def test_a_response_foretells_the_real_replay(params, field, factor):
     assert respond(work, (chip, [field])).time_us(np.array([factor])) == pytest.approx(real_us, rel=0.08)
 
 
+def test_a_response_foretells_a_render_pass():
+    work, chip = Work("overdraw", (("width", "512"), ("height", "512"), ("layers", "4"))), load_chip("m3")
+    real = work.predict(chip.model_copy(update={"tile_launch_ns": chip.tile_launch_ns * 40}))
+    assert real.kind == "render"
+    assert real.gpu_us > 1.5 * work.predict(chip).gpu_us
+    foretold_us = respond(work, (chip, ["tile_launch_ns"])).time_us(np.array([40]))
+    assert foretold_us == pytest.approx(real.gpu_us, rel=0.15)
+
+
 def test_each_family_gets_its_value_and_what_is_unconstrained_stays():
     one, two = (own_chip(name, dram_efficiency=0.9, texture_quad_cycles=1) for name in ("one", "two"))
     cases = [measured(one, 0.5), measured(two, 0.7), measured(two, 0.3, "other", "held_out")]

@@ -37,7 +37,7 @@ def test_times_are_read_as_people_write_them(text, times_us):
 def test_files_are_relative_to_the_sheet(project, monkeypatch):
     Path("mine.yaml").write_text("extends: m3\n")
     Path("times.csv").write_text(
-        'scenario,chip,time_s,params\nscale.yaml,mine.yaml,1,"n = 2 * 64, group=32"\n'
+        'scenario,chip,time_s,params\nscale.yaml,mine.yaml,1,"n = 2 * 64,\xa0group=32"\n'
     )
     monkeypatch.chdir(project.parent)
     (case,) = read_cases(project / "times.csv")

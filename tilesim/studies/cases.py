@@ -107,10 +107,8 @@ def _case(sheet: Sheet, row: Row, path: Path) -> Case:
 
 
 def _params(text: str) -> Params:
-    before, *parts = _ASSIGNMENT.split(text)
-    params = tuple(
-        (name, value.strip(" \t\r\n,;")) for name, value in zip(parts[::2], parts[1::2], strict=True)
-    )
+    before, *parts = _ASSIGNMENT.split(" ".join(text.split()))
+    params = tuple((name, value.strip(" ,;")) for name, value in zip(parts[::2], parts[1::2], strict=True))
     if before.strip() or not all(value for _, value in params):
         raise ValueError(f"expected NAME=VALUE pairs, as in 'n=1024 side=16', not '{text}'")
     if len(dict(params)) < len(params):

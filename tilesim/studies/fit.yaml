@@ -9,7 +9,7 @@ short_run_weight: 0.25  # runs of up to 2 ms, whose clock is uncertain
 # `shared` says who has one value: each `family`, or `all` the families that take it from one file. One that is
 # a `chip`'s own is fitted only to a user's measurements. `only: render` saves trying it on compute work.
 parameters:
-  instructions_per_cycle: {bounds: [3, 8], shared: family}
+  instructions_per_cycle: {bounds: [4, 8], shared: family}
   branch_issue_cycles: {bounds: [1, 8], shared: all}
   branch_latency_cycles: {bounds: [4, 40], shared: all}
   barrier_latency_cycles: {bounds: [10, 150], shared: all}

@@ -11,3 +11,4 @@
 - turner_alu-001
 - agx_probes-002
 - agx_probes-008
+- phosphor-025

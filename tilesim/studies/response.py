@@ -15,7 +15,7 @@ from sim.replay.census import Reals
 from sim.replay.sketch import sketch
 from tilesim.studies.predictions import Work
 
-_PROBE = 1.25
+_PROBE = 1.05
 # Of the norm that stands for "the highest". A bound that is nearly the highest keeps some say.
 _SHARPNESS = 12
 _LEAST_FACTOR = 0.02
