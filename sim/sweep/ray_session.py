@@ -61,9 +61,7 @@ def local_ray(workers: int | None) -> Iterator[None]:
     ):
         try:
             with _environment(private_home(Path(scratch)) | {"OMP_NUM_THREADS": "1"}):
-                _init(
-                    ray, "local", num_cpus=workers, num_gpus=0, resources={"TPU": 0}, include_dashboard=False
-                )
+                _start(ray, workers)
             yield
         finally:
             ray.shutdown()
@@ -120,6 +118,16 @@ def ray_environment(switches: Mapping[str, str]) -> Iterator[Any]:
 
 def _is_connected() -> bool:
     return "ray" in sys.modules and bool(sys.modules["ray"].is_initialized())
+
+
+def _start(ray: Any, workers: int | None) -> None:
+    options = {"num_cpus": workers, "num_gpus": 0, "resources": {"TPU": 0}, "include_dashboard": False}
+    try:
+        _init(ray, "local", **options)
+    except ClusterError:
+        # Ray allows its node a fixed 30 s to start, which a busy machine can miss.
+        ray.shutdown()
+        _init(ray, "local", **options)
 
 
 def _init(ray: Any, address: str, **options: object) -> None:

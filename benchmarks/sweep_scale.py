@@ -1,0 +1,125 @@
+"""Times a sweep of ten thousand runs, its repeat and a query, and measures the driver's memory.
+
+    python benchmarks/sweep_scale.py [--runs 10000]
+
+It needs two idle cores, and exits with status 1 if a figure misses its target. See docs/sweeps.md.
+"""
+
+import argparse
+import json
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+from unittest import mock
+
+import simpy
+from rich.console import Console
+from rich.table import Table
+
+import tilesim
+from hwmodels.chips import load_chip
+from scenarios import load_scenario
+from sim.execute import trace_of
+from sim.replay import compile_kernels, replay
+from sim.workload import prepare
+
+# Threadgroups this small give the stated mix: about 10,000 events to 500,000 cache accesses.
+SCENARIO, PARAMS = "matmul-naive", {"n": 92, "side": 2}
+GRID = {"cores": list(range(4, 44, 4)), "llc_kib": [128 * step for step in range(1, 11)]}
+GRID_RUNS = len(GRID["cores"]) * len(GRID["llc_kib"])
+GROUP_BY = "SELECT cores, llc_kib, avg(gpu_time_us), count(*) AS runs FROM runs GROUP BY ALL"
+# The command, and then the peak memory of its own process, without Ray's daemons and workers.
+DRIVER = (
+    "import atexit, resource, tilesim.cli; "
+    "atexit.register(lambda: print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)); tilesim.cli.main()"
+)
+MAXRSS_UNIT_BYTES = 1 if sys.platform == "darwin" else 1024
+
+
+class Figure(NamedTuple):
+    name: str
+    value: str
+    target: str = ""
+    is_met: bool = True
+
+
+class Swept(NamedTuple):
+    seconds: float
+    driver_mb: float
+
+
+def sweep(out: Path, runs: int, workers: int) -> Swept:
+    """Through the command line, start-up included. Every size has the same mix of cores and LLC."""
+    bandwidths = [100 + step for step in range(runs // GRID_RUNS)]
+    file = out.with_suffix(".yaml")
+    file.write_text(
+        json.dumps({"scenarios": [SCENARIO], "params": PARAMS, "set": GRID | {"dram_gb_s": bandwidths}})
+    )
+    # A process inherits its parent's peak across exec, but not across a shell's fork.
+    command = ["sh", "-c", '"$@"; exit $?', "sh", sys.executable, "-c", DRIVER]
+    command += ["sweep", str(file), "--out", str(out), "--workers", str(workers)]
+    started = time.perf_counter()
+    done = subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True)
+    return Swept(time.perf_counter() - started, int(done.stdout.split()[-1]) * MAXRSS_UNIT_BYTES / 1e6)
+
+
+def one_run() -> Iterator[Figure]:
+    compile_kernels()
+    trace, chip = trace_of(prepare(load_scenario(SCENARIO, PARAMS))), load_chip("m3")
+    with mock.patch.object(
+        simpy.Environment, "step", autospec=True, side_effect=simpy.Environment.step
+    ) as step:
+        accesses = replay(trace, chip).cache_accesses
+    yield Figure("one run on m3", f"{step.call_count:,} events, {accesses:,} cache accesses")
+
+
+def figures(scratch: Path, runs: int) -> Iterator[Figure]:
+    yield from one_run()
+    small_runs = max(runs // 10 // GRID_RUNS, 1) * GRID_RUNS
+    alone, small = (sweep(scratch / f"small-{workers}", small_runs, workers) for workers in (1, 2))
+    out = scratch / "large"
+    large = sweep(out, runs, workers=2)
+    again = sweep(out, runs, workers=2)
+    started = time.perf_counter()
+    counted = sum(tilesim.sql(out, GROUP_BY)["runs"].to_pylist())
+    query_s = time.perf_counter() - started
+    if counted != runs:
+        raise SystemExit(f"the folder has {counted:,} runs, not {runs:,}")
+    files = list(out.rglob("*.parquet"))
+    speedup, growth = alone.seconds / small.seconds, large.driver_mb / small.driver_mb
+
+    yield Figure(f"{runs:,} runs, two workers", f"{large.seconds:.0f} s", "< 600 s", large.seconds < 600)
+    yield Figure("driver's peak memory", f"{large.driver_mb:.0f} MB", "< 1000 MB", large.driver_mb < 1000)
+    yield Figure(f"the same over that at {small_runs:,} runs", f"{growth:.2f}", "< 1.25", growth < 1.25)
+    yield Figure(
+        f"two workers over one, {small_runs:,} runs",
+        f"{speedup:.2f} ({alone.seconds:.0f} s, {small.seconds:.0f} s)",
+        ">= 1.7",
+        speedup >= 1.7,
+    )
+    yield Figure("opening the folder and a GROUP BY", f"{query_s:.2f} s", "< 1 s", query_s < 1)
+    yield Figure("repeating the finished sweep", f"{again.seconds:.1f} s", "< 10 s", again.seconds < 10)
+    yield Figure("folder", f"{len(files)} files, {sum(file.stat().st_size for file in files) / 1e6:.1f} MB")
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--runs", type=int, default=10_000, help=f"a multiple of {GRID_RUNS}")
+    runs = parser.parse_args().runs
+    if runs < GRID_RUNS or runs % GRID_RUNS:
+        parser.error(f"--runs must be a multiple of {GRID_RUNS}")
+    with tempfile.TemporaryDirectory() as scratch:
+        measured = list(figures(Path(scratch), runs))
+    table = Table("figure", "measured", "target", "")
+    for figure in measured:
+        table.add_row(figure.name, figure.value, figure.target, "" if figure.is_met else "MISSED")
+    Console().print(table)
+    return 0 if all(figure.is_met for figure in measured) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
