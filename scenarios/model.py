@@ -86,7 +86,7 @@ class Buffer:
 class Painting:
     """A generated image."""
 
-    pattern: str  # solid, random, gradient, checker, noise or sky
+    pattern: str  # solid, random, mosaic, gradient, checker, noise or sky
     colors: tuple[Color, ...] = ()
     cells: int = 8
 

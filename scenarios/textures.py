@@ -28,7 +28,7 @@ ARRAYS = (
     TextureType.CUBE_ARRAY,
     TextureType.TYPE_2D_MULTISAMPLE_ARRAY,
 )
-_PATTERNS = ("random", "gradient", "checker", "noise", "sky")
+_PATTERNS = ("random", "mosaic", "gradient", "checker", "noise", "sky")
 _MOST_CELLS = 256  # of noise in three dimensions, whose lattice grows with their cube
 
 

@@ -1,4 +1,4 @@
-// COUNT instructions of one kind, with no loop. Each needs the result of the one CHAINS before it.
+// COUNT instructions of one kind, unrolled. Each needs the result of the one CHAINS before it.
 #include <metal_stdlib>
 using namespace metal;
 

@@ -24,3 +24,10 @@ kernel void strided_store(STRIDED) {
         for (uint i = 0; i < 8; i++) words[lane * stride] = lane;
     }
 }
+
+// Each word holds its own index. An odd number of lines a hop visits every line once before any again.
+kernel void chase(device const uint* words, device uint* last, constant uint& count) {
+    uint at = 0;
+    for (uint hop = 0; hop < count / 32; hop++) at = (words[at] + 32 * 40503) & (count - 1);
+    *last = at;
+}

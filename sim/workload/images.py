@@ -94,6 +94,11 @@ class PaintedImage:
         channels = 1 if colors else 4
         if pattern == "random":
             amounts = self._random(layer, (self.size[1], self.size[0], channels))
+        elif pattern == "mosaic":
+            across, down = (min(self.painting.cells, extent) for extent in self.size[:2])
+            rows = np.arange(self.size[1]) * down // self.size[1]
+            columns = np.arange(self.size[0]) * across // self.size[0]
+            amounts = self._random(layer, (down, across, channels))[np.ix_(rows, columns)]
         elif pattern == "noise":
             amounts = self._noise(layer, plane, channels)
         elif pattern == "checker":
