@@ -21,7 +21,7 @@ rsync_filter: [.gitignore]
 setup_commands:
   - ~/tilesim/scripts/setup
   # Compiles the kernels once, ahead of the node's workers.
-  - cd ~/tilesim && .venv/bin/tilesim run saxpy --param n=1024 --out "$(mktemp -d)"
+  - cd ~/tilesim && .venv/bin/tilesim run overdraw --param width=64 --param height=64 --out "$(mktemp -d)"
   # `ray submit`, `ray exec` and the launcher's own checks look for ray in a login shell.
   - grep -qs tilesim/.venv ~/.bashrc || echo 'PATH=~/tilesim/.venv/bin:$PATH' >> ~/.bashrc
 

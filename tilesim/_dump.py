@@ -8,8 +8,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from scenarios.formats import Encoding
+from scenarios.metal import StorageMode, TextureType
 from sim.results.folder import replacing
-from sim.workload.model import Workload
+from sim.workload.model import Buffer, Workload
+from sim.workload.textures import Texture
 from tilesim._errors import InputError, StoreError
 from tilesim_yaml import from_python
 
@@ -30,16 +33,19 @@ def check_files(targets: Targets) -> None:
 
 
 def check_resources(targets: Targets, workload: Workload) -> None:
-    buffers = {buffer.name: buffer for buffer in workload.buffers}
+    resources: dict[str, Buffer | Texture] = {each.name: each for each in workload.buffers}
+    resources.update((each.name, each) for each in workload.textures)
     for name, path in targets.items():
-        if name not in buffers:
-            raise from_python(None, "dump").unknown("resource", name, buffers)
-        if path is not None and path.suffix.lower() == ".png":
-            dtype = buffers[name].dtype
-            _check_picture(name, buffers[name].shape + dtype.shape, dtype.base)
+        if name not in resources:
+            raise from_python(None, "dump").unknown("resource", name, resources)
+        resource = resources[name]
+        if resource.storage is StorageMode.MEMORYLESS:
+            raise InputError(f"dump of {name}: a memoryless texture has no contents after its pass")
+        if path is not None and path.suffix.lower() == ".png" and (reason := _why_no_picture(resource)):
+            raise InputError(f"dump of {name}: {reason}; write it to a .npy file")
 
 
-def save(name: str, path: Path, contents: NDArray[Any]) -> None:
+def save(path: Path, contents: NDArray[Any]) -> None:
     try:
         with replacing(path) as file:
             if path.suffix.lower() == ".npy":
@@ -47,25 +53,30 @@ def save(name: str, path: Path, contents: NDArray[Any]) -> None:
             else:
                 from PIL import Image
 
-                _check_picture(name, contents.shape, contents.dtype)
                 Image.fromarray(_pixels(contents)).save(file, "PNG")
     except OSError as error:
         raise StoreError(f"cannot write {path}: {error.strerror or error}") from None
 
 
-def _check_picture(name: str, shape: tuple[int, ...], dtype: np.dtype[Any]) -> None:
-    has_rows_of_pixels = len(shape) == 2 or (len(shape) == 3 and shape[2] <= 4)
-    if not has_rows_of_pixels or not (dtype == np.uint8 or dtype.kind == "f"):
-        raise InputError(
-            f"dump of {name}: a picture is height x width x channels of 8-bit or floating-point values, "
-            f"and this is {' x '.join(map(str, shape))} of {dtype}; write it to a .npy file"
-        )
+def _why_no_picture(resource: Buffer | Texture) -> str | None:
+    if isinstance(resource, Texture):
+        if resource.type is not TextureType.TYPE_2D:
+            return "only a 2D texture of one sample makes a picture"
+        has_shades = resource.format.encoding not in (Encoding.SNORM, Encoding.UINT, Encoding.SINT)
+        return None if has_shades else f"the values of {resource.format.name} are not shades from 0 to 1"
+    shape, dtype = resource.shape + resource.dtype.shape, resource.dtype.base
+    if (len(shape) == 2 or (len(shape) == 3 and shape[2] <= 4)) and (dtype == np.uint8 or dtype.kind == "f"):
+        return None
+    return (
+        "a picture is height x width x channels of 8-bit or floating-point values, "
+        f"and this is {' x '.join(map(str, shape))} of {dtype}"
+    )
 
 
 def _pixels(contents: NDArray[Any]) -> NDArray[np.uint8]:
-    if contents.dtype != np.uint8:
-        contents = np.rint(np.nan_to_num(contents.astype(np.float32)).clip(0, 1) * 255).astype(np.uint8)
-    if contents.shape[2:] == (2,):
+    white = np.iinfo(contents.dtype).max if contents.dtype.kind == "u" else 1
+    pixels = np.rint(np.nan_to_num(contents.astype(np.float32) / white).clip(0, 1) * 255).astype(np.uint8)
+    if pixels.shape[2:] == (2,):
         # Pillow would take two channels for grey and alpha, and these are red and green.
-        return np.pad(contents, ((0, 0), (0, 0), (0, 1)))
-    return contents[..., 0] if contents.shape[2:] == (1,) else contents
+        pixels = np.pad(pixels, ((0, 0), (0, 0), (0, 1)))
+    return np.asarray(pixels[..., 0] if pixels.shape[2:] == (1,) else pixels)

@@ -26,6 +26,7 @@ class SweepOptions(TypedDict, total=False):
     params: Mapping[str, object] | None
     overrides: Mapping[str, object] | None
     buffers: Mapping[str, ArrayLike] | None
+    textures: Mapping[str, ArrayLike] | None
     exact: bool
     scheduler: ClassSource | None
     memory_levels: Mapping[str, ClassSource] | None
@@ -41,6 +42,7 @@ def planned(
     params: Mapping[str, object] | None = None,
     overrides: Mapping[str, object] | None = None,
     buffers: Mapping[str, ArrayLike] | None = None,
+    textures: Mapping[str, ArrayLike] | None = None,
     exact: bool = False,
     scheduler: ClassSource | None = None,
     memory_levels: Mapping[str, ClassSource] | None = None,
@@ -49,9 +51,10 @@ def planned(
     names = [os.fspath(chip) for chip in ([chips] if isinstance(chips, str | os.PathLike) else chips)]
     spec = read_spec(source, names, params, overrides, exact)
     custom = load_custom(scheduler, memory_levels)
+    arrays = {**(buffers or {}), **(textures or {})}  # resources of both kinds share their names
     with tempfile.TemporaryDirectory(prefix="tilesim-") as scratch:
         spool = Spool(Path(scratch))
-        yield make_plan(spec, spool, reporter, custom, buffers, max_runs), spool
+        yield make_plan(spec, spool, reporter, custom, arrays, max_runs), spool
 
 
 def usable_folder(out: str | os.PathLike[str]) -> str:

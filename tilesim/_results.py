@@ -25,7 +25,7 @@ _US_PER_S = 1e6
 class Results:
     """The runs that one call asked for, whether it computed them or found them stored.
 
-    `computed` counts the former. `outputs` has the final contents of the buffers named in `dump`.
+    `computed` counts the former. `outputs` has the final contents of the resources named in `dump`.
     """
 
     def __init__(

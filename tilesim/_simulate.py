@@ -10,14 +10,15 @@ import pyarrow as pa
 from numpy.typing import ArrayLike, NDArray
 
 from sim.errors import ExecutionError, MetalLimitError
-from sim.execute import execute
+from sim.execute import execute, keeping_changes_trace
 from sim.execute.trace import Trace
 from sim.results.folder import Folder
 from sim.results.schemas import as_text
 from sim.results.store import Store
 from sim.sweep.custom import ClassSource
-from sim.sweep.driver import IN_PROCESS, Place, carry_out, compile_once
+from sim.sweep.driver import IN_PROCESS, Place, carry_out
 from sim.sweep.missing import find_missing
+from sim.sweep.needs import compile_once
 from sim.sweep.plan import MAX_RUNS, Plan
 from sim.sweep.ray_session import cluster_switches
 from sim.sweep.reporter import Reporter
@@ -39,6 +40,7 @@ def run(
     params: Mapping[str, object] | None = None,
     overrides: Mapping[str, object] | None = None,
     buffers: Mapping[str, ArrayLike] | None = None,
+    textures: Mapping[str, ArrayLike] | None = None,
     out: Location = DEFAULT_OUT,
     exact: bool = False,
     dump: Collection[str] | Mapping[str, Location] = (),
@@ -50,11 +52,11 @@ def run(
 ) -> Results:
     """Simulates a scenario on each chip (`m3` if none is given), in this process and with full detail.
 
-    `scenario` is a file, a bundled example's name, or a mapping with a scenario file's keys. `overrides`
-    changes chip fields, as `--set` does. Each array of `buffers` becomes the contents of the buffer of that
-    name. The final contents of those in `dump` are in the result's `outputs`, and are also written to files
-    if `dump` maps the names to paths. With `check`, a run that is not `ok` or that misses `target_fps`
-    raises, after it has been stored.
+    `scenario` is a file, a model, a bundled example's name, or a mapping with a scenario file's keys.
+    `overrides` changes chip fields, as `--set` does. Each array of `buffers` and `textures` becomes the
+    contents of the resource of that name. The final contents of those in `dump` are in the result's
+    `outputs`, and are also written to files if `dump` maps the names to paths. With `check`, a run that is
+    not `ok` or that misses `target_fps` raises, after it has been stored.
     """
     if target_fps is not None and not 0 < target_fps < math.inf:
         raise InputError(f"the target frame rate must be a positive number, not {target_fps:g}")
@@ -79,6 +81,7 @@ def run(
             params=params,
             overrides=overrides,
             buffers=buffers,
+            textures=textures,
             exact=exact,
             scheduler=scheduler,
             memory_levels=memory_levels,
@@ -88,7 +91,7 @@ def run(
         computed = carry_out(plan, spool, Store(location), reporter, IN_PROCESS, True, traces)
     for name, contents in outputs.items():
         if (path := targets[name]) is not None:
-            _dump.save(name, path, contents)
+            _dump.save(path, contents)
     results = Results(location, [plan.run_id(each) for each in plan.runs()], computed, outputs)
     if check:
         results.check(target_fps)
@@ -99,19 +102,20 @@ def _execute_for(
     plan: Plan, spool: Spool, targets: _dump.Targets, reporter: Reporter
 ) -> tuple[dict[str, NDArray[Any]], dict[str, Trace]]:
     """The dumped contents, and the trace if it is the one that the run would have had without a dump."""
-    work = plan.works[0]
+    work = plan.works[0]  # those with a trace come first
     if not targets or work.trace_id is None:
         return {}, {}
     recipe = spool.get(work.trace_id)
     _dump.check_resources(targets, recipe.workload)
-    compile_once(reporter)
+    compile_once(work.kernels, reporter)
     try:
         execution = execute(recipe.workload, plan.exact, list(targets), recipe.profile)
     except (ExecutionError, MetalLimitError) as error:
         # A sampled trace may miss the fault, and must not be stored as if all were well.
         work.fault, work.trace_id = fault_of(error), None
         return {}, {}
-    return execution.outputs, {work.trace_id: execution.trace} if plan.exact else {}
+    is_the_same = plan.exact or not keeping_changes_trace(recipe.workload, targets)
+    return execution.outputs, {work.trace_id: execution.trace} if is_the_same else {}
 
 
 @public_errors()
@@ -122,6 +126,7 @@ def sweep(
     params: Mapping[str, object] | None = None,
     overrides: Mapping[str, object] | None = None,
     buffers: Mapping[str, ArrayLike] | None = None,
+    textures: Mapping[str, ArrayLike] | None = None,
     out: Location = DEFAULT_OUT,
     workers: int | None = None,
     address: str | None = None,
@@ -153,6 +158,7 @@ def sweep(
             params=params,
             overrides=overrides,
             buffers=buffers,
+            textures=textures,
             exact=exact,
             scheduler=scheduler,
             memory_levels=memory_levels,

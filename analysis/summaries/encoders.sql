@@ -6,6 +6,7 @@ SELECT
     chip,
     label,
     count(*) AS times,
+    count(*) FILTER (is_estimated) > 0 AS is_estimated,
     sum(gpu_time_us) AS total_us,
     100 * total_us / sum(sum(gpu_time_us)) OVER () AS share_percent,
     arg_max(top_limiter, gpu_time_us) AS top_limiter,

@@ -1,5 +1,5 @@
 -- A scenario of one frame has no steady interval, so its whole time stands for one.
-SELECT chip, coalesce(frame_interval_us, gpu_time_us) AS frame_us
+SELECT chip, coalesce(frame_interval_us, gpu_time_us) AS frame_us, frame_interval_us IS NOT NULL AS is_steady
 FROM runs
 WHERE status = 'ok'
 ORDER BY cores, chip

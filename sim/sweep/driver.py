@@ -3,10 +3,10 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from sim.execute import needs_compiling
 from sim.execute.trace import Trace
 from sim.results.store import Store
 from sim.sweep.missing import Missing, find_missing
+from sim.sweep.needs import compile_once
 from sim.sweep.plan import Plan
 from sim.sweep.ray_session import joined_cluster, local_ray
 from sim.sweep.recorder import Recorder
@@ -26,15 +26,6 @@ class Place:
 IN_PROCESS = Place(workers=0)
 
 
-def compile_once(reporter: Reporter) -> None:
-    """Fills Numba's cache, so that workers do not all compile the same kernels."""
-    if needs_compiling():
-        reporter.note("Compiling the simulator's kernels. This happens once, and takes up to a minute.")
-        from sim.replay import compile_kernels
-
-        compile_kernels()
-
-
 def carry_out(
     plan: Plan,
     spool: Spool,
@@ -47,17 +38,18 @@ def carry_out(
     """Gives the number of runs that were not yet stored. `traces`, by id, need not be made again."""
     missing = find_missing(plan, store, detail)
     store.renew((plan.run_id(run), plan.point_id(run), plan.created_at) for run in plan.runs())
+    families = {family for work in plan.works if work.trace_id in missing.replays for family in work.kernels}
     recorder = Recorder(plan, spool, store, reporter)
     try:
         recorder.add_descriptions()
         if not missing.replays or place == IN_PROCESS:
             if missing.replays:
-                compile_once(reporter)
+                compile_once(families, reporter)
             _start(missing, recorder, reporter)
             _compute_here(plan, spool, missing, recorder, detail, traces or {})
         else:
             if place.address is None:
-                compile_once(reporter)
+                compile_once(families, reporter)
             reporter.note("Starting Ray." if place.address is None else f"Joining Ray at {place.address}.")
             with local_ray(place.workers) if place.address is None else joined_cluster(place.address):
                 from sim.sweep.fan_out import FanOut

@@ -20,6 +20,7 @@ from hwmodels.chip import Chip
 from sim.execute.trace import Trace
 from sim.results.ids import model_version
 from sim.sweep.errors import ClusterError
+from sim.sweep.needs import data_bytes
 from sim.sweep.plan import Fault, Plan, Recipe, Run
 from sim.sweep.recorder import Recorder
 from sim.sweep.reporter import Reporter
@@ -121,14 +122,13 @@ class FanOut:
         self._node_bytes = max((node.get("memory", 0) for node in nodes), default=math.inf)
         self._surveyed = time.monotonic()
 
-    def _memory(self, data_bytes: int) -> int:
+    def _memory(self, held_bytes: int) -> int:
         # A task that asks for more than any node has would wait for ever.
-        return int(min(_WORKER_BYTES + 2 * data_bytes, self._node_bytes))
+        return int(min(_WORKER_BYTES + 2 * held_bytes, self._node_bytes))
 
     def _send_trace(self, trace_id: str, runs: list[Run]) -> None:
         recipe = self._spool.get(trace_id)
-        data_bytes = sum(buffer.size_bytes for buffer in recipe.workload.buffers)
-        task: Any = _trace_task.options(memory=self._memory(data_bytes))
+        task: Any = _trace_task.options(memory=self._memory(data_bytes(recipe.workload)))
         trace, traced = task.remote(model_version(), recipe)
         self._in_flight[traced] = (_Source(trace, deque(runs)), None)
 

@@ -16,6 +16,7 @@ from sim.execute import Profile, profile_of
 from sim.results import ids
 from sim.results.schemas import CHIP_FIELDS, as_text
 from sim.sweep.custom import Custom
+from sim.sweep.needs import kernel_families
 from sim.sweep.points import Point, is_excluded, points, run_count
 from sim.sweep.reporter import Reporter
 from sim.sweep.spec import Name, Section, Source, Spec, comparable
@@ -63,6 +64,7 @@ class Work:
     params: Mapping[str, object]
     trace_id: str | None = None
     sources_id: str | None = None
+    kernels: frozenset[str] = frozenset()
     fault: Fault | None = None
     hardware: dict[Hardware, None] = field(default_factory=dict)  # an ordered set
 
@@ -235,7 +237,7 @@ class _Works:
         works: dict[str, Work] = {}
         for params, hardware in requests.items():
             for work in self._prepare(dict(params), hardware):
-                key = ids.content_id(work.params, work.trace_id)
+                key = ids.content_id(work.params, work.trace_id, work.fault)
                 works.setdefault(key, work).hardware.update(work.hardware)
             reporter.advance(1)
         loaded = next((work for work in works.values() if work.trace_id), None)
@@ -275,13 +277,19 @@ class _Works:
         sources_id = ids.content_id(dict(workload.sources))
         self._spool.put(sources_id, dict(workload.sources))
         works: dict[Profile, Work] = {}
+        invalid: list[Work] = []
         for each in hardware:
-            if (profile := profile_of(workload, each.chip)) not in works:
+            try:
+                profile = profile_of(workload, each.chip)
+            except MetalLimitError as error:
+                invalid.append(Work(name, params, fault=Fault("invalid", str(error)), hardware={each: None}))
+                continue
+            if profile not in works:
                 trace_id = ids.trace_id(workload.digest, repr(profile), self._spec.exact)
                 self._spool.put(trace_id, Recipe(trace_id, workload, profile, self._spec.exact))
-                works[profile] = Work(name, params, trace_id, sources_id)
+                works[profile] = Work(name, params, trace_id, sources_id, kernel_families(workload))
             works[profile].hardware[each] = None
-        return list(works.values())
+        return [*works.values(), *invalid]
 
 
 def _typed(value: object) -> object:

@@ -16,7 +16,9 @@ _INTERRUPTED = 130
 
 
 def run(
-    scenario: Annotated[str, Argument(help="A scenario file, or a bundled example such as saxpy.")],
+    scenario: Annotated[
+        str, Argument(help="A scenario file, a glTF or OBJ model, or an example such as saxpy.")
+    ],
     chip: options.Chip = None,
     param: Annotated[list[str] | None, Option(metavar="NAME=VALUE", help="Set a scenario parameter.")] = None,
     overrides: Annotated[

@@ -22,31 +22,14 @@ _Row = dict[str, Any]
 def print_run(results: Results, target_fps: float | None) -> None:
     _print_times(results)
     if encoders := _ask(results, "encoders"):
-        _print_section(
-            f"Encoders on {encoders[0]['chip']}",
-            [left("encoder"), right("time"), right("share"), left("top limiter"), right("")],
-            (
-                (
-                    row["label"] + (f" x{row['times']}" if row["times"] > 1 else ""),
-                    _duration(row["total_us"]),
-                    _percent(row["share_percent"]),
-                    *_limiter(row),
-                )
-                for row in encoders
-            ),
-        )
+        names = (row["label"] + " (estimated)" * row["is_estimated"] for row in encoders)
+        _print_shares("Encoders", "encoder", names, encoders)
+    if draws := _ask(results, "draws"):
+        _print_shares("Costliest draws", "draw", (f"{row['pass']}: {row['label']}" for row in draws), draws)
     if lines := _ask(results, "lines"):
         _print_lines(lines)
     if target_fps is not None and (frames := _ask(results, "frames")):
-        budget_us = _US_PER_S / target_fps
-        _print_section(
-            f"{target_fps:g} fps allows {_duration(budget_us)} a frame (GPU time only)",
-            [left("chip"), right("frame"), left("verdict")],
-            (
-                (row["chip"], _duration(row["frame_us"]), _verdict(budget_us - row["frame_us"]))
-                for row in frames
-            ),
-        )
+        _print_verdicts(frames, target_fps)
     _print_totals(results)
 
 
@@ -119,6 +102,34 @@ def _print_times(results: Results) -> None:
             list(itertools.compress(columns, shown)),
             (list(itertools.compress(c, shown)) for c in cells),
         )
+
+
+def _print_shares(title: str, noun: str, names: Iterable[str], rows: list[_Row]) -> None:
+    _print_section(
+        f"{title} on {rows[0]['chip']}",
+        [left(noun), right("time"), right("share"), left("top limiter"), right("")],
+        (
+            (
+                name + (f" x{row['times']}" if row["times"] > 1 else ""),
+                _duration(row["total_us"]),
+                _percent(row["share_percent"]),
+                *_limiter(row),
+            )
+            for name, row in zip(names, rows, strict=True)
+        ),
+    )
+
+
+def _print_verdicts(frames: list[_Row], target_fps: float) -> None:
+    budget_us = _US_PER_S / target_fps
+    _print_section(
+        f"{target_fps:g} fps allows {_duration(budget_us)} a frame",
+        [left("chip"), right("frame"), left("verdict")],
+        ((row["chip"], _duration(row["frame_us"]), _verdict(budget_us - row["frame_us"])) for row in frames),
+    )
+    if not frames[0]["is_steady"]:
+        print("This is one frame alone. With `frames:` in the scenario, frames overlap.")
+    print("CPU time and thermal throttling are not modelled.\n")
 
 
 def _print_lines(lines: list[_Row]) -> None:
