@@ -36,7 +36,8 @@ class Launches:
         self._traffic = np.zeros(len(Traffic))
         self._work, self._feed, self._memory, self._budget = work, feed, memory, budget
         self._wave = len(feed.wave_cores)
-        self._recent_traffic: list[Sequence[float]] = []
+        self._recent_traffic: list[bytes] = []
+        self._known_stretches: dict[tuple[bytes, bytes], Stretch] = {}
         self._traffic_per_segment: Reals | None = None
         self._credit_segments, self._fed_until = 0.0, 0
         stretches = work.phase_weights.sum()
@@ -61,15 +62,11 @@ class Launches:
 
     def total_traffic(self) -> Reals:
         if self._recent_traffic:
-            self._traffic += np.sum(self._recent_traffic, axis=0)
+            self._traffic += (
+                np.frombuffer(b"".join(self._recent_traffic), np.int64).reshape(-1, len(Traffic)).sum(axis=0)
+            )
             self._recent_traffic.clear()
         return self._traffic
-
-    def _stretch(self, load: list[float], traffic: Sequence[float]) -> Stretch:
-        dependency_ps, load_rounds, stored_bytes, atomic_bytes, _ = load[_UNITS:]
-        demands_ps = load[:_UNITS]
-        demands_ps[_FILL], *demands_ps[_LLC:] = self._memory.demands_ps(traffic, stored_bytes, atomic_bytes)
-        return Stretch(demands_ps, dependency_ps, self._memory.wait_ps(traffic, load_rounds))
 
     def _threadgroups(self) -> Iterator[Stretches]:
         work = self._work
@@ -83,9 +80,18 @@ class Launches:
         for index, start, stop in zip(range(first, end), edges, edges[1:], strict=False):
             traffic = self._feed.stretches(threadgroup, start - edges[0], stop - edges[0], core)
             self._recent_traffic.append(traffic)
-            yield self._stretch(self._work.phase_loads[index].tolist(), traffic)
+            # Most stretches are like many others, in their work and in their traffic.
+            key = (self._work.phase_loads[index].tobytes(), traffic)
+            if (stretch := self._known_stretches.get(key)) is None:
+                load, lines = (
+                    self._work.phase_loads[index].tolist(),
+                    np.frombuffer(traffic, np.int64).tolist(),
+                )
+                stretch = self._known_stretches[key] = stretch_of(self._memory, load, lines)
+            yield stretch
         if len(self._recent_traffic) > _TEMPLATES_AT_ONCE // 16:
             self.total_traffic()
+            self._known_stretches.clear()
 
     def _cut_epochs(self) -> list[tuple[int, int]]:
         total, epochs, first = self._work.units, [], 0
@@ -115,7 +121,7 @@ class Launches:
             for load, traffic in zip(
                 loads.tolist(), np.outer(loads[:, Load.SEGMENTS], rates).tolist(), strict=True
             ):
-                yield partial(_sliced, self._stretch(load, traffic), self._slices)
+                yield partial(_sliced, stretch_of(self._memory, load, traffic), self._slices)
 
     def _measure(self, first: int, end: int, wave_segments: Reals) -> Reals:
         """Gives the epoch's traffic for each segment, from as many of its last waves as the budget allows."""
@@ -139,6 +145,13 @@ class Launches:
             if segments:
                 self._traffic_per_segment = np.array(traffic) / segments
         return np.zeros(len(Traffic)) if self._traffic_per_segment is None else self._traffic_per_segment
+
+
+def stretch_of(memory: MemorySystem, load: list[float], traffic: Sequence[float]) -> Stretch:
+    dependency_ps, load_rounds, stored_bytes, atomic_bytes, _ = load[_UNITS:]
+    demands_ps = load[:_UNITS]
+    demands_ps[_FILL], *demands_ps[_LLC:] = memory.demands_ps(traffic, stored_bytes, atomic_bytes)
+    return Stretch(demands_ps, dependency_ps, memory.wait_ps(traffic, load_rounds))
 
 
 def _sliced(stretch: Stretch, slices: int, core: int) -> Iterator[Stretch]:
