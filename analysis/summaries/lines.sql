@@ -1,18 +1,20 @@
--- The costliest shader lines on the slowest chip, as shares of all its commands' time.
+-- On the slowest chip, the costliest lines of the two functions that execute the most instructions.
 WITH slowest AS (
     SELECT run_id, chip FROM runs WHERE status = 'ok' ORDER BY gpu_time_us DESC, chip LIMIT 1
-), weights AS (
-    SELECT run_id, chip, pipeline, sum(gpu_time_us) / sum(sum(gpu_time_us)) OVER () AS weight
-    FROM commands JOIN slowest USING (run_id)
-    GROUP BY run_id, chip, pipeline
+), lines AS MATERIALIZED (
+    FROM shader_lines JOIN slowest USING (run_id)
+), busiest AS (
+    SELECT pipeline, sum(instructions_total) AS instructions
+    FROM lines
+    GROUP BY pipeline
+    QUALIFY instructions >= 0.05 * sum(instructions) OVER ()
+    ORDER BY instructions DESC, pipeline
+    LIMIT 2
 ), costliest AS (
-    SELECT run_id, chip, file, line, sum(cost_percent * weight) AS share_percent
-    FROM shader_lines JOIN weights USING (run_id, pipeline)
-    GROUP BY run_id, chip, file, line
-    HAVING share_percent >= 0.05
-    ORDER BY share_percent DESC, file, line
-    LIMIT 5
+    FROM lines JOIN busiest USING (pipeline)
+    WHERE cost_percent >= 0.05
+    QUALIFY row_number() OVER (PARTITION BY pipeline ORDER BY cost_percent DESC, file, line) <= 5
 )
-SELECT chip, file, line, share_percent, regexp_split_to_array(text, '\r\n|\r|\n')[line] AS source
+SELECT chip, pipeline, file, line, cost_percent, regexp_split_to_array(text, '\r\n|\r|\n')[line] AS source
 FROM costliest LEFT JOIN shader_sources USING (run_id, file)
-ORDER BY share_percent DESC, file, line
+ORDER BY instructions DESC, pipeline, cost_percent DESC, file, line

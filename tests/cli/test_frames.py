@@ -62,6 +62,7 @@ def test_a_frames_summary_has_its_draws_and_marks_what_is_estimated(command):
     assert (one.status, several.status) == (0, 0)
     assert re.search(r"^main: backdrop +[\d.]+ us", one.out, re.MULTILINE)
     assert re.search(r"^upscale \(estimated\) ", one.out, re.MULTILINE)
+    assert re.search(r"frame.metal:9 +return picture.read", one.out)
     assert "thermal throttling are not modelled" in several.out
     assert "`frames:`" in one.out
     assert "`frames:`" not in several.out

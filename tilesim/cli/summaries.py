@@ -26,8 +26,8 @@ def print_run(results: Results, target_fps: float | None) -> None:
         _print_shares("Encoders", "encoder", names, encoders)
     if draws := _ask(results, "draws"):
         _print_shares("Costliest draws", "draw", (f"{row['pass']}: {row['label']}" for row in draws), draws)
-    if lines := _ask(results, "lines"):
-        _print_lines(lines)
+    for _, lines in itertools.groupby(_ask(results, "lines"), key=lambda row: row["pipeline"]):
+        _print_lines(list(lines))
     if target_fps is not None and (frames := _ask(results, "frames")):
         _print_verdicts(frames, target_fps)
     _print_totals(results)
@@ -136,10 +136,10 @@ def _print_lines(lines: list[_Row]) -> None:
     places = [f"{row['file']}:{row['line']}" for row in lines]
     room = max(terminal().width - max(map(len, places)) - len("100.0%") - 4, 20)
     _print_section(
-        f"Costliest lines on {lines[0]['chip']}",
+        f"Costliest lines of {lines[0]['pipeline']} on {lines[0]['chip']}",
         [right("cost"), left("line"), Column("source", no_wrap=True, max_width=room)],
         (
-            (_percent(row["share_percent"]), place, " ".join((row["source"] or "").split()))
+            (_percent(row["cost_percent"]), place, " ".join((row["source"] or "").split()))
             for row, place in zip(lines, places, strict=True)
         ),
     )
