@@ -119,7 +119,7 @@ class _Vertices:
                 problem = f"a face uses {kind} {indices[at]}, but {before[at]:,} come before it"
                 raise ScenarioError(problem, self._file, int(lines[at]))
             indices += np.where(indices < 0, before, -1)
-        return corners
+        return np.asarray(corners)
 
 
 def _distinct(corners: _Integers) -> tuple[_Integers, _Integers]:
@@ -136,4 +136,4 @@ def _fans(sizes: _Integers) -> _Integers:
     """The corners of the triangles that fill polygons of these sizes."""
     hubs = np.repeat(np.cumsum(sizes) - sizes, sizes)
     lasts = np.flatnonzero(np.arange(len(hubs)) - hubs >= 2)
-    return np.ravel([hubs[lasts], lasts - 1, lasts], order="F")
+    return np.asarray(np.column_stack([hubs[lasts], lasts - 1, lasts]).reshape(-1))

@@ -81,18 +81,21 @@ def _print_times(results: Results) -> None:
             right("cores"),
             Column("settings", min_width=longest_setting),
             right("time"),
+            right("likely range"),
             right("slowest"),
             left("top limiter"),
             right(""),
         ]
-        shown = [True, not has_settings, has_settings, True, not shows_all, True, True]
+        has_range = not has_settings and any(row["time_low_us"] for row in rows)
+        shown = [True, not has_settings, has_settings, True, has_range, not shows_all, True, True]
         cells = (
             (
                 row["chip"],
                 str(row["cores"]),
                 row["settings"] or "",
-                _duration(row["gpu_time_us"]),
-                _duration(row["slowest_us"]),
+                duration(row["gpu_time_us"]),
+                _range(row["time_low_us"], row["time_high_us"]),
+                duration(row["slowest_us"]),
                 *_limiter(row),
             )
             for row in rows
@@ -111,7 +114,7 @@ def _print_shares(title: str, noun: str, names: Iterable[str], rows: list[_Row])
         (
             (
                 name + (f" x{row['times']}" if row["times"] > 1 else ""),
-                _duration(row["total_us"]),
+                duration(row["total_us"]),
                 _percent(row["share_percent"]),
                 *_limiter(row),
             )
@@ -123,9 +126,9 @@ def _print_shares(title: str, noun: str, names: Iterable[str], rows: list[_Row])
 def _print_verdicts(frames: list[_Row], target_fps: float) -> None:
     budget_us = _US_PER_S / target_fps
     _print_section(
-        f"{target_fps:g} fps allows {_duration(budget_us)} a frame",
+        f"{target_fps:g} fps allows {duration(budget_us)} a frame",
         [left("chip"), right("frame"), left("verdict")],
-        ((row["chip"], _duration(row["frame_us"]), _verdict(budget_us - row["frame_us"])) for row in frames),
+        ((row["chip"], duration(row["frame_us"]), _verdict(budget_us - row["frame_us"])) for row in frames),
     )
     if not frames[0]["is_steady"]:
         print("This is one frame alone. With `frames:` in the scenario, frames overlap.")
@@ -176,11 +179,18 @@ def _count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
-def _duration(microseconds: float) -> str:
+def duration(microseconds: float) -> str:
     for unit, scale in (("s", 1e6), ("ms", 1e3)):
         if microseconds >= scale:
             return f"{microseconds / scale:,.2f} {unit}"
     return f"{microseconds:.1f} us"
+
+
+def _range(low_us: float | None, high_us: float | None) -> str:
+    if low_us is None or high_us is None:
+        return ""
+    low, high = duration(low_us), duration(high_us)
+    return f"{low.removesuffix(high[high.index(' ') :])} to {high}"
 
 
 def _percent(value: float | None) -> str:
@@ -195,5 +205,5 @@ def _limiter(row: _Row) -> tuple[str, str]:
 
 def _verdict(spare_us: float) -> str:
     return (
-        f"fits, with {_duration(spare_us)} to spare" if spare_us >= 0 else f"misses by {_duration(-spare_us)}"
+        f"fits, with {duration(spare_us)} to spare" if spare_us >= 0 else f"misses by {duration(-spare_us)}"
     )
