@@ -27,6 +27,7 @@ class Database:
                 "autoload_known_extensions": False,
                 "allow_community_extensions": False,
                 "python_enable_replacements": False,
+                "threads": 1,  # for the many small statements that set it up
                 "temp_directory": str(scratch / "spill"),
             }
         )
@@ -34,15 +35,15 @@ class Database:
         connection.execute("SET enable_progress_bar = false")
         patterns = {table: [glob.escape(str(path)) for path in paths] for table, paths in tables.items()}
         for table, names in patterns.items():
-            stored = connection.read_parquet(names, union_by_name=True, hive_partitioning=False)
-            connection.execute(f"CREATE VIEW stored.{table} AS {stored.sql_query()}")
+            listed = ", ".join("'" + name.replace("'", "''") + "'" for name in names)
+            connection.execute(bundled_sql("stored_table").format(table=table, files=listed))
         selected = pa.array([None] if run_ids is None else run_ids, pa.string())
         connection.register("selected_runs", pa.table({"run_id": selected}))
         connection.execute(bundled_sql("views"))
         connection.unregister("selected_runs")
         allowed = [name for table in tables for name in (*patterns[table], *map(str, tables[table]))]
         connection.execute("SET allowed_paths = ?", [allowed])
-        connection.execute("SET enable_external_access = false; SET lock_configuration = true")
+        connection.execute("RESET threads; SET enable_external_access = false; SET lock_configuration = true")
 
     def table_names(self) -> list[str]:
         return [name for (name,) in self._connection.execute("SHOW TABLES").fetchall()]

@@ -3,7 +3,9 @@
 import functools
 import os
 import re
+import shutil
 import tempfile
+import weakref
 from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any
@@ -13,6 +15,7 @@ from numpy.typing import NDArray
 
 from analysis import catalog
 from analysis.database import Database, bundled_sql
+from sim.results.folder import Folder
 from sim.results.snapshot import snapshot
 from tilesim._errors import InputError, RunError, public_errors
 
@@ -35,18 +38,19 @@ class Results:
         computed: int = 0,
         outputs: Mapping[str, NDArray[Any]] | None = None,
     ) -> None:
-        location = os.fspath(out)
-        self.out = location
+        self.out = os.fspath(out)
         self.computed = computed
         self.outputs = dict(outputs or {})
-        self._scratch = tempfile.TemporaryDirectory(prefix="tilesim-")
-        scratch = Path(self._scratch.name)
+        self._run_ids = run_ids
         with public_errors():
-            self._database = Database(snapshot(location, scratch), scratch, run_ids)
+            self._folder = Folder(self.out)
 
-    def __del__(self) -> None:
-        if hasattr(self, "_scratch"):
-            self._scratch.cleanup()
+    @functools.cached_property
+    def _database(self) -> Database:
+        """The folder as it is at the first query."""
+        scratch = Path(tempfile.mkdtemp(prefix="tilesim-"))
+        weakref.finalize(self, shutil.rmtree, scratch, ignore_errors=True)
+        return Database(snapshot(self._folder, scratch), scratch, self._run_ids)
 
     @public_errors()
     def sql(self, query: str) -> pa.Table:

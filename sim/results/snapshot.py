@@ -19,12 +19,11 @@ from sim.results.store import failures_of
 _log = logging.getLogger("tilesim")
 
 
-def snapshot(location: str, scratch: Path) -> dict[str, list[Path]]:
+def snapshot(folder: Folder, scratch: Path) -> dict[str, list[Path]]:
     """The files of every table. Those that cannot be read where they are get a copy in `scratch`.
 
     Each list starts with an empty file that has today's columns, so an older folder shows NULL in them.
     """
-    folder = Folder(location)
     if not folder.exists():
         raise StoreError(f"{folder.name} is not a folder. `tilesim run` and `tilesim sweep` make one.")
     folder.check_format()
