@@ -22,31 +22,14 @@ _Row = dict[str, Any]
 def print_run(results: Results, target_fps: float | None) -> None:
     _print_times(results)
     if encoders := _ask(results, "encoders"):
-        _print_section(
-            f"Encoders on {encoders[0]['chip']}",
-            [left("encoder"), right("time"), right("share"), left("top limiter"), right("")],
-            (
-                (
-                    row["label"] + (f" x{row['times']}" if row["times"] > 1 else ""),
-                    duration(row["total_us"]),
-                    _percent(row["share_percent"]),
-                    *_limiter(row),
-                )
-                for row in encoders
-            ),
-        )
-    if lines := _ask(results, "lines"):
-        _print_lines(lines)
+        names = (row["label"] + " (estimated)" * row["is_estimated"] for row in encoders)
+        _print_shares("Encoders", "encoder", names, encoders)
+    if draws := _ask(results, "draws"):
+        _print_shares("Costliest draws", "draw", (f"{row['pass']}: {row['label']}" for row in draws), draws)
+    for _, lines in itertools.groupby(_ask(results, "lines"), key=lambda row: row["pipeline"]):
+        _print_lines(list(lines))
     if target_fps is not None and (frames := _ask(results, "frames")):
-        budget_us = _US_PER_S / target_fps
-        _print_section(
-            f"{target_fps:g} fps allows {duration(budget_us)} a frame (GPU time only)",
-            [left("chip"), right("frame"), left("verdict")],
-            (
-                (row["chip"], duration(row["frame_us"]), _verdict(budget_us - row["frame_us"]))
-                for row in frames
-            ),
-        )
+        _print_verdicts(frames, target_fps)
     _print_totals(results)
 
 
@@ -124,14 +107,42 @@ def _print_times(results: Results) -> None:
         )
 
 
+def _print_shares(title: str, noun: str, names: Iterable[str], rows: list[_Row]) -> None:
+    _print_section(
+        f"{title} on {rows[0]['chip']}",
+        [left(noun), right("time"), right("share"), left("top limiter"), right("")],
+        (
+            (
+                name + (f" x{row['times']}" if row["times"] > 1 else ""),
+                duration(row["total_us"]),
+                _percent(row["share_percent"]),
+                *_limiter(row),
+            )
+            for name, row in zip(names, rows, strict=True)
+        ),
+    )
+
+
+def _print_verdicts(frames: list[_Row], target_fps: float) -> None:
+    budget_us = _US_PER_S / target_fps
+    _print_section(
+        f"{target_fps:g} fps allows {duration(budget_us)} a frame",
+        [left("chip"), right("frame"), left("verdict")],
+        ((row["chip"], duration(row["frame_us"]), _verdict(budget_us - row["frame_us"])) for row in frames),
+    )
+    if not frames[0]["is_steady"]:
+        print("This is one frame alone. With `frames:` in the scenario, frames overlap.")
+    print("CPU time and thermal throttling are not modelled.\n")
+
+
 def _print_lines(lines: list[_Row]) -> None:
     places = [f"{row['file']}:{row['line']}" for row in lines]
     room = max(terminal().width - max(map(len, places)) - len("100.0%") - 4, 20)
     _print_section(
-        f"Costliest lines on {lines[0]['chip']}",
+        f"Costliest lines of {lines[0]['pipeline']} on {lines[0]['chip']}",
         [right("cost"), left("line"), Column("source", no_wrap=True, max_width=room)],
         (
-            (_percent(row["share_percent"]), place, " ".join((row["source"] or "").split()))
+            (_percent(row["cost_percent"]), place, " ".join((row["source"] or "").split()))
             for row, place in zip(lines, places, strict=True)
         ),
     )
