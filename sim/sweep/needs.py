@@ -16,6 +16,7 @@ from sim.sweep.spec import DEFAULT_CHIP
 from sim.workload import prepare
 from sim.workload.model import ComputePass, Workload
 
+RENDER_FAMILIES = frozenset({"textures", "render"})
 _PRIMERS = Path(__file__).parent / "primers"
 # Rough allowances for what a pass records and keeps in its parameter buffer.
 _BYTES_PER_SAMPLE = 32
@@ -25,7 +26,7 @@ _BYTES_PER_VERTEX = 64
 def kernel_families(workload: Workload) -> frozenset[str]:
     """Those beyond the ones that all work needs. Each is named for the primer that compiles it."""
     if render_passes(workload):
-        return frozenset({"textures", "render"})
+        return RENDER_FAMILIES
     encoders = (encoder for buffer in workload.command_buffers for encoder in buffer.encoders)
     is_plain = not workload.textures and all(isinstance(encoder, ComputePass) for encoder in encoders)
     return frozenset(() if is_plain else {"textures"})

@@ -22,7 +22,7 @@ from sim.replay.census import Reals
 from sim.replay.sketch import stage_traffic
 from sim.results.error_range import kind_of
 from sim.results.work_rows import work_rows
-from sim.sweep.driver import compile_once
+from sim.sweep.needs import RENDER_FAMILIES, compile_once
 from sim.sweep.reporter import Reporter
 from sim.sweep.tasks import fault_of
 from sim.workload import prepare
@@ -99,7 +99,7 @@ class Pool:
         groups: dict[tuple[str, Params], dict[Case, _Job]] = defaultdict(dict)
         for case, job in jobs.items():
             groups[case.scenario, case.params][case] = job
-        compile_once(self.reporter)
+        compile_once(RENDER_FAMILIES if any(case.kind == "render" for case in jobs) else (), self.reporter)
         self.reporter.start(stage, len(jobs))
         workers = max(min(joblib.cpu_count() if self.workers is None else self.workers, len(groups)), 1)
         parallel = joblib.Parallel(workers, return_as="generator_unordered", batch_size=1, max_nbytes=None)
