@@ -18,7 +18,6 @@ from hwmodels.occupancy import Footprint, capacity_of, threadgroups_per_core
 from hwmodels.scheduler import Scheduler
 from hwmodels.server import Server
 
-
 _INTEGERS = (int, np.integer)
 
 

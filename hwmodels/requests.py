@@ -1,7 +1,8 @@
 """A request for one cache line, packed in an integer, and the tallies that caches keep of them.
 
-From the top: the line's number, a bit for each half of it that is wanted, the step (accesses of one step are in
-flight together), the port that asked, and the kind. Port 0 only warms the caches, and is left out of the totals.
+From the top: the line's number, a bit for each half of it that is wanted, the step (accesses of one step are
+in flight together), the port that asked, and the kind. Port 0 only warms the caches, and is left out of the
+totals.
 """
 
 from enum import IntEnum, auto

@@ -47,10 +47,8 @@ class AddressFeed:
 
     def _expand_first(self, *arguments: Any) -> bool:
         """Numba takes longer to tell the arguments' types than to expand a stretch, and they never change."""
-        self._expand = cast("Any", expand).compile(
-            tuple(cast("Any", numba).typeof(each) for each in arguments)
-        )
-        return self._expand(*arguments)
+        self._expand = cast("Any", expand).compile(tuple(map(numba.typeof, arguments)))
+        return bool(self._expand(*arguments))
 
     def stretches(self, threadgroup: int, first: int, end: int, core: int) -> bytes:
         """Gives the traffic of these stretches of one threadgroup, as int64."""
