@@ -18,10 +18,9 @@ from statistics import median
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
+from figures import Figure, report
 from numpy.typing import NDArray
-from rich.console import Console
-from rich.table import Table
-from speed import Figure, fresh_run
+from speed import fresh_run
 
 Picture = NDArray[np.uint8]
 Result = TypeVar("Result")
@@ -191,11 +190,7 @@ def main() -> int:
         figures = list(lit_figures(options.repeats))
         for model, target in models:
             figures += model_figures(model, target, Path(cache), options.repeats)
-    table = Table("figure", "measured", "target", "", box=None)
-    for figure in figures:
-        table.add_row(figure.name, figure.value, figure.target, "" if figure.is_met else "missed")
-    Console().print(table)
-    return 0 if all(figure.is_met for figure in figures) else 1
+    return report(figures)
 
 
 if __name__ == "__main__":

@@ -19,9 +19,8 @@ from statistics import median
 from typing import NamedTuple
 
 import numpy as np
+from figures import MAXRSS_UNIT_BYTES, Figure, report
 from numpy.typing import NDArray
-from rich.console import Console
-from rich.table import Table
 
 Matrix = NDArray[np.float32]
 
@@ -31,14 +30,6 @@ SAMPLED_RUNS = {
     "tiled 4096^3 multiply": ("matmul-tiled", "--param", "n=4096"),
     "1024^2 stencil, 100 steps": ("stencil", "--param", "n=1024", "--param", "steps=100"),
 }
-MAXRSS_UNIT_BYTES = 1 if sys.platform == "darwin" else 1024
-
-
-class Figure(NamedTuple):
-    name: str
-    value: str
-    target: str = ""
-    is_met: bool = True
 
 
 class Usage(NamedTuple):
@@ -152,11 +143,7 @@ def main() -> int:
             *command_line_figures(Path(cache), options.repeats),
             *peer_figures(options.n, options.repeats),
         ]
-    table = Table("figure", "measured", "target", "", box=None)
-    for figure in figures:
-        table.add_row(figure.name, figure.value, figure.target, "" if figure.is_met else "missed")
-    Console().print(table)
-    return 0 if all(figure.is_met for figure in figures) else 1
+    return report(figures)
 
 
 if __name__ == "__main__":

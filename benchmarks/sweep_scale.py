@@ -17,8 +17,7 @@ from typing import NamedTuple
 from unittest import mock
 
 import simpy
-from rich.console import Console
-from rich.table import Table
+from figures import MAXRSS_UNIT_BYTES, Figure, report
 
 import tilesim
 from hwmodels.chips import load_chip
@@ -37,14 +36,6 @@ DRIVER = (
     "import atexit, resource, tilesim.cli; "
     "atexit.register(lambda: print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)); tilesim.cli.main()"
 )
-MAXRSS_UNIT_BYTES = 1 if sys.platform == "darwin" else 1024
-
-
-class Figure(NamedTuple):
-    name: str
-    value: str
-    target: str = ""
-    is_met: bool = True
 
 
 class Swept(NamedTuple):
@@ -114,11 +105,7 @@ def main() -> int:
         parser.error(f"--runs must be a multiple of {GRID_RUNS}")
     with tempfile.TemporaryDirectory() as scratch:
         measured = list(figures(Path(scratch), runs))
-    table = Table("figure", "measured", "target", "")
-    for figure in measured:
-        table.add_row(figure.name, figure.value, figure.target, "" if figure.is_met else "MISSED")
-    Console().print(table)
-    return 0 if all(figure.is_met for figure in measured) else 1
+    return report(measured)
 
 
 if __name__ == "__main__":
