@@ -8,7 +8,7 @@ import numpy as np
 from hwmodels.activity import Count, Stall, Unit, Wait
 from hwmodels.chip import Chip
 from sim.execute.trace import Stage, StageKind, Statistic
-from sim.replay.census import Integers, Reals, sum_by
+from sim.replay.census import Reals
 from sim.replay.timing import StageTiming
 
 STALLS: tuple[Stall, ...] = (*Unit, *Wait)
@@ -68,8 +68,3 @@ class Readings:
         return np.minimum(
             time_ps / np.maximum(self.elapsed_ps * (1 if unit.is_shared else self.chip.cores), 1), 1
         )
-
-
-def grouped(chip: Chip, sums: Reals, groups: Integers, elapsed_ps: Reals, pixels: Reals) -> Readings:
-    """Rows whose group is negative are left out."""
-    return Readings(chip, sum_by(groups[groups >= 0], sums[groups >= 0], len(elapsed_ps)), elapsed_ps, pixels)

@@ -12,7 +12,7 @@ from sim.execute.trace import EncoderTrace, StageKind, Trace
 from sim.replay.census import Reals, sum_by
 from sim.replay.timing import StageTiming, Timing
 from sim.results.counters import CATALOG, LIMITERS, UNIT_NAMES
-from sim.results.readings import STALLS, Readings, grouped, stage_sums
+from sim.results.readings import STALLS, Readings, stage_sums
 from sim.results.shader_rows import Rows
 
 PS_PER_US = 1e6
@@ -56,32 +56,25 @@ def work_rows(trace: Trace, chip: Chip, timing: Timing) -> tuple[dict[str, Any],
         command_rows += rows
         command_elapsed_ps += elapsed_ps
 
-    all_sums, pixels = (
-        np.concatenate(sums),
-        np.array([encoder.pixels for encoder in trace.encoders], np.float64),
+    run = {"gpu_time_us": float(np.ptp(spans_ps)) / PS_PER_US}
+    # One table for the run, its encoders and their commands, since each formula's cost is in its calls.
+    all_sums, pixels = np.concatenate(sums), [encoder.pixels for encoder in trace.encoders]
+    commands_each = [sum(len(stage.trace.programs) for stage in e.stages) for e in trace.encoders]
+    encoder_sums = sum_by(np.repeat(np.arange(len(pairs)), commands_each), all_sums, len(pairs))
+    groups = np.array(command_groups)
+    command_sums = sum_by(groups[groups >= 0], all_sums[groups >= 0], len(command_rows))
+    readings = Readings(
+        chip,
+        np.vstack([encoder_sums.sum(axis=0), encoder_sums, command_sums]),
+        np.array([np.ptp(spans_ps), *map(_covered_ps, timing.encoders), *command_elapsed_ps]),
+        np.array([0, *pixels, *(pixels[row["encoder"]] for row in command_rows)], np.float64),
     )
-    encoder_groups = np.repeat(
-        np.arange(len(pairs)), [sum(len(s.trace.programs) for s in e.stages) for e in trace.encoders]
-    )
-    encoder_elapsed_ps = np.array([_covered_ps(own) for own in timing.encoders])
-    command_pixels = pixels[[row["encoder"] for row in command_rows]]
-    run = {"gpu_time_us": float(spans_ps.max() - spans_ps.min()) / PS_PER_US}
-    _add_counters(
-        [run], (), grouped(chip, all_sums, encoder_groups * 0, np.array([np.ptp(spans_ps)]), np.zeros(1))
-    )
+    _, *counter_rows = _add_counters([run, *encoder_rows, *command_rows], readings)
     return run, {
         "encoders": encoder_rows,
         "commands": command_rows,
-        "encoder_counters": _add_counters(
-            encoder_rows,
-            ("encoder", "label"),
-            grouped(chip, all_sums, encoder_groups, encoder_elapsed_ps, pixels),
-        ),
-        "command_counters": _add_counters(
-            command_rows,
-            ("encoder", "command", "label"),
-            grouped(chip, all_sums, np.array(command_groups), np.array(command_elapsed_ps), command_pixels),
-        ),
+        "encoder_counters": counter_rows[: len(pairs)],
+        "command_counters": counter_rows[len(pairs) :],
         "command_resources": [
             row
             for number, (encoder, own) in enumerate(pairs)
@@ -185,7 +178,7 @@ def _command_rows(
     return rows, elapsed_ps
 
 
-def _add_counters(rows: Rows, keys: Sequence[str], readings: Readings) -> Rows:
+def _add_counters(rows: Rows, readings: Readings) -> Rows:
     """Adds each row's bottleneck to it, and gives rows of counters."""
     values = np.array([entry.formula(readings) for entry in CATALOG]).T
     names = [entry.counter for entry in CATALOG]
@@ -196,7 +189,9 @@ def _add_counters(rows: Rows, keys: Sequence[str], readings: Readings) -> Rows:
         )
         row["top_stall"] = _STALL_NAMES[stalled_ps.argmax()] if stalled_ps.any() else None
     return [
-        {key: row[key] for key in keys} | {"chip": readings.chip.name} | dict(zip(names, own, strict=True))
+        {key: row[key] for key in ("encoder", "command", "label") if key in row}
+        | {"chip": readings.chip.name}
+        | dict(zip(names, own, strict=True))
         for row, own in zip(rows, np.ma.masked_invalid(values).tolist(), strict=True)
     ]
 
