@@ -70,10 +70,12 @@ def test_a_response_foretells_the_real_replay(params, field, factor):
 
 def test_a_response_foretells_a_render_pass():
     work, chip = Work("overdraw", (("width", "512"), ("height", "512"), ("layers", "4"))), load_chip("m3")
-    real = work.predict(chip.model_copy(update={"tile_launch_ns": chip.tile_launch_ns * 40}))
+    real = work.predict(
+        chip.model_copy(update={"pixel_write_quad_cycles": chip.pixel_write_quad_cycles * 40})
+    )
     assert real.kind == "render"
     assert real.gpu_us > 1.5 * work.predict(chip).gpu_us
-    foretold_us = respond(work, (chip, ["tile_launch_ns"])).time_us(np.array([40]))
+    foretold_us = respond(work, (chip, ["pixel_write_quad_cycles"])).time_us(np.array([40]))
     assert foretold_us == pytest.approx(real.gpu_us, rel=0.15)
 
 
