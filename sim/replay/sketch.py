@@ -45,7 +45,8 @@ def sketch(trace: Trace, chip: Chip, traffic: Reals) -> Sketch:
 
 
 def _bounds_ps(gpu: Gpu, stage: StageTrace, traffic: Reals) -> Reals:
-    work, load = gpu.work[stage], gpu.work[stage].total_load.copy()
+    work = gpu.work[stage]
+    load = work.phase_weights @ work.phase_loads
     load[work.launcher] += work.units * work.launch_ps
     whole = stretch_of(gpu.memory, load.tolist(), traffic.tolist())
     units = max(work.units, 1)
