@@ -3,6 +3,7 @@
 import base64
 import contextlib
 import json
+import os
 import pickle
 import signal
 import sys
@@ -19,6 +20,7 @@ from sim.sweep.jobs import FILE_MARK, PLAN_FILE, REQUEST_FILE
 from sim.sweep.reporter import LineReporter
 from sim.sweep.spool import Spool
 
+_JOB_CONFIG = "RAY_JOB_CONFIG_JSON_ENV_VAR"
 _MOST_BYTES_SENT = 512 * 2**20
 
 
@@ -27,7 +29,14 @@ def _on_head(out: str) -> str:
     return out if is_url(out) else str(Path.home() / Path(out).expanduser())
 
 
+def _keep_upload_from_workers() -> None:
+    """Tasks would inherit it. Every node would download it, and two on one machine would clash."""
+    config = json.loads(os.environ[_JOB_CONFIG])
+    os.environ[_JOB_CONFIG] = json.dumps(config | {"runtime_env": {}})
+
+
 def sweep() -> int:
+    _keep_upload_from_workers()
     request = json.loads(Path(REQUEST_FILE).read_text())
     if request["model_version"] != model_version():
         raise ClusterError(

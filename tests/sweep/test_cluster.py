@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -133,10 +134,11 @@ def test_a_detached_job_completes_and_its_results_are_fetched(cluster):
 
     job = cluster.run("sweep", "sweep.yaml", "--scheduler", "watched.py:Watched", "--detach", *at).strip()
     Path("scale.metal").unlink()
-    wait_until(lambda: any(cluster.home.glob("results/runs/*.parquet")))
-    wait_until(lambda: cluster.run("job", "status", job, *at).startswith("succeeded"))
+    log = cluster.home / f"ray/session_latest/logs/job-driver-{job}.log"
+    wait_until(lambda: log.exists() and re.search("runs are in|error|Error", log.read_text()))
 
     assert "Simulating: 16/16" in cluster.run("job", "logs", job, *at)
+    wait_until(lambda: cluster.run("job", "status", job, *at).startswith("succeeded"))
     assert "16 runs: 16 ok" in cluster.run("job", "fetch", job, *at, "--out", "fetched")
     assert contents("fetched") == contents("one-process") == contents(cluster.home / "results")
     assert "no-such-job" in cluster.run("job", "status", "no-such-job", *at, status=2)
