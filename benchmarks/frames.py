@@ -47,13 +47,13 @@ def in_own_process(function: Callable[..., Result], *arguments: Any) -> Result:
         return pool.submit(function, *arguments).result()
 
 
-def cpu_s(work: Callable[[], object], repeats: int) -> float:
+def wall_s(work: Callable[[], object], repeats: int) -> float:
     """The median, after one run that loads and compiles."""
     times_s = []
     for _ in range(1 + repeats):
-        start = time.process_time()
+        start = time.perf_counter()
         work()
-        times_s.append(time.process_time() - start)
+        times_s.append(time.perf_counter() - start)
     return median(times_s[1:])
 
 
@@ -85,7 +85,7 @@ def lit_by_mesa(driver: str, repeats: int) -> tuple[float, Picture]:
         triangle.render(vertices=3)
         gl.finish()
 
-    return cpu_s(render, repeats), np.frombuffer(target.read(components=4), np.uint8).reshape(
+    return wall_s(render, repeats), np.frombuffer(target.read(components=4), np.uint8).reshape(
         HEIGHT, WIDTH, 4
     )
 
@@ -121,7 +121,7 @@ def lit_by_tilesim(repeats: int) -> tuple[float, Picture]:
         measure(execution.trace, chip, replay(execution.trace, chip))
         outputs.update(execution.outputs)
 
-    return cpu_s(simulate, repeats), outputs["picture"]
+    return wall_s(simulate, repeats), outputs["picture"]
 
 
 def further_chip_s(model: Path, repeats: int) -> float:
@@ -138,7 +138,7 @@ def further_chip_s(model: Path, repeats: int) -> float:
     if any(profile_of(workload, chip) != profile_of(workload, first) for chip in others):
         sys.exit(f"the chips {', '.join(CHIPS)} do not share a trace")
     trace = trace_of(workload, profile=profile_of(workload, first))
-    return max(cpu_s(lambda chip=chip: measure(trace, chip, replay(trace, chip)), repeats) for chip in others)
+    return max(wall_s(lambda chip=chip: measure(trace, chip, replay(trace, chip)), repeats) for chip in others)
 
 
 def lit_figures(repeats: int) -> Iterator[Figure]:

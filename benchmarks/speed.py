@@ -78,7 +78,7 @@ def check_product(who: str, found: Matrix, a: Matrix, b: Matrix) -> None:
         sys.exit(f"{who}'s product differs from NumPy's")
 
 
-def tilesim_cpu_s(a: Matrix, b: Matrix, repeats: int) -> float:
+def tilesim_wall_s(a: Matrix, b: Matrix, repeats: int) -> float:
     # Imported only now: a child process's peak memory starts from its parent's.
     from hwmodels.chips import load_chip
     from scenarios import load_scenario
@@ -91,10 +91,10 @@ def tilesim_cpu_s(a: Matrix, b: Matrix, repeats: int) -> float:
     workload = prepare(load_scenario("matmul-naive", {"n": len(a), "side": SIDE}, inputs))
     chip, times_s = load_chip("m3"), []
     for _ in range(1 + repeats):
-        start = time.process_time()
+        start = time.perf_counter()
         execution = execute(workload, exact=True, keep=["c"])
         measure(execution.trace, chip, replay(execution.trace, chip))
-        times_s.append(time.process_time() - start)
+        times_s.append(time.perf_counter() - start)
         check_product("tilesim", execution.outputs["c"], a, b)
     # The first loads the kernels.
     return median(times_s[1:])
@@ -122,7 +122,7 @@ def peer_figures(n: int, repeats: int) -> Iterator[Figure]:
     start_up, whole = oclgrind_run(a, b, SIDE), oclgrind_run(a, b, n)
     check_product("Oclgrind", np.array(re.findall(r"c\[\d+\] = (\S+)", whole.output), np.float32), a, b)
     theirs = (n**2 - SIDE**2) * n / (whole.cpu_s - start_up.cpu_s)
-    ours = n**3 / tilesim_cpu_s(a, b, repeats)
+    ours = n**3 / tilesim_wall_s(a, b, repeats)
     yield Figure(f"naive {n}^3 multiply: Oclgrind", f"{theirs / 1e6:.2f} M iterations/s")
     yield Figure(f"naive {n}^3 multiply: tilesim, exact", f"{ours / 1e6:.0f} M iterations/s")
     yield Figure("tilesim over Oclgrind", f"{ours / theirs:.0f} times", "at least 100", ours >= 100 * theirs)
