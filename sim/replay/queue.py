@@ -1,6 +1,8 @@
 """Command queues and their command buffers, as SimPy processes."""
 
-from collections.abc import Sequence
+import gc
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from itertools import accumulate, groupby
 
 from hwmodels.core import Process
@@ -9,6 +11,18 @@ from sim.replay.encoders import RunningEncoder, Turn
 from sim.replay.gpu import Gpu, ReplayError
 from sim.replay.repeats import Repeats
 from sim.replay.timing import Timing
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Events die by reference count, yet set off full collections of Numba's large heap."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 class CommandQueues:
@@ -25,7 +39,8 @@ class CommandQueues:
             self._gpu.warm(self._trace.stages)
         for queue in dict.fromkeys(submission.queue for submission in self._submissions):
             self._env.process(self._run_queue(queue))
-        self._env.run()
+        with _collector_paused():
+            self._env.run()
         for trace, encoder in zip(self._trace.encoders, self._encoders, strict=True):
             if not encoder.ended.triggered:
                 raise ReplayError(f"encoder '{trace.label}' never finished")
