@@ -138,7 +138,9 @@ def further_chip_s(model: Path, repeats: int) -> float:
     if any(profile_of(workload, chip) != profile_of(workload, first) for chip in others):
         sys.exit(f"the chips {', '.join(CHIPS)} do not share a trace")
     trace = trace_of(workload, profile=profile_of(workload, first))
-    return max(wall_s(lambda chip=chip: measure(trace, chip, replay(trace, chip)), repeats) for chip in others)
+    return max(
+        wall_s(lambda chip=chip: measure(trace, chip, replay(trace, chip)), repeats) for chip in others
+    )
 
 
 def lit_figures(repeats: int) -> Iterator[Figure]:
