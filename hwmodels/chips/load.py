@@ -7,7 +7,6 @@ import typing
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from pydantic import ValidationError
 
@@ -130,14 +129,14 @@ def _setting(field: str, node: Node, source: str, replaces: _Setting | None) -> 
             raise node["grade"].error(error) from None
         node, source = node["value"], str(node["source"].value or source)
     try:
-        return _Setting(
-            _typed(node.value, Chip.model_fields[field].annotation), grade, source, node, replaces
-        )
+        return _Setting(field_value(field, node.value), grade, source, node, replaces)
     except ValueError as error:
         raise node.error(error) from None
 
 
-def _typed(written: object, annotation: Any) -> object:
+def field_value(field: str, written: object) -> object:
+    """What a text or a number means for a field, before its range is checked. Raises ValueError."""
+    annotation = Chip.model_fields[field].annotation
     if written is None:
         raise ValueError("a value is required")
     if not isinstance(written, str | numbers.Real):

@@ -35,6 +35,7 @@ _TASKS_PER_WORKER = 2  # one runs while the next one travels
 _BATCH_S = 1.0
 _LARGEST_BATCH = 256
 _WORKER_BYTES = 512 * 2**20  # Python, Numba and the state of the caches
+_MEMORY_STEP_BYTES = 128 * 2**20
 _SURVEY_EVERY_S = 5.0
 
 
@@ -130,8 +131,10 @@ class FanOut:
         self._surveyed = time.monotonic()
 
     def _memory(self, held_bytes: int) -> int:
+        # Ray leases workers anew for each distinct amount, so amounts are rounded.
+        rounded_bytes = math.ceil(2 * held_bytes / _MEMORY_STEP_BYTES) * _MEMORY_STEP_BYTES
         # A task that asks for more than any node has would wait for ever.
-        return int(min(_WORKER_BYTES + 2 * held_bytes, self._node_bytes))
+        return int(min(_WORKER_BYTES + rounded_bytes, self._node_bytes))
 
     def _send_trace(self, trace_id: str, runs: list[Run]) -> None:
         recipe = self._spool.get(trace_id)

@@ -6,7 +6,7 @@ import random
 from collections.abc import Iterator, Mapping
 from fractions import Fraction
 
-from sim.sweep.spec import Axis, Exclusion, Name, Sample, Spec, comparable
+from sim.sweep.spec import Axis, Exclusion, Name, Sample, Spec
 
 Point = Mapping[Name, object]
 
@@ -30,8 +30,8 @@ def points(spec: Spec) -> Iterator[Point]:
     )
 
 
-def is_excluded(spec: Spec, scenario: int, chip: str, point: Point) -> bool:
-    return any(_meets(exclusion, scenario, chip, point) for exclusion in spec.exclusions)
+def exclusions_met(spec: Spec, scenario: int, chip: str, point: Point) -> set[Exclusion]:
+    return {exclusion for exclusion in spec.exclusions if _meets(exclusion, scenario, chip, point)}
 
 
 def _meets(exclusion: Exclusion, scenario: int, chip: str, point: Point) -> bool:
@@ -39,7 +39,7 @@ def _meets(exclusion: Exclusion, scenario: int, chip: str, point: Point) -> bool
         (not exclusion.scenarios or scenario in exclusion.scenarios)
         and (not exclusion.chips or chip in exclusion.chips)
         and all(
-            name in point and comparable(point[name]) in values for name, values in exclusion.values.items()
+            name in point and name.meaning(point[name]) in values for name, values in exclusion.values.items()
         )
     )
 

@@ -122,12 +122,36 @@ def _is_connected() -> bool:
 
 def _start(ray: Any, workers: int | None) -> None:
     options = {"num_cpus": workers, "num_gpus": 0, "resources": {"TPU": 0}, "include_dashboard": False}
+    with _without_services():
+        try:
+            _init(ray, "local", **options)
+        except ClusterError:
+            # Ray allows its node a fixed 30 s to start, which a busy machine can miss.
+            ray.shutdown()
+            _init(ray, "local", **options)
+
+
+@contextlib.contextmanager
+def _without_services() -> Iterator[None]:
+    """A sweep uses no autoscaler, API server or log monitor. Each is a process that imports all of Ray."""
+    from ray._private import node
+
+    class LeanNode(node.Node):
+        def start_monitor(self) -> None:
+            pass
+
+        def start_api_server(self, **_: object) -> None:
+            pass
+
+        def start_log_monitor(self) -> None:
+            pass
+
+    module: Any = node
+    whole, module.Node = node.Node, LeanNode
     try:
-        _init(ray, "local", **options)
-    except ClusterError:
-        # Ray allows its node a fixed 30 s to start, which a busy machine can miss.
-        ray.shutdown()
-        _init(ray, "local", **options)
+        yield
+    finally:
+        module.Node = whole
 
 
 def _init(ray: Any, address: str, **options: object) -> None:

@@ -44,8 +44,8 @@ class Recorder:
         """What lets the results be read on their own: counters, chips and shader text."""
         columns = COUNTERS.schemas[COUNTERS.index].names
         self._add_rows(COUNTERS, [{name: getattr(entry, name) for name in columns} for entry in CATALOG])
-        bases = {run.hardware.base.chip_id: run.hardware.base for run in self._plan.runs()}
-        self._add_rows(CHIPS, [row for base in bases.values() for row in base.definition])
+        bases = dict.fromkeys(run.hardware.base for run in self._plan.runs())
+        self._add_rows(CHIPS, [row for base in bases for row in base.definition])
         for key in dict.fromkeys(work.sources_id for work in self._plan.works):
             if key and not self._store.has(SOURCES, key):
                 texts = self._spool.get(key).items()
@@ -93,7 +93,7 @@ class Recorder:
         plan, work, base = self._plan, run.work, run.hardware.base
         overrides = plan.overrides(run)
         return {
-            **base.chip.model_dump(),
+            **base.values,
             **overrides,
             **parameter_cells(work.params, self._schema),
             **(outcome._asdict() if isinstance(outcome, Fault) else {**outcome, "status": "ok"}),

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
-from hwmodels.chips import load_chip, match_chips
+from hwmodels.chips import field_value, load_chip, match_chips
 from hwmodels.chips.names import DEFAULT_CHIP
 from scenarios import example_names
 from scenarios.scenes import MODEL_SUFFIXES
@@ -28,6 +28,13 @@ class Name(NamedTuple):
     section: Section
     name: str
 
+    def meaning(self, value: object) -> object:
+        """Equal for all spellings of one value."""
+        if self.section == "set":
+            with contextlib.suppress(ValueError):
+                return field_value(self.name, value)
+        return comparable(value)
+
 
 @dataclass(frozen=True)
 class Factor:
@@ -39,13 +46,14 @@ class Factor:
 Axis = Mapping[Name, Factor]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Exclusion:
     """Leaves out the points that meet all its conditions. A part that is empty sets none."""
 
     scenarios: frozenset[int]  # positions in `Spec.scenarios`
     chips: frozenset[str]
     values: Mapping[Name, frozenset[object]]
+    node: Node
 
 
 @dataclass(frozen=True)
@@ -222,11 +230,11 @@ def _read_exclusion(node: Node, scenarios: Sequence[Source], swept: Sequence[Nam
             )
         if not listed.items():
             raise listed.error("give at least one value")
-        values[name] = frozenset(comparable(read_scalar(item)) for item in listed.items())
+        values[name] = frozenset(name.meaning(read_scalar(item)) for item in listed.items())
     chips = frozenset(load_chip(chip).name for chip in _read_chips(node["chips"]))
     if not (positions or chips or values):
         raise node.error("an exclusion with no condition would leave out every run")
-    return Exclusion(frozenset(positions), chips, values)
+    return Exclusion(frozenset(positions), chips, values, node)
 
 
 def _read_sample(node: Node) -> Sample | None:

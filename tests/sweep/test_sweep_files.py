@@ -62,6 +62,16 @@ def test_an_exclusion_needs_all_its_conditions_and_is_not_checked(project):
     assert sorted(values(runs, "chip", "cores")) == [("m3", 2), ("m3", 4), ("m3-max", 2)]
 
 
+def test_an_exclusion_takes_any_spelling_and_one_that_meets_no_run_is_named(project, caplog):
+    runs = planned(
+        "set: {scheduler: [round_robin, packed]}\n"
+        "exclude:\n- set: {scheduler: Round-Robin}\n- set: {scheduler: paked}"
+    )
+
+    assert values(runs, "scheduler") == ["packed"]
+    assert caplog.messages == ["sweep.yaml:5: exclude[1]: no run meets this, so it leaves out nothing"]
+
+
 def test_a_random_sample_follows_its_seed_and_can_be_widened(project):
     text = "set: {cores: {from: 11, to: 1000}, dram_gb_s: {from: 50.0, to: 60.0}}\nsample: "
 

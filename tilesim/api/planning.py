@@ -12,7 +12,8 @@ from numpy.typing import ArrayLike
 
 from sim.results.folder import Folder
 from sim.sweep.custom import ClassSource, load_custom
-from sim.sweep.plan import MAX_RUNS, Plan, make_plan
+from sim.sweep.plan import Plan
+from sim.sweep.planner import MAX_RUNS, make_plan
 from sim.sweep.reporter import Reporter
 from sim.sweep.spec import Source, is_sweep, read_spec
 from sim.sweep.spool import Spool

@@ -15,7 +15,8 @@ from sim.results.store import Store
 from sim.sweep.custom import ClassSource
 from sim.sweep.driver import IN_PROCESS, Place, carry_out
 from sim.sweep.missing import find_missing
-from sim.sweep.plan import MAX_RUNS, Plan
+from sim.sweep.plan import Plan
+from sim.sweep.planner import MAX_RUNS
 from sim.sweep.priming import compile_once
 from sim.sweep.ray_session import cluster_switches
 from sim.sweep.reporter import Reporter

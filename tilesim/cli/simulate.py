@@ -94,7 +94,7 @@ def sweep(
 ) -> None:
     """Simulate every combination of scenarios, chips and values, on Ray. Repeat it to resume."""
     from sim.sweep.jobs import DEFAULT_ADDRESS
-    from sim.sweep.plan import MAX_RUNS
+    from sim.sweep.planner import MAX_RUNS
     from tilesim.cli import summaries
 
     chips = chip or ()
