@@ -1,7 +1,7 @@
 """DuckDB over the files of a results folder. A query can read those files, and do nothing else."""
 
 import contextlib
-import glob
+import re
 from collections.abc import Collection, Mapping, Sequence
 from importlib.resources import files
 from pathlib import Path
@@ -9,10 +9,13 @@ from pathlib import Path
 import duckdb
 import pyarrow as pa
 
+from analysis.definitions import Definitions, names_in
 from analysis.derived import DerivedTables
+from analysis.stored import StoredTable
 
 # A CREATE makes a view, a macro or a table in memory.
 _READING_STATEMENTS = (duckdb.StatementType.SELECT, duckdb.StatementType.CREATE)
+_LISTS_THE_CATALOG = re.compile(r"\b(show|describe|information_schema|(duckdb|pragma|pg|sqlite)_\w+)\b", re.I)
 
 
 class QueryError(Exception):
@@ -21,37 +24,36 @@ class QueryError(Exception):
 
 class Database:
     def __init__(
-        self, tables: Mapping[str, Sequence[Path]], scratch: Path, run_ids: Collection[str] | None = None
+        self, tables: Sequence[StoredTable], scratch: Path, run_ids: Collection[str] | None = None
     ) -> None:
-        """`tables` gives the files of each stored table. With `run_ids`, only those runs show."""
+        """With `run_ids`, only those runs show."""
         self._connection = connection = duckdb.connect(
             config={
                 "autoinstall_known_extensions": False,
                 "autoload_known_extensions": False,
                 "allow_community_extensions": False,
                 "python_enable_replacements": False,
-                "threads": 1,  # for the many small statements that set it up
                 "temp_directory": str(scratch / "spill"),
             }
         )
-        connection.execute("SET TimeZone = 'UTC'; SET parquet_metadata_cache = true; CREATE SCHEMA stored")
-        connection.execute("SET enable_progress_bar = false")
-        patterns = {table: [glob.escape(str(path)) for path in paths] for table, paths in tables.items()}
-        for table, names in patterns.items():
-            listed = ", ".join("'" + name.replace("'", "''") + "'" for name in names)
-            connection.execute(bundled_sql("stored_table").format(table=table, files=listed))
+        connection.execute("SET TimeZone = 'UTC'; SET parquet_metadata_cache = true")
+        connection.execute("SET enable_progress_bar = false; CREATE SCHEMA stored; CREATE SCHEMA facts")
+        self._definitions = Definitions(
+            connection,
+            {f"stored.{table.name}": table.definition for table in tables},
+            "\n".join(map(bundled_sql, ("views", "detail/views", "derived/tables"))),
+        )
+        self._derived = DerivedTables(self._execute)
         selected = pa.array([None] if run_ids is None else run_ids, pa.string())
         connection.register("selected_runs", pa.table({"run_id": selected}))
-        connection.execute(bundled_sql("views"))
-        connection.execute(bundled_sql("detail/views"))
+        self._definitions.define({"stored.run_keys"})
         connection.unregister("selected_runs")
-        self._derived = DerivedTables(connection)
-        allowed = [name for table in tables for name in (*patterns[table], *map(str, tables[table]))]
-        connection.execute("SET allowed_paths = ?", [allowed])
-        connection.execute("RESET threads; SET enable_external_access = false; SET lock_configuration = true")
+        connection.execute("SET allowed_paths = ?", [[path for table in tables for path in table.readable()]])
+        connection.execute("SET enable_external_access = false; SET lock_configuration = true")
 
     def table_names(self) -> list[str]:
-        return [name for (name,) in self._connection.execute("SHOW TABLES").fetchall()]
+        defined = [name for (name,) in self._connection.execute("SHOW TABLES").fetchall()]
+        return sorted([*defined, *self._definitions.undefined_tables()])
 
     def query(self, sql: str, parameters: Mapping[str, object] | None = None) -> pa.Table:
         try:
@@ -64,10 +66,26 @@ class Database:
                     raise self._mistake(f"a query can only read results, so {kind.name} is refused")
             if kinds[-1] != duckdb.StatementType.SELECT:
                 raise self._mistake("a query must end in a SELECT")
-            self._derived.fill_for(sql)
-            return self._connection.sql(sql, params=parameters).to_arrow_table()
+            if len(statements) > 1 or _LISTS_THE_CATALOG.search(sql):
+                self._definitions.define_all()
+            return self._select(sql, parameters)
         except duckdb.Error as error:
             raise self._mistake(str(error)) from error
+
+    def _select(self, sql: str, parameters: Mapping[str, object] | None) -> pa.Table:
+        self._definitions.define(names_in(sql))
+        self._derived.fill_for(sql)
+        try:
+            return self._connection.sql(sql, params=parameters).to_arrow_table()
+        except (duckdb.CatalogException, duckdb.BinderException):
+            # A name was missed, or else the message should suggest the nearest of them all.
+            if not self._definitions.define_all():
+                raise
+        return self._select(sql, parameters)
+
+    def _execute(self, script: str) -> None:
+        self._definitions.define(names_in(script))
+        self._connection.execute(script)
 
     def _kind(self, statement: duckdb.Statement) -> duckdb.StatementType:
         """Whatever holds a PIVOT is a MULTI. It only reads if it would parse as a subquery."""

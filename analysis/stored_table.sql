@@ -1,2 +1,2 @@
 -- Files differ in their columns, and a folder called chip=... must not override the column of that name.
-CREATE VIEW stored.{table} AS FROM read_parquet([{files}], union_by_name = true, hive_partitioning = false)
+CREATE {kind} stored.{table} AS FROM read_parquet([{files}], union_by_name = true, hive_partitioning = false)

@@ -71,3 +71,13 @@ def parse_choice(text: str, choices: Sequence[str], metal_prefix: str = "") -> s
 @functools.lru_cache(maxsize=4096)
 def _fold(name: str) -> str:
     return re.sub(r"[\s_.:-]", "", name).casefold()
+
+
+def comparable(value: object) -> object:
+    """`16`, `"16"` and `16.0` are one value, and so are `LRU` and `lru`."""
+    if not isinstance(value, str):
+        return value
+    for parse in (parse_number, parse_flag):
+        with contextlib.suppress(ValueError):
+            return parse(value)
+    return value.casefold()

@@ -5,9 +5,8 @@ An insight rule is one file, `rules/CATEGORY/RULE.sql`, that selects columns of 
 """
 
 import re
+from collections.abc import Callable
 from importlib.resources import files
-
-import duckdb
 
 _FOLDER = files(__name__)
 
@@ -28,10 +27,9 @@ def _sql(name: str) -> str:
 
 
 class DerivedTables:
-    def __init__(self, connection: duckdb.DuckDBPyConnection) -> None:
-        self._connection = connection
+    def __init__(self, execute: Callable[[str], None]) -> None:
+        self._execute = execute
         self._done: set[str] = set()
-        self._run("tables")
 
     def fill_for(self, query: str) -> None:
         words = set(re.findall(r"\w+", query.lower()))
@@ -50,5 +48,5 @@ class DerivedTables:
             if script.startswith("rules/"):
                 _, category, rule = script.split("/")
                 text = _sql("apply_rule").format(category=category, rule=rule, findings=text)
-            self._connection.execute(text)
+            self._execute(text)
             self._done.add(script)

@@ -1,5 +1,3 @@
-CREATE SCHEMA facts;
-
 CREATE TABLE critical_path (
     run_id VARCHAR, step BIGINT, encoder BIGINT, label VARCHAR, stage VARCHAR,
     start_us DOUBLE, end_us DOUBLE, time_us DOUBLE, cause VARCHAR, resource VARCHAR

@@ -14,7 +14,6 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 
 import pyarrow as pa
-import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from sim.results.folder import Folder, StoreError
@@ -59,7 +58,11 @@ def decode(data: bytes) -> pa.Table:
 
 
 def without_keys(table: pa.Table, key: str, keys: set[str]) -> pa.Table:
-    return table.filter(pc.invert(pc.is_in(table[key], pa.array(keys, pa.string())))) if keys else table
+    if not keys:
+        return table
+    import pyarrow.compute as pc  # slow to load, and seldom needed
+
+    return table.filter(pc.invert(pc.is_in(table[key], pa.array(keys, pa.string()))))
 
 
 def write_batch(folder: Folder, group: Group, tables: Tables) -> None:

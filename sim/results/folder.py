@@ -8,7 +8,6 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO
 
-import filelock
 import pyarrow as pa
 from pyarrow import fs
 
@@ -132,6 +131,8 @@ class Folder:
     @contextlib.contextmanager
     def locked(self) -> Iterator[None]:
         """Keeps other writers out of a local folder. Object stores have no locks."""
+        import filelock  # which readers need not wait for
+
         with contextlib.ExitStack() as stack:
             if self.is_local:
                 with self._failing_to("write to"):

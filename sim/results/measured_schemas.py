@@ -2,12 +2,12 @@
 
 import pyarrow as pa
 
-from sim.results.counters import CATALOG
+from sim.results import wide_columns
 from sim.results.detail.schemas import LAUNCH_COSTS
 from sim.results.graph.schemas import GRAPH_TABLES
 
 _TEXT, _WHOLE, _REAL = pa.string(), pa.int64(), pa.float64()
-_COUNTERS = [(entry.counter, _REAL) for entry in CATALOG]
+_COUNTERS = [(name, _REAL) for name in wide_columns.recorded()["counters"]]
 _TIMES = [("start_us", _REAL), ("end_us", _REAL), ("gpu_time_us", _REAL)]
 _BOTTLENECK = [("top_limiter", _TEXT), ("top_limiter_percent", _REAL), ("top_stall", _TEXT)]
 _LINE = [("pipeline", _TEXT), ("file", _TEXT), ("line", _WHOLE)]

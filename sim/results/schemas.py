@@ -11,7 +11,7 @@ from dataclasses import dataclass
 
 import pyarrow as pa
 
-from hwmodels.chip import Chip
+from sim.results import wide_columns
 from sim.results.detail.schemas import TRACE_DETAIL_TABLES
 from sim.results.measured_schemas import DETAIL_TABLES, RUN_FIELDS, TABLES, TRACE_TABLES
 
@@ -22,7 +22,7 @@ _TEXT, _TIME = pa.string(), pa.timestamp("us", tz="UTC")
 _ARROW_TYPES: dict[object, pa.DataType] = {bool: pa.bool_(), int: pa.int64(), float: pa.float64()}
 _LARGEST_WHOLE = 2**63 - 1
 
-CHIP_FIELDS = tuple(name for name in Chip.model_fields if name != "name")
+CHIP_FIELDS = wide_columns.recorded()["chip_fields"]
 
 
 def _texts(*names: str) -> list[pa.Field]:
@@ -41,10 +41,7 @@ RUN_COLUMNS = pa.schema(
         pa.field("exact", pa.bool_()),
         pa.field("created_at", _TIME),
         *_texts("params", "overrides", "model_version", "point_id", "trace_id", "chip_id", "sources_id"),
-        *(
-            pa.field(name, _ARROW_TYPES.get(Chip.model_fields[name].annotation, _TEXT))
-            for name in CHIP_FIELDS
-        ),
+        *(pa.field(name, pa.type_for_alias(kind)) for name, kind in CHIP_FIELDS.items()),
     ]
 )
 
@@ -101,6 +98,7 @@ TRIALS = _single(
 
 # In the order of writing: what a run refers to comes before it. Readers go the other way.
 GROUPS = (COUNTERS, CHIPS, SOURCES, TRACES, TRACE_DETAILS, DETAILS, RUNS, REQUESTS, TRIALS)
+SCHEMAS = {table: schema for group in GROUPS for table, schema in group.schemas.items()}
 
 
 def parameter_columns(params: Mapping[str, object]) -> dict[str, object]:

@@ -13,26 +13,21 @@ from sim.results.batches import (
     without_keys,
 )
 from sim.results.folder import FORMAT_FILE, Folder, StoreError
-from sim.results.schemas import GROUPS, RUNS, Group
+from sim.results.schemas import GROUPS, RUNS, SCHEMAS, Group
 from sim.results.store import failures_of
 
 _log = logging.getLogger("tilesim")
 
 
 def snapshot(folder: Folder, scratch: Path) -> dict[str, list[Path]]:
-    """The files of every table. Those that cannot be read where they are get a copy in `scratch`.
-
-    Each list starts with an empty file that has today's columns, so an older folder shows NULL in them.
-    """
+    """The files of every table. Those that cannot be read where they are get a copy in `scratch`."""
     if not folder.exists():
         raise StoreError(f"{folder.name} is not a folder. `tilesim run` and `tilesim sweep` make one.")
     folder.check_format()
     if folder.read(FORMAT_FILE) is None and not batch_names(folder, RUNS):
         raise StoreError(f"{folder.name} holds no results. `tilesim run` and `tilesim sweep` store them.")
-    files: dict[str, list[Path]] = {}
+    files: dict[str, list[Path]] = {table: [] for table in SCHEMAS}
     for group in reversed(GROUPS):
-        for table, schema in group.schemas.items():
-            files[table] = [_keep(scratch / f"{table}.parquet", encode(schema.empty_table()))]
         _add_group(folder, group, scratch, files)
     return files
 

@@ -17,11 +17,12 @@ from sim.sweep.needs import kernel_families
 from sim.sweep.plan import Fault, Plan, Recipe, Work
 from sim.sweep.points import Point, exclusions_met, points, run_count
 from sim.sweep.reporter import Reporter
-from sim.sweep.spec import Name, Section, Source, Spec, comparable
+from sim.sweep.spec import Name, Section, Source, Spec
 from sim.sweep.spool import Spool
 from sim.workload import prepare
 from sim.workload.model import Workload
 from tilesim_yaml import InputError
+from tilesim_yaml.scalars import comparable
 
 MAX_RUNS = 1_000_000
 _MOST_LIBRARIES = 64

@@ -1,6 +1,5 @@
 """What a sweep asks for, read from a sweep file or from the arguments that stand for one."""
 
-import contextlib
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -14,7 +13,8 @@ from scenarios.scenes import MODEL_SUFFIXES
 from sim.results.schemas import CHIP_FIELDS
 from sim.sweep.errors import SweepError
 from sim.sweep.factors import Values, read_scalar, read_values, read_whole
-from tilesim_yaml import InputError, Node, from_python, parse_choice, parse_flag, parse_number, read_yaml
+from tilesim_yaml import InputError, Node, from_python, parse_choice, parse_flag, read_yaml
+from tilesim_yaml.scalars import comparable
 
 Source = str | os.PathLike[str] | Mapping[str, Any]
 Section = Literal["params", "set"]
@@ -110,16 +110,6 @@ def read_spec(
 
 def is_sweep(source: Source) -> bool:
     return _sweep_document(source) is not None
-
-
-def comparable(value: object) -> object:
-    """`16`, `"16"` and `16.0` are one value, and so are `LRU` and `lru`."""
-    if not isinstance(value, str):
-        return value
-    for parse in (parse_number, parse_flag):
-        with contextlib.suppress(ValueError):
-            return parse(value)
-    return value.casefold()
 
 
 def _sweep_document(source: Source) -> Node | None:

@@ -9,12 +9,12 @@ from analysis.export import FORMATS, exported
 from analysis.rows import run_title
 from sim.results.folder import public_name
 from sim.results.rows import Row, Rows
-from sim.sweep.spec import comparable
 from tilesim.api.errors import InputError, public_errors
 from tilesim.api.files import writing
 from tilesim.api.results import Location, Results, results_of
 from tilesim.api.run_choice import candidates, short_id, stored_chip
 from tilesim_yaml.files import user_path
+from tilesim_yaml.scalars import comparable
 
 _MOST_LISTED = 12
 

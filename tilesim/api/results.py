@@ -16,7 +16,9 @@ from numpy.typing import NDArray
 
 from analysis import catalog
 from analysis.database import Database, bundled_sql
+from analysis.stored import StoredTable
 from sim.results.folder import Folder
+from sim.results.schemas import SCHEMAS
 from sim.results.snapshot import snapshot
 from tilesim.api.errors import InputError, RunError, public_errors
 from tilesim.api.notebook import tables_html
@@ -54,7 +56,9 @@ class Results:
         """The folder as it is at the first query."""
         scratch = Path(tempfile.mkdtemp(prefix="tilesim-"))
         weakref.finalize(self, shutil.rmtree, scratch, ignore_errors=True)
-        return Database(snapshot(self._folder, scratch), scratch, self._run_ids)
+        files = snapshot(self._folder, scratch)
+        tables = [StoredTable(name, SCHEMAS[name], paths, scratch) for name, paths in files.items()]
+        return Database(tables, scratch, self._run_ids)
 
     @public_errors()
     def sql(self, query: str) -> pa.Table:

@@ -2,8 +2,6 @@
 
 from collections.abc import Collection, Iterable
 
-from hwmodels.chips.names import bundled_name
-from hwmodels.errors import ChipError
 from sim.results.rows import Row, Rows
 
 _ID_DIGITS = 8
@@ -16,8 +14,13 @@ def candidates(runs: Iterable[Row], id_start: str | None) -> Rows:
 
 def stored_chip(given: str, stored: Collection[str]) -> str:
     """The name under which a chip's runs are stored. A bundled chip has several spellings."""
+    if given in stored:
+        return given
+    from hwmodels.chips.names import bundled_name
+    from hwmodels.errors import ChipError
+
     try:
-        return given if given in stored else bundled_name(given)
+        return bundled_name(given)
     except ChipError:
         return given
 

@@ -1,0 +1,74 @@
+"""Reading results loads none of the engine, and defines only the tables that it needs."""
+
+import json
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import tilesim
+from sim.results import wide_columns
+
+RELEASED = Path(__file__).parents[1] / "released/format-1/results"
+ENGINE = ("scenarios", "hwmodels", "sim.compiler", "sim.execute", "sim.replay", "sim.sweep", "sim.workload")
+HEAVY = ("numba", "llvmlite", "simpy", "ray", "pandas", "scipy", "matplotlib", "joblib")
+COMMANDS = """
+import json, sys
+from tilesim.cli import app
+for arguments in json.loads(sys.argv[1]):
+    assert not app(arguments, standalone_mode=False)
+print(*sys.modules, file=sys.stderr)
+"""
+
+
+def test_reading_commands_load_no_engine(tmp_path):
+    folder = str(RELEASED)
+    commands = [
+        ["sql", "--list"],
+        ["sql", folder, "FROM insights"],
+        ["diff", folder, shutil.copytree(folder, str(tmp_path / "copy"))],
+        ["export", folder, "--as", "perfetto", "--out", "run.pftrace", "--chip", "m3", "--param", "group=32"],
+        ["inspect", folder, "--encoder", "paint", "--chip", "m3"],
+        ["report", folder, "--out", "report.html"],
+    ]
+
+    finished = subprocess.run(
+        [sys.executable, "-c", COMMANDS, json.dumps(commands)], capture_output=True, text=True, cwd=tmp_path
+    )
+
+    assert finished.returncode == 0, finished.stderr
+    loaded = finished.stderr.split()
+    assert "analysis.report" in loaded
+    assert not {*ENGINE, *HEAVY}.intersection(loaded)
+
+
+def test_the_recorded_columns_are_current():
+    recorded, declared = (json.dumps(each()) for each in (wide_columns.recorded, wide_columns.declared))
+    assert recorded == declared, "run: python -m sim.results.wide_columns"
+
+
+def test_a_query_defines_only_what_it_names():
+    results = tilesim.Results(RELEASED)
+
+    results.sql("SELECT label FROM encoders")
+
+    assert results._database._connection.execute("SHOW TABLES").fetchall() == [("encoders",)]
+
+
+@pytest.mark.parametrize("table", ['"ENCODERS"', "query_table('enco' || 'ders')", '"stored" . "encoders"'])
+def test_a_table_is_found_however_it_is_named(table):
+    assert tilesim.sql(RELEASED, f"SELECT label FROM {table}").num_rows == 4
+
+
+def test_every_listing_has_all_tables():
+    shown = tilesim.sql(RELEASED, "SHOW TABLES")["name"].to_pylist()
+    listed = tilesim.sql(RELEASED, "FROM information_schema.tables WHERE table_schema = 'main'")
+
+    with pytest.raises(tilesim.InputError) as mistake:
+        tilesim.sql(RELEASED, "SELEC 1")
+
+    assert {"runs", "insights", "simd_groups"} < set(shown)
+    assert sorted(listed["table_name"].to_pylist()) == shown
+    assert str(mistake.value).endswith(f"Tables: {', '.join(shown)}")
