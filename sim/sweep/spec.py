@@ -1,5 +1,6 @@
 """What a sweep asks for, read from a sweep file or from the arguments that stand for one."""
 
+import contextlib
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
