@@ -19,3 +19,20 @@ class MetalLimitError(SimulationError):
 
 class ExecutionError(SimulationError):
     """A shader faulted while it ran. The run is stored as `failed`."""
+
+
+class OverrunError(ExecutionError):
+    """A shader reached past the end of what is bound to a parameter."""
+
+    # With defaults, since unpickling passes the message alone and then sets the rest.
+    def __init__(
+        self,
+        message: str,
+        parameter: str = "",
+        reached_byte: int = 0,
+        size_bytes: int = 0,
+        is_threadgroup_memory: bool = False,
+    ) -> None:
+        super().__init__(message)
+        self.parameter, self.is_threadgroup_memory = parameter, is_threadgroup_memory
+        self.reached_byte, self.size_bytes = reached_byte, size_bytes

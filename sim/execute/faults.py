@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 from sim.compiler.opcodes import Opcode
 from sim.compiler.program import REGION_SHIFT, Operation, region_pointer
-from sim.execute.kernels.state import Status
+from sim.errors import ExecutionError, OverrunError
+from sim.execute.kernels.state import Space, Status
 from sim.execute.regions import BoundRegion
 from tilesim_yaml.limits import Limit
 
@@ -21,10 +22,18 @@ class Fault:
     group: str
 
 
-def describe(fault: Fault, function: str, place: str, regions: Sequence[BoundRegion]) -> str:
+def error_for(fault: Fault, function: str, place: str, regions: Sequence[BoundRegion]) -> ExecutionError:
     *callers, location = fault.operation.location.call_stack()
     stack = "".join(f"\n  called from {caller} in {caller.function}" for caller in reversed(callers))
-    return f"{location}: {_cause(fault, regions)}{stack}\n  in '{function}', run by the command at {place}"
+    message = f"{location}: {_cause(fault, regions)}{stack}\n  in '{function}', run by the command at {place}"
+    index = fault.pointer >> REGION_SHIFT
+    region = regions[index] if fault.status is Status.OUT_OF_BOUNDS and 0 < index < len(regions) else None
+    if region is None or region.parameter is None:
+        return ExecutionError(message)
+    reached_byte = fault.pointer - region_pointer(index)
+    return OverrunError(
+        message, region.parameter, reached_byte, region.size_bytes, region.space is Space.TILE
+    )
 
 
 def oversized_trace(place: str) -> str:

@@ -133,7 +133,7 @@ class Machine:
         program = command.encoding.program
         operation = program.operations[np.searchsorted(command.encoding.rows, row)]
         fault = faults.Fault(Status(status), operation, int(self.state["fault_pointer"]), thread, group)
-        return ExecutionError(faults.describe(fault, program.name, command.place, command.regions))
+        return faults.error_for(fault, program.name, command.place, command.regions)
 
     def stage(self, simdgroups: int, tile_bytes: int = 0) -> Stage:
         """All that was recorded, for units that each hold so much of a core."""

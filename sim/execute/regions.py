@@ -30,6 +30,7 @@ class BoundRegion:
     view: TextureView | None = None
     hidden_bytes: int = 0  # GPU memory that has addresses, but no contents here
     host: NDArray[np.uint8] | None = field(default=None, compare=False)  # the executor's, and not the GPU's
+    parameter: str | None = field(default=None, compare=False)  # whose memory the command sizes
 
     def gpu_address(self, memory: Memory) -> int:
         if self.resource is not None:
@@ -42,17 +43,22 @@ PARAMETER_BUFFER = BoundRegion("the parameter buffer", Space.DEVICE, 0, hidden_b
 
 
 def region_of(
-    argument: BufferArgument | BytesArgument | TextureView, name: str, memory: Memory
+    argument: BufferArgument | BytesArgument | TextureView,
+    name: str,
+    memory: Memory,
+    parameter: str | None = None,
 ) -> BoundRegion:
     """`name` says what it is bound to, for messages."""
     if isinstance(argument, BytesArgument):
-        return BoundRegion(f"the value bound to {name}", Space.DEVICE, len(argument.data), data=argument.data)
+        description, data = f"the value bound to {name}", argument.data
+        return BoundRegion(description, Space.DEVICE, len(data), data=data, parameter=parameter)
     if isinstance(argument, TextureView):
         description = f"texture '{memory.workload.textures[argument.texture].name}' (bound to {name})"
         return BoundRegion(description, Space.TEXTURE, 0, 0, memory.resource_of(argument), view=argument)
     buffer, offset = memory.workload.buffers[argument.buffer], argument.offset_bytes
     description = f"buffer '{buffer.name}' (bound to {name}{f' at offset {offset}' if offset else ''})"
-    return BoundRegion(description, Space.DEVICE, buffer.size_bytes - offset, offset, argument.buffer)
+    size_bytes = buffer.size_bytes - offset
+    return BoundRegion(description, Space.DEVICE, size_bytes, offset, argument.buffer, parameter=parameter)
 
 
 def stage_region(description: str, size_bytes: int) -> BoundRegion:
@@ -75,11 +81,12 @@ def bind_regions(
         free = max(_tile_end(bound), taken_bytes)
         free += -free % region.alignment_bytes
         if isinstance(argument, BufferArgument | BytesArgument | TextureView):
-            bound.append(region_of(argument, name, memory))
+            bound.append(region_of(argument, name, memory, region.name))
         elif isinstance(argument, ThreadgroupArgument) or region.kind is RegionKind.THREADGROUP:
             size_bytes = region.size_bytes if argument is None else argument.size_bytes
             start = free if argument is None or argument.offset_bytes is None else argument.offset_bytes
-            bound.append(BoundRegion(f"threadgroup memory {name}", Space.TILE, size_bytes, start))
+            description, parameter = f"threadgroup memory {name}", region.name if argument else None
+            bound.append(BoundRegion(description, Space.TILE, size_bytes, start, parameter=parameter))
         elif region.kind is RegionKind.STAGE and stage_regions:
             given = stage_regions[StageMemory[region.name]]
             bound.append(replace(given, start_bytes=free) if _is_in_tile(given) else given)

@@ -1,7 +1,6 @@
 """A first scenario's text, and the trial runs that size its buffers."""
 
 import os
-import re
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -10,7 +9,7 @@ from hwmodels.chips.names import DEFAULT_CHIP
 from scenarios import load_scenario
 from sim.compiler.frontend import Library
 from sim.compiler.signature import Layout
-from sim.errors import ExecutionError, SimulationError
+from sim.errors import ExecutionError, OverrunError, SimulationError
 from sim.execute import profile_of, trace_of
 from sim.execute.trace import Statistic, Tally, Trace
 from sim.starter.resources import Resources
@@ -28,11 +27,6 @@ from tilesim_yaml import InputError
 _SIDE = 256
 _MOST_TRIALS = 16
 _MOST_BUFFER_BYTES = 2**28
-_OVERRUN = re.compile(
-    r"reached byte (?P<byte>[\d,]+) of "
-    r"(?:(?P<tile>threadgroup memory)|buffer '.*' \(bound to|the value bound to)"
-    r" '(?P<name>[^']*)'.*, which has (?P<size>[\d,]+) bytes"
-)
 _WRITES = (Tally.STORED_BYTES, Tally.ATOMIC_LANES, Tally.TEXTURE_WRITE_QUADS)
 
 
@@ -111,12 +105,14 @@ class Draft:
         return f"with these values {outcome}"
 
     def _mend(self, error: ExecutionError) -> bool:
-        if overrun := _OVERRUN.search(str(error)):
-            reached, size = (int(overrun[part].replace(",", "")) for part in ("byte", "size"))
+        if isinstance(error, OverrunError) and error.reached_byte >= 0 and error.size_bytes:
+            name, is_tile = error.parameter, error.is_threadgroup_memory
             # The first thread to overrun is seldom the one that goes furthest.
-            factor = max(1 << (reached // size).bit_length(), 2 if overrun["tile"] else 4)
-            self._growth[overrun["name"]] = self._growth.get(overrun["name"], 1) * factor
-            return size * factor <= (MAX_THREADGROUP_MEMORY_BYTES if overrun["tile"] else _MOST_BUFFER_BYTES)
+            factor = max(1 << (error.reached_byte // error.size_bytes).bit_length(), 2 if is_tile else 4)
+            self._growth[name] = self._growth.get(name, 1) * factor
+            return error.size_bytes * factor <= (
+                MAX_THREADGROUP_MEMORY_BYTES if is_tile else _MOST_BUFFER_BYTES
+            )
         self._variant += 1
         return self._variant < len(THREADGROUP_SIZES if "kernel" in self._functions else TOPOLOGIES)
 
