@@ -28,6 +28,15 @@ class Options:
 
 
 @dataclass(frozen=True)
+class Assumptions:
+    """What only a dispatch could say."""
+
+    trips: int = 1
+    threads_per_threadgroup: int | None = None
+    threadgroup_bytes: int = 0
+
+
+@dataclass(frozen=True)
 class Setting:
     constant: ConstantUse
     value: Any

@@ -1,6 +1,5 @@
 """The rows of `tilesim shader`: one for each entry function and chip."""
 
-from dataclasses import dataclass
 from typing import Any
 
 import pyarrow as pa
@@ -9,7 +8,7 @@ from hwmodels import occupancy
 from hwmodels.chip import SIMD_WIDTH, Chip
 from sim.replay.rays import program_on
 from sim.survey.declared import declared_type, table_of
-from sim.survey.entries import Compiled
+from sim.survey.entries import Assumptions, Compiled
 from sim.survey.estimate import PIPES, Estimate
 from sim.survey.trips import find_loops
 
@@ -53,13 +52,8 @@ SCHEMA = pa.schema(
 )
 
 
-@dataclass(frozen=True)
-class Assumptions:
-    """What only a dispatch could say."""
-
-    trips: int = 1
-    threads_per_threadgroup: int | None = None
-    threadgroup_bytes: int = 0
+def as_table(rows: list[dict[str, Any]]) -> pa.Table:
+    return pa.Table.from_pylist(rows, SCHEMA)
 
 
 def function_rows(compiled: Compiled, chips: list[Chip], assumed: Assumptions) -> list[dict[str, Any]]:

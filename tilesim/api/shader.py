@@ -2,23 +2,24 @@
 
 import fnmatch
 import os
+from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
-from typing import Any
-
-import pyarrow as pa
+from typing import TYPE_CHECKING, Any
 
 from hwmodels.chips import load_chip, match_chips
 from hwmodels.chips.names import DEFAULT_CHIP
 from sim.compiler.frontend.diagnostics import suggestion
 from sim.errors import SimulationError
+from sim.host import thread_count
 from sim.results.rows import Row
-from sim.survey.entries import Options, ShaderFile
-from sim.survey.rows import SCHEMA, Assumptions, function_rows
-from sim.workload.limits import MAX_THREADGROUP_MEMORY_BYTES, MAX_THREADS_PER_THREADGROUP
+from sim.survey.entries import Assumptions, Compiled, Options, ShaderFile
 from tilesim.api.errors import InputError, public_errors
 from tilesim.api.shader_files import Paths, as_named, as_paths, compile_options
+
+if TYPE_CHECKING:
+    import pyarrow as pa
 
 _MOST_TRIPS = 2**32
 
@@ -36,7 +37,7 @@ def shader(
     trips: int = 1,
     threadgroup: int | None = None,
     threadgroup_bytes: int = 0,
-) -> pa.Table:
+) -> "pa.Table":
     """A row for each entry function and chip: bindings, registers, spills, occupancy and cycles by pipe.
 
     `files` are `.metal` files, or folders to search for them. `function` takes names or patterns. A loop of
@@ -46,12 +47,8 @@ def shader(
     """
     if not 1 <= trips <= _MOST_TRIPS:
         raise InputError(f"trips must be from 1 to {_MOST_TRIPS:,}, not {trips}")
-    if threadgroup is not None and not 1 <= threadgroup <= MAX_THREADS_PER_THREADGROUP:
-        raise InputError(f"a threadgroup has 1 to {MAX_THREADS_PER_THREADGROUP} threads, not {threadgroup}")
-    if not 0 <= threadgroup_bytes <= MAX_THREADGROUP_MEMORY_BYTES:
-        raise InputError(
-            f"a threadgroup has 0 to {MAX_THREADGROUP_MEMORY_BYTES:,} bytes, not {threadgroup_bytes}"
-        )
+    if threadgroup is not None or threadgroup_bytes:
+        _check_threadgroup(threadgroup, threadgroup_bytes)
     survey = _Survey(
         _metal_files(as_paths(files)),
         [function] if isinstance(function, str) else function,
@@ -59,7 +56,19 @@ def shader(
         [chips] if isinstance(chips, str | os.PathLike) else chips,
         Assumptions(trips, threadgroup, threadgroup_bytes),
     )
-    return pa.Table.from_pylist(survey.rows(), SCHEMA)
+    rows = survey.rows()
+    from sim.survey.rows import as_table
+
+    return as_table(rows)
+
+
+def _check_threadgroup(threads: int | None, size_bytes: int) -> None:
+    from sim.workload.limits import MAX_THREADGROUP_MEMORY_BYTES, MAX_THREADS_PER_THREADGROUP
+
+    if threads is not None and not 1 <= threads <= MAX_THREADS_PER_THREADGROUP:
+        raise InputError(f"a threadgroup has 1 to {MAX_THREADS_PER_THREADGROUP} threads, not {threads}")
+    if not 0 <= size_bytes <= MAX_THREADGROUP_MEMORY_BYTES:
+        raise InputError(f"a threadgroup has 0 to {MAX_THREADGROUP_MEMORY_BYTES:,} bytes, not {size_bytes}")
 
 
 def _metal_files(paths: Sequence[Path]) -> list[Path]:
@@ -96,8 +105,11 @@ class _Survey:
 
     def rows(self) -> list[Row]:
         # Most of the time goes to clang, in processes of its own.
-        with ThreadPoolExecutor(os.cpu_count()) as pool:
+        pool = ThreadPoolExecutor(thread_count())
+        try:
             rows = [row for path in self._paths for row in self._file_rows(path, pool)]
+        finally:
+            pool.shutdown(cancel_futures=True)
         for pattern in self._patterns if self._has_read_all else ():
             if not any(_matches(name, pattern) for name in self._functions):
                 raise InputError(
@@ -128,15 +140,19 @@ class _Survey:
             return
         if not names and not self._patterns:
             yield {"file": str(path), "status": "ok"}
-        for rows in pool.map(lambda name: self._function_rows(file, name), chosen):
-            yield from rows
+        compiling = deque((name, pool.submit(file.compile, name)) for name in chosen)
+        while compiling:
+            yield from self._function_rows(file, *compiling.popleft())
 
-    def _function_rows(self, file: ShaderFile, name: str) -> list[Row]:
+    def _function_rows(self, file: ShaderFile, name: str, compiled: Future[Compiled]) -> list[Row]:
+        # Imported while clang works, since loading the prices and Arrow takes as long.
+        from sim.survey.rows import function_rows
+
         entry = file.library.entry(name)
         is_included = Path(entry.location.file).resolve() != file.path.resolve()
         key = {"function": name, "stage": entry.stage, "line": None if is_included else entry.location.line}
         try:
-            rows = function_rows(file.compile(name), self._chips, self._assumed)
+            rows = function_rows(compiled.result(), self._chips, self._assumed)
         except Exception as error:
             return [key | _failure(file.path, error, str(entry.location))]
         for loop in (loop for row in rows for loop in row["loops"]):

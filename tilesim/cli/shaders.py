@@ -41,8 +41,6 @@ def shader(
     ] = 0,
 ) -> None:
     """Show each function's bindings, registers, occupancy and cycles, with no scenario."""
-    from tilesim.cli import output, shader_summary
-
     table = tilesim.shader(
         files,
         chip or (),
@@ -55,6 +53,9 @@ def shader(
         threadgroup=threadgroup,
         threadgroup_bytes=threadgroup_bytes,
     )
+    # Only now, so that the compiler starts at once.
+    from tilesim.cli import output, shader_summary
+
     if output_format is options.Format.TABLE:
         shader_summary.print_functions(table)
     else:

@@ -17,6 +17,7 @@ from sim.cache import cached, digest, source_digest
 from sim.execute import TRACE_SOURCES, profile_of, trace_of
 from sim.execute.profile import Profile
 from sim.execute.trace import Trace
+from sim.host import thread_count
 from sim.replay import replay
 from sim.replay.census import Reals
 from sim.replay.sketch import stage_traffic
@@ -103,7 +104,7 @@ class Pool:
             groups[case.scenario, case.params][case] = job
         compile_once(RENDER_FAMILIES if any(case.kind == "render" for case in jobs) else (), self.reporter)
         self.reporter.start(stage, len(jobs))
-        workers = max(min(joblib.cpu_count() if self.workers is None else self.workers, len(groups)), 1)
+        workers = max(min(thread_count() if self.workers is None else self.workers, len(groups)), 1)
         parallel = joblib.Parallel(workers, return_as="generator_unordered", batch_size=1, max_nbytes=None)
         answers: dict[Case, _Answer | Failure] = {}
         try:
