@@ -9,6 +9,10 @@ class ShaderError(SimulationError):
     """A shader does not compile, or uses something that is not supported."""
 
 
+class ShaderNameError(ShaderError):
+    """A name that was asked of the shaders is not that of one function or type. They may well be sound."""
+
+
 class BindingError(SimulationError):
     """A scenario and its shaders do not fit each other."""
 

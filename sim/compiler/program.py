@@ -87,6 +87,12 @@ class DataFlow:
     written: frozenset[int]
     steering: frozenset[int]  # whose contents can change a branch or an address
     steered_by_atomics: bool  # a branch or an address can depend on what another threadgroup did atomically
+    measured: frozenset[int] = frozenset()  # textures that are asked for their size, which reads no memory
+
+    @property
+    def used(self) -> frozenset[int]:
+        """Those that must be bound."""
+        return self.read | self.written | self.measured
 
 
 @dataclass(frozen=True)

@@ -1,10 +1,21 @@
 """What an entry function asks to be given, and how its types lie in memory."""
 
+import math
 from dataclasses import dataclass
 from enum import IntEnum, StrEnum, auto
 
 from scenarios.metal import TextureType
 from sim.compiler.source import Location
+
+SIGNIFICAND_BITS = {"float": 24, "half": 11, "bfloat": 8}
+_LARGEST_FLOATS = {"float": (2 - 2**-23) * 2.0**127, "half": 65504.0, "bfloat": (2 - 2**-7) * 2.0**127}
+
+
+def overflows(number: float, scalar: str) -> bool:
+    """Whether a finite number would round to infinity in one of the floating-point types."""
+    largest = _LARGEST_FLOATS[scalar]
+    half_step = 2.0 ** (math.frexp(largest)[1] - SIGNIFICAND_BITS[scalar] - 1)
+    return math.isfinite(number) and abs(number) >= largest + half_step
 
 
 @dataclass(frozen=True)

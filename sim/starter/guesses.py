@@ -7,8 +7,8 @@ top, against a name in snake case.
 import re
 from dataclasses import dataclass
 
-from sim.compiler.signature import ArrayLayout, Layout, ScalarLayout, StructLayout
-from sim.workload.layouts import SIGNIFICAND_BITS, innermost
+from sim.compiler.signature import SIGNIFICAND_BITS, ArrayLayout, Layout, ScalarLayout, StructLayout
+from sim.workload.layouts import innermost
 
 SIDE, TOTAL = "$side", "$n"
 # Two triangles that cover the screen, in clip space. The first four are also a strip.

@@ -43,7 +43,7 @@ class Resources:
         for number, parameter in enumerate(function.signature.parameters):
             is_read, is_written = number in flow.read, number in flow.written
             # A sampler in an argument buffer is read as part of it.
-            if not (is_read or is_written or (parameter.held_at and parameter.space is AddressSpace.SAMPLER)):
+            if not (number in flow.used or (parameter.held_at and parameter.space is AddressSpace.SAMPLER)):
                 continue
             if parameter.is_argument_buffer:
                 path = parameter.name + "[0]" * (not parameter.is_reference)

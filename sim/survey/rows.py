@@ -113,7 +113,7 @@ def _bindings(compiled: Compiled) -> list[dict[str, Any]]:
             "index": None if parameter.held_at else parameter.index,
             "type": declared_type(parameter),
             "access": "_".join(["read"] * (number in flow.read) + ["write"] * (number in flow.written))
-            or "unused",
+            or ("read" if number in flow.measured else "unused"),
         }
         for number, parameter in enumerate(compiled.signature.parameters)
     ]

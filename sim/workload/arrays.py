@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from sim.compiler.signature import Layout, ScalarLayout, StructLayout
+from sim.compiler.signature import SIGNIFICAND_BITS, Layout, ScalarLayout, StructLayout
 from sim.workload.layouts import SCALAR_DTYPES, check_fits, dtype_of, encode, innermost, scalar_names
 
 
@@ -93,7 +93,7 @@ def _scalars(array: NDArray[Any], scalar: str) -> NDArray[Any]:
     # For bfloat, an array of uint16 holds the bits, as a dump writes them.
     if array.dtype == SCALAR_DTYPES[scalar]:
         return array
-    is_float = SCALAR_DTYPES[scalar].kind == "f" or scalar == "bfloat"
+    is_float = scalar in SIGNIFICAND_BITS
     checked = array[np.isfinite(array)] if is_float else array
     if checked.size:
         check_fits(checked.min().item(), scalar)

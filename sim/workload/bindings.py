@@ -8,12 +8,20 @@ from scenarios.metal import TextureUsage
 from scenarios.state import Sampler
 from sim.compiler import samplers
 from sim.compiler.ray_layout import structure_type
-from sim.compiler.signature import AddressSpace, ArrayLayout, Parameter, Signature, StructLayout, TextureKind
+from sim.compiler.signature import (
+    SIGNIFICAND_BITS,
+    AddressSpace,
+    ArrayLayout,
+    Parameter,
+    Signature,
+    StructLayout,
+    TextureKind,
+)
 from sim.errors import BindingError
 from sim.workload.argument_buffers import encode_handles, root_of, spread
 from sim.workload.arguments import Argument, BufferArgument, BytesArgument, ThreadgroupArgument
 from sim.workload.buffers import PreparedBuffer
-from sim.workload.layouts import SIGNIFICAND_BITS, alignment_bytes, innermost, scalar_names
+from sim.workload.layouts import alignment_bytes, innermost, scalar_names
 from sim.workload.limits import THREADGROUP_MEMORY_UNIT_BYTES, check_inline_size
 from sim.workload.literals import as_elements, lay_out_literal
 from sim.workload.model import Buffer, Pipeline
@@ -57,7 +65,7 @@ def _members(bindings: Iterable[written.Binding]) -> Iterator[written.Binding]:
 def check_names(
     bindings: Mapping[str, written.Binding], signatures: Sequence[Signature], others: Collection[str] = ()
 ) -> None:
-    names = [parameter.name for signature in signatures for parameter in signature.parameters]
+    names = dict.fromkeys(parameter.name for signature in signatures for parameter in signature.parameters)
     holders = {p.name for signature in signatures for p in signature.parameters if p.is_argument_buffer}
     for name, binding in bindings.items():
         if name not in names and name not in others and root_of(name) not in holders:
@@ -96,7 +104,7 @@ class Binder:
     def arguments(
         self, bindings: Mapping[str, written.Binding], pipeline: Pipeline, place: str
     ) -> tuple[Argument, ...]:
-        signature, flow = pipeline.signature, pipeline.program.data_flow
+        signature, used = pipeline.signature, pipeline.program.data_flow.used
         has_handles = any(parameter.is_argument_buffer for parameter in signature.parameters)
         if has_handles:
             bindings = spread(bindings, signature, place)
@@ -107,7 +115,7 @@ class Binder:
             )
             if parameter.name in bindings:
                 arguments.append(self._argument(bindings[parameter.name], pipeline, position))
-            elif (position in flow.read or position in flow.written) and not may_be_null:
+            elif position in used and not may_be_null:
                 raise BindingError(
                     f"{place}: missing binding: {signature.name} uses {_described(parameter)}, "
                     f"but `bind` has no '{parameter.name}'"
@@ -120,8 +128,7 @@ class Binder:
         return tuple(encode_handles(signature.parameters, arguments))
 
     def _check_handles(self, pipeline: Pipeline, arguments: Sequence[Argument], place: str) -> None:
-        parameters, flow, unbound = pipeline.signature.parameters, pipeline.program.data_flow, []
-        used = flow.read | flow.written
+        parameters, used, unbound = pipeline.signature.parameters, pipeline.program.data_flow.used, []
         for position, parameter in enumerate(parameters):
             if parameter.held_at is None or arguments[position] is not None or position not in used:
                 continue
@@ -205,7 +212,7 @@ class Binder:
         if is_written and not pixel_format.is_writable:
             raise ValueError(f"{name} is {pixel_format.name}, which a shader cannot write")
         usage = TextureUsage.UNKNOWN
-        # A query of the size is a read in the data flow, and needs no usage.
+        # A read through a handle that could not be traced counts for every texture.
         if is_read and kind.access != "write":
             usage |= TextureUsage.SHADER_READ
         if is_written:

@@ -13,7 +13,8 @@ from numpy.typing import NDArray
 
 from scenarios.model import Number, Pattern, Uniform
 from sim.cache import digest
-from sim.workload.layouts import SCALAR_DTYPES, SIGNIFICAND_BITS, encode
+from sim.compiler.signature import SIGNIFICAND_BITS
+from sim.workload.layouts import SCALAR_DTYPES, encode
 
 _CHUNK_SCALARS = 2**16  # so that the temporaries stay in the CPU's cache
 

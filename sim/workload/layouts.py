@@ -7,7 +7,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from sim.compiler.signature import ArrayLayout, Layout, ScalarLayout, StructLayout
+from sim.compiler.signature import (
+    SIGNIFICAND_BITS,
+    ArrayLayout,
+    Layout,
+    ScalarLayout,
+    StructLayout,
+    overflows,
+)
 
 SCALAR_DTYPES: dict[str, np.dtype[Any]] = {
     "bool": np.dtype("?"),
@@ -23,9 +30,6 @@ SCALAR_DTYPES: dict[str, np.dtype[Any]] = {
     "float": np.dtype("<f4"),
     "bfloat": np.dtype("<u2"),  # NumPy has no such type, so these are its bits
 }
-SIGNIFICAND_BITS = {"float": 24, "half": 11, "bfloat": 8}
-
-_LARGEST_FLOATS = {"float": (2 - 2**-23) * 2.0**127, "half": 65504.0, "bfloat": (2 - 2**-7) * 2.0**127}
 _SCALAR_OR_VECTOR = re.compile(rf"(packed_(?=.*\d))?({'|'.join(SCALAR_DTYPES)})([234])?")
 _MAX_ALIGNMENT_BYTES = 16
 
@@ -96,10 +100,8 @@ def scalar_names(layout: Layout) -> set[str]:
 
 def check_fits(number: float, scalar: str) -> None:
     """Raise ValueError for a number that the scalar type would not merely round."""
-    if scalar in _LARGEST_FLOATS:
-        # Half a unit in the last place above the largest value still rounds to it.
-        limit = _LARGEST_FLOATS[scalar] * (1 + 2.0 ** -(SIGNIFICAND_BITS[scalar] + 1))
-        if math.isfinite(number) and abs(number) > limit:
+    if scalar in SIGNIFICAND_BITS:
+        if overflows(number, scalar):
             raise ValueError(f"{number} is too large for a {scalar}")
         return
     dtype = SCALAR_DTYPES[scalar]

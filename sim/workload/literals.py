@@ -5,9 +5,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 from scenarios.model import Literal, Number, Pattern, Uniform
-from sim.compiler.signature import ArrayLayout, Layout, ScalarLayout, StructLayout
+from sim.compiler.signature import SIGNIFICAND_BITS, ArrayLayout, Layout, ScalarLayout, StructLayout
 from sim.workload.contents import Generated, Scalars
-from sim.workload.layouts import SIGNIFICAND_BITS, check_fits, innermost
+from sim.workload.layouts import check_fits, innermost
 from tilesim_yaml.errors import UnknownNameError
 
 

@@ -13,7 +13,7 @@ from sim.compiler.frontend import Library
 from sim.compiler.frontend.argument_buffers import open_lengths
 from sim.compiler.program import Program
 from sim.compiler.signature import Layout, Signature
-from sim.errors import BindingError, ShaderError
+from sim.errors import BindingError, ShaderError, ShaderNameError
 from sim.workload.layouts import builtin_layout
 from sim.workload.limits import check_argument_slots
 from sim.workload.model import Pipeline
@@ -58,9 +58,7 @@ class Pipelines:
             return layout
         try:
             return _layout(self._shaders, type_name)
-        except ShaderError as error:
-            if self._is_in_a_shader(error):
-                raise
+        except ShaderNameError as error:
             raise ValueError(str(error)) from None
 
     def position_of(
@@ -100,18 +98,14 @@ class Pipelines:
         constants = tuple(sorted((key, (value, repr(value))) for key, value in values.items()))
         try:
             signature, program = _compiled(self._shaders, name, constants, tuple(lengths.items()))
-        except ShaderError as error:
-            if name in self.library.function_names or self._is_in_a_shader(error):
-                raise ShaderError(f"{error}\n{place}: {label} is used here") from None
+        except ShaderNameError:
             unknown = UnknownNameError("function", name, self.library.function_names)
             raise BindingError(f"{place}: {unknown}") from None
+        except ShaderError as error:
+            raise ShaderError(f"{error}\n{place}: {label} is used here") from None
         pipeline = Pipeline(label, signature, program)
         check_argument_slots(pipeline, place)
         return pipeline
-
-    def _is_in_a_shader(self, error: ShaderError) -> bool:
-        """A fault in a shader can hide a name from the scenario, and is then the thing to report."""
-        return any(str(error).startswith(f"{file}:") for file in self.library.sources)
 
 
 def _label(function: str, constants: written.Constants) -> str:

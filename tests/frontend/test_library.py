@@ -161,6 +161,15 @@ def test_function_constants_by_name_and_by_index(build):
     assert stored(library, "optional", {"wide": True}) == [1, 2]
 
 
+def test_a_function_constant_may_round_but_not_overflow(build):
+    library = build(
+        "constant half gain [[function_constant(0)]]; kernel void k(device int* out) { *out = gain; }"
+    )
+    assert stored(library, "k", {"gain": 65519.9}) == [65504]
+    with pytest.raises(ShaderError, match="'gain' has type half, which cannot hold -65520"):
+        library.function("k", {"gain": -65520})
+
+
 @pytest.mark.parametrize(
     ("name", "constants", "message"),
     [

@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 
 from sim.compiler.lowering import listing
-from sim.compiler.lowering.validate import LoweringError, targets_of, validate_program
+from sim.compiler.lowering.validate import LoweringError, validate_program
 from tests.lowering.shaders import find, lowered, opcodes
 
 SUM = "float s = 0; for (uint j = 0; j < n; j++) s += a[j]; a[i] = s;"
@@ -11,9 +11,7 @@ SUM = "float s = 0; for (uint j = 0; j < n; j++) s += a[j]; a[i] = s;"
 
 def loops(program):
     """The first and last block of each."""
-    edges = (
-        (target, number) for number, block in enumerate(program.blocks) for target in targets_of(block[-1])
-    )
+    edges = ((target, number) for number, block in enumerate(program.blocks) for target in block[-1].targets)
     return [(first, last) for first, last in edges if first <= last]
 
 

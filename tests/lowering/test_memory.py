@@ -37,7 +37,14 @@ def test_separate_scalar_accesses_stay_separate():
     assert widths(lowered("device const float* a, device float* out", body)) == ([1, 1, 1], [1])
 
 
-@pytest.mark.parametrize("between", ["out[i] = x;", "threadgroup_barrier(mem_flags::mem_device);"])
+@pytest.mark.parametrize(
+    "between",
+    [
+        "out[i] = x;",
+        "threadgroup_barrier(mem_flags::mem_device);",
+        "simdgroup_barrier(mem_flags::mem_device);",
+    ],
+)
 def test_a_load_does_not_move_above_what_could_change_it(between):
     body = f"float x = a[i].x; {between} out[i + 64] = x + a[i].y;"
     assert widths(lowered("device float4* a, device float* out", body))[0] == [1, 1]

@@ -100,3 +100,20 @@ def test_a_repeated_pattern_whose_index_wraps_in_some_lanes_is_out_of_bounds():
     assert run_kernel(source, arguments | {"trips": 6}, 32)["out"].tolist() == [6 * 128] * 32
     with pytest.raises(ExecutionError, match=r"out-of-bounds read: thread \(31, 0, 0\)"):
         run_kernel(source, arguments | {"trips": 7}, 32)
+
+
+@pytest.mark.parametrize("space", ["threadgroup", "device"])
+def test_a_simdgroup_barrier_orders_one_lanes_load_after_anothers_store(space):
+    """Unrolled, the last two steps load neighbours on one line, which look like one vector."""
+    source = f"""kernel void k(device float* sums, {space} float* s, ushort i [[thread_position_in_grid]]) {{
+        s[i] = i, s[i + 32] = 0;
+        simdgroup_barrier(mem_flags::mem_threadgroup | mem_flags::mem_device);
+        for (int step = 16; step; step /= 2) {{
+            s[i] += s[i + step];
+            simdgroup_barrier(mem_flags::mem_threadgroup | mem_flags::mem_device);
+        }}
+        sums[i] = s[i];
+    }}"""
+    scratch = np.zeros(64, np.float32) if space == "device" else {"threadgroup_bytes": 256}
+    sums = run_kernel(source, {"sums": np.zeros(32, np.float32), "s": scratch}, 32)["sums"]
+    assert sums.tolist() == [sum(range(lane, 32)) for lane in range(32)]

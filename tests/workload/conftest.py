@@ -22,6 +22,7 @@ kernel void staged(device float* y, threadgroup float* scratch, uint i [[thread_
     threadgroup_barrier(mem_flags::mem_threadgroup);
     y[i] = fixed[i ^ 1] + scratch[i ^ 2];
 }
+kernel void sized(texture2d<float> image, device float* y) { y[0] = image.get_width(); }
 """
 
 

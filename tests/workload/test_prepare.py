@@ -201,3 +201,8 @@ def test_the_digest_covers_all_that_decides_a_result(prepared):
         *(prepared(arrays={"a": array}) for array in (np.ones(4), np.zeros(4), np.ones((2, 2)))),
     ]
     assert len({workload.digest for workload in workloads}) == len(workloads)
+
+
+def test_a_texture_that_is_only_measured_must_be_bound(prepared):
+    with pytest.raises(BindingError, match="missing binding: sized uses 'image'"):
+        prepared({"function": "sized", "bind": {"y": "b"}})

@@ -13,8 +13,7 @@ from sim.compiler.signature import Signature
 from tilesim_yaml.limits import Limit
 
 _HINT = re.compile(
-    r"\s*(#dbg_|fence |;|$)"
-    r"|.*@(__ts_order_memory|llvm\.(lifetime|assume|invariant|experimental\.noalias|sideeffect))"
+    r"\s*(#dbg_|fence |;|$)|.*@llvm\.(lifetime|assume|invariant|experimental\.noalias|sideeffect)"
 )
 _BINARY = {"add", "sub", "mul", "udiv", "sdiv", "urem", "srem", "shl", "lshr", "ashr", "and", "or", "xor"}
 _BINARY |= {"fadd", "fsub", "fmul", "fdiv", "frem"}
@@ -33,8 +32,8 @@ def parse_function(
         blocks[0].instructions[:0] = [_argument(index) for index in range(len(signature.parameters))]
         fill_locations(blocks, signature.location)
         _refuse(blocks, {bare(symbol): message for symbol, message in refusals.items()}, signature)
-        used = sorted(module.reachable({WRAPPER}) & module.globals.keys(), key=list(module.globals).index)
-        variables = {bare(symbol): parser.variable(symbol) for symbol in used}
+        used = module.reachable({WRAPPER})
+        variables = {bare(symbol): parser.variable(symbol) for symbol in module.globals if symbol in used}
     except UnreadableError as error:
         location = signature.location if parser.location is UNKNOWN else parser.location
         raise SourceError.at(location, f"this code needs {error}, which is not supported") from None

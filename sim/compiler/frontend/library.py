@@ -20,7 +20,7 @@ from sim.compiler.frontend.rewrite import Entry
 from sim.compiler.frontend.unit import Unit
 from sim.compiler.frontend.wrapper import stage_refusals, wrap
 from sim.compiler.signature import Layout, Signature
-from sim.errors import ShaderError
+from sim.errors import ShaderError, ShaderNameError
 
 _MATMUL_WARNING = (
     "matmul2d is timed as simdgroup_matrix operations; the neural accelerators of A19 and M5 are not modelled"
@@ -116,7 +116,9 @@ class Library:
                     if any(word in unit.text for word in words) and (layout := unit.layout(type_name)):
                         found.setdefault(replace(layout, name=layout.name or type_name), unit.file)
         if len(found) > 1:
-            raise ShaderError(f"type '{type_name}' is defined differently in {' and '.join(found.values())}")
+            raise ShaderNameError(
+                f"type '{type_name}' is defined differently in {' and '.join(found.values())}"
+            )
         if not found:
             declared = [
                 name for unit in self._units for name in re.findall(r"(?:struct|class|\})\s+(\w+)", unit.text)
@@ -124,7 +126,7 @@ class Library:
             usual = [
                 scalar + size for scalar in ("float", "half", "int", "uint") for size in ("", "2", "3", "4")
             ]
-            raise ShaderError(
+            raise ShaderNameError(
                 f"the shaders have no type '{type_name}'{suggestion(type_name, declared + usual)}"
             )
         return next(iter(found))
@@ -135,7 +137,9 @@ class Library:
             for unit in self._units:
                 if name in unit.text:
                     unit.compile(None, {})
-            raise ShaderError(f"the shaders have no entry function '{name}'{suggestion(name, self._entries)}")
+            raise ShaderNameError(
+                f"the shaders have no entry function '{name}'{suggestion(name, self._entries)}"
+            )
         unit, entry = self._entries[name]
         if entry.stage not in ("kernel", "vertex", "fragment", "object", "mesh"):
             raise SourceError.at(

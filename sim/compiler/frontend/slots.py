@@ -19,13 +19,11 @@ _MODIFIERS = _INTERPOLATIONS | {"function_constant", "raster_order_group", "inva
 _TARGET_INDICES = (Meaning.RENDER_TARGET_ARRAY_INDEX, Meaning.VIEWPORT_ARRAY_INDEX)
 _ALLOWED = {
     ("vertex", "input"): (
-        *(
-            Meaning.ATTRIBUTE,
-            Meaning.VERTEX_ID,
-            Meaning.INSTANCE_ID,
-            Meaning.BASE_VERTEX,
-            Meaning.BASE_INSTANCE,
-        ),
+        Meaning.ATTRIBUTE,
+        Meaning.VERTEX_ID,
+        Meaning.INSTANCE_ID,
+        Meaning.BASE_VERTEX,
+        Meaning.BASE_INSTANCE,
     ),
     ("vertex", "output"): (
         Meaning.POSITION,

@@ -10,6 +10,7 @@ from itertools import groupby
 from typing import Any
 
 from sim.compiler.frontend.diagnostics import SourceError
+from sim.compiler.frontend.ir_body import Body
 from sim.compiler.frontend.reflection import Variable, order_group_of
 from sim.compiler.frontend.slots import Slots
 from sim.compiler.signature import (
@@ -30,7 +31,7 @@ _ALIASES = {"alias_implicit_imageblock", "alias_implicit_imageblock_color"}
 
 
 class StageTypes:
-    def __init__(self, stage: str, inputs: Slots, outputs: Slots, body: list[str]) -> None:
+    def __init__(self, stage: str, inputs: Slots, outputs: Slots, body: Body) -> None:
         self.fields: dict[str, Any] = {}  # of the signature
         self._stage, self._inputs, self._outputs, self._body = stage, inputs, outputs, body
         self._cell = ""
@@ -43,7 +44,9 @@ class StageTypes:
         if "addrspace(5)" not in parameter.llvm_type:
             raise SourceError.at(parameter.location, "a [[payload]] is an object_data pointer or reference")
         self.fields["payload_bytes"] = parameter.layout.size_bytes
-        return self._emit(f"call ptr addrspace(5) @__ts_stage_memory__payload(i32 {StageMemory.PAYLOAD})")
+        return self._body.emit(
+            f"call ptr addrspace(5) @__ts_stage_memory__payload(i32 {StageMemory.PAYLOAD})"
+        )
 
     def supply(self, variable: Variable, memory: str) -> bool:
         """False if it is none of ours."""
@@ -79,10 +82,10 @@ class StageTypes:
             words = set(range(-(-layout.size_bytes // 4)))
         used = {start + byte for start, size_bytes in members for byte in range(size_bytes)}
         for byte in sorted({4 * word + byte for word in words for byte in range(4)} - used):
-            self._body.append(f"store i8 0, ptr {self._offset(self._cell, byte)}")
+            self._body.add(f"store i8 0, ptr {self._body.offset(self._cell, byte)}")
         for word, number in _add_words(self._outputs, variable, words):
-            value = self._emit(f"load i32, ptr {self._offset(self._cell, 4 * word)}, align 4")
-            self._body.append(f"call void @__ts_stage_output(i32 {value}, i32 {number})")
+            value = self._body.emit(f"load i32, ptr {self._body.offset(self._cell, 4 * word)}, align 4")
+            self._body.add(f"call void @__ts_stage_output(i32 {value}, i32 {number})")
         return True
 
     def _require(self, variable: Variable, what: str, *stages: str) -> None:
@@ -104,7 +107,7 @@ class StageTypes:
         if is_implicit:
             colors = _placed_slots(Slots("tile", "attachment"), cell, None)
             self.fields[key] = ImplicitImageblock(cell.layout.size_bytes, colors)
-        self._body.append(f"store i8 {int(is_implicit)}, ptr {memory}")
+        self._body.add(f"store i8 {int(is_implicit)}, ptr {memory}")
 
     def _mesh(self, parts: dict[str, Variable]) -> None:
         vertex, layout = parts["__vertex"], parts["__output"].layout
@@ -151,23 +154,15 @@ class StageTypes:
         """Optimisation drops the words that are not used. A word that is written in part keeps the rest."""
         words = -(-layout.size_bytes // 4)
         self.fields["explicit_imageblock"] = layout
-        self._cell = self._emit(f"alloca [{words} x i32], align 16")
+        self._cell = self._body.emit(f"alloca [{words} x i32], align 16")
         for word, number in _add_words(self._inputs, view, set(range(words))):
-            value = self._emit(f"call i32 @__ts_stage_input(i32 {number})")
-            self._body.append(f"store i32 {value}, ptr {self._offset(self._cell, 4 * word)}, align 4")
+            value = self._body.emit(f"call i32 @__ts_stage_input(i32 {number})")
+            self._body.add(f"store i32 {value}, ptr {self._body.offset(self._cell, 4 * word)}, align 4")
 
     def _copy(self, source: str, source_bytes: int, target: str, target_bytes: int, size_bytes: int) -> None:
         kind = f"i{8 * size_bytes}"
-        value = self._emit(f"load {kind}, ptr {self._offset(source, source_bytes)}")
-        self._body.append(f"store {kind} {value}, ptr {self._offset(target, target_bytes)}")
-
-    def _offset(self, memory: str, offset_bytes: int) -> str:
-        return self._emit(f"getelementptr i8, ptr {memory}, i64 {offset_bytes}")
-
-    def _emit(self, instruction: str) -> str:
-        name = f"%stage{len(self._body)}"
-        self._body.append(f"{name} = {instruction}")
-        return name
+        value = self._body.emit(f"load {kind}, ptr {self._body.offset(source, source_bytes)}")
+        self._body.add(f"store {kind} {value}, ptr {self._body.offset(target, target_bytes)}")
 
 
 def _leaves(variable: Variable, start_bytes: int = 0) -> Iterator[tuple[Variable, int]]:

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator
 
-from sim.compiler.frontend.diagnostics import Fault
 from sim.compiler.frontend.preprocess import LINE_MARKER, unescape
 
 _TOKEN = re.compile(
@@ -71,9 +70,6 @@ class Tokens:
 
     def erase(self, span: range) -> None:
         self.output[span.start : span.stop] = [""] * len(span)
-
-    def fault(self, index: int, message: str) -> Fault:
-        return Fault(*self.places[index], message)
 
     def _pair_brackets(self) -> dict[int, int]:
         """Brackets that do not pair are left for clang to explain."""

@@ -13,7 +13,7 @@ from sim.compiler.frontend.module import Module
 from sim.compiler.frontend.prelude import prelude
 from sim.compiler.frontend.reflection import probed_layouts
 from sim.compiler.frontend.rewrite import CONSTANT_PROBE, Entry, Rewritten
-from sim.compiler.signature import ArrayLayout, Layout
+from sim.compiler.signature import SIGNIFICAND_BITS, ArrayLayout, Layout, overflows
 
 _LAYOUT_PROBE = "__ts_layout"
 _OUR_CODE = ("sim/compiler", "scenarios/metal.py", "scenarios/state.py")
@@ -115,7 +115,9 @@ def _literal(value: Any, layout: Layout) -> str | None:
         return f"{{{', '.join(texts)}}}" if len(items) == len(texts) == layout.count else None
     if not isinstance(value, int | float):
         return None
-    if layout.name in ("float", "half", "bfloat"):
+    if layout.name in SIGNIFICAND_BITS:
+        if overflows(value, layout.name):
+            return None
         special = {"inf": "__builtin_inff()", "-inf": "-__builtin_inff()", "nan": '__builtin_nanf("")'}
         return float(value).hex() if math.isfinite(value) else special[str(value)]
     if isinstance(value, float) and not value.is_integer():

@@ -10,6 +10,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from sim.compiler.frontend.diagnostics import SourceError, suggestion
+from sim.compiler.frontend.ir_body import Body
 from sim.compiler.frontend.module import Module
 from sim.compiler.frontend.reflection import Reflection, Variable, components_of
 from sim.compiler.frontend.resources import Resources, space_of
@@ -103,36 +104,30 @@ class _Wrapper:
         self.outputs = Slots(stage, "output")
         self._stage = stage
         self._bound: list[str] = []
-        self._body: list[str] = []
+        self._body = Body()
         self.types = StageTypes(stage, self.inputs, self.outputs, self._body)
 
     def text(self) -> str:
         attributes = 'convergent nounwind "no-builtins" "no-jump-tables"="true"'
         header = f"define void {WRAPPER}({', '.join(self._bound)}) {attributes} {{"
-        return "\n".join((header, "start:", *self._body, "ret void", "}", *_DECLARATIONS, ""))
+        return "\n".join((header, "start:", *self._body.lines, "ret void", "}", *_DECLARATIONS, ""))
 
     def call(self, reflection: Reflection) -> None:
         passed = [self._pass(parameter) for parameter in reflection.parameters]
         result = reflection.result
         if result is None:
-            self._body.append(f"call void {reflection.symbol}({', '.join(passed)})")
+            self._body.add(f"call void {reflection.symbol}({', '.join(passed)})")
             return
         memory = self._allocate(result.layout)
         if "sret(" in result.llvm_type:
-            self._body.append(
+            self._body.add(
                 f"call void {reflection.symbol}({', '.join([f'{result.llvm_type} {memory}', *passed])})"
             )
         else:
-            value = self._emit(f"call {result.llvm_type} {reflection.symbol}({', '.join(passed)})")
-            self._body.append(f"store {result.llvm_type} {value}, ptr {memory}")
-        bare = (
-            Meaning.COLOR
-            if self._stage == "fragment"
-            else Meaning.VARYING
-            if result.fields
-            else Meaning.POSITION
-        )
-        self._write_outputs(result, memory, bare)
+            value = self._body.emit(f"call {result.llvm_type} {reflection.symbol}({', '.join(passed)})")
+            self._body.add(f"store {result.llvm_type} {value}, ptr {memory}")
+        of_vertex = Meaning.VARYING if result.fields else Meaning.POSITION
+        self._write_outputs(result, memory, Meaning.COLOR if self._stage == "fragment" else of_vertex)
 
     def _pass(self, parameter: Variable) -> str:
         kind = parameter.llvm_type
@@ -149,7 +144,7 @@ class _Wrapper:
         self._supply(parameter, parameter.name, memory, in_stage_in=False)
         if kind.startswith("ptr"):
             return f"{kind} {memory}"
-        return f"{kind} {self._emit(f'load {kind.split()[0]}, ptr {memory}')}"
+        return f"{kind} {self._body.emit(f'load {kind.split()[0]}, ptr {memory}')}"
 
     def _supply(self, variable: Variable, name: str, memory: str, in_stage_in: bool) -> None:
         attributes = variable.attributes
@@ -177,7 +172,9 @@ class _Wrapper:
         elif variable.fields:
             for field in variable.fields:
                 inner = in_stage_in or "stage_in" in attributes
-                self._supply(field, f"{name}.{field.name}", self._offset(memory, field.offset_bytes), inner)
+                self._supply(
+                    field, f"{name}.{field.name}", self._body.offset(memory, field.offset_bytes), inner
+                )
         elif self._stage in _IN_THREADGROUPS:
             raise _not_a_kernel_input(variable)
         elif in_stage_in and self._stage == "fragment" and _FOR_THE_RASTERIZER & attributes.keys():
@@ -188,7 +185,7 @@ class _Wrapper:
                 variable, Meaning.VARYING if in_stage_in and self._stage == "fragment" else None
             )
             for component, element, address in self._components(variable.layout, memory):
-                word = self._emit(f"call i32 @__ts_stage_input(i32 {slot.first_word + component})")
+                word = self._body.emit(f"call i32 @__ts_stage_input(i32 {slot.first_word + component})")
                 self._store_word(word, element, address)
 
     def _read_thread_input(self, variable: Variable, source: ThreadInput, memory: str) -> None:
@@ -200,42 +197,46 @@ class _Wrapper:
             message = f"[[{source.name.lower()}]] must be {allowed}, but {found}"
             raise SourceError.at(variable.location, message)
         for component, _, address in self._components(variable.layout, memory):
-            word = self._emit(f"call i32 @__ts_thread_input(i32 {source.value}, i32 {component})")
+            word = self._body.emit(f"call i32 @__ts_thread_input(i32 {source.value}, i32 {component})")
             self._store_word(word, element, address)
 
     def _patch_input(self, which: PatchInput, component: int = 0) -> str:
-        return self._emit(
+        return self._body.emit(
             f"call i32 @__ts_stage_input(i32 {self.inputs.found[which].first_word + component})"
         )
 
     def _bind_element(self, variable: Variable, name: str, index: str) -> str:
         """The address of one element of the array that is bound to an attribute."""
         self.resources.add_attribute(variable, name)
-        array, wide = self._bind("ptr addrspace(1)"), self._emit(f"zext i32 {index} to i64")
+        array, wide = self._bind("ptr addrspace(1)"), self._body.emit(f"zext i32 {index} to i64")
         element = f"[{variable.layout.size_bytes} x i8]"
-        return self._emit(f"getelementptr inbounds {element}, ptr addrspace(1) {array}, i64 {wide}")
+        return self._body.emit(f"getelementptr inbounds {element}, ptr addrspace(1) {array}, i64 {wide}")
 
     def _read_attribute(self, variable: Variable, name: str, memory: str) -> None:
         index = (
             self._patch_input(PatchInput.PATCH_ID)
             if self._patch
-            else self._emit(f"call i32 @__ts_thread_input(i32 {ThreadInput.THREAD_POSITION_IN_GRID}, i32 0)")
+            else self._body.emit(
+                f"call i32 @__ts_thread_input(i32 {ThreadInput.THREAD_POSITION_IN_GRID}, i32 0)"
+            )
         )
         start = self._bind_element(variable, name, index)
         for component, element, address in self._components(variable.layout, memory):
             kind = _llvm_scalar(element)
-            source = self._emit(f"getelementptr inbounds {kind}, ptr addrspace(1) {start}, i64 {component}")
-            value = self._emit(f"load {kind}, ptr addrspace(1) {source}")
-            self._body.append(f"store {kind} {value}, ptr {address}")
+            source = self._body.emit(
+                f"getelementptr inbounds {kind}, ptr addrspace(1) {start}, i64 {component}"
+            )
+            value = self._body.emit(f"load {kind}, ptr addrspace(1) {source}")
+            self._body.add(f"store {kind} {value}, ptr {address}")
 
     def _read_control_points(self, variable: Variable, name: str, memory: str) -> None:
         assert self._patch is not None
         points, size = variable.fields
         count = self._patch.control_points or self._patch_input(PatchInput.CONTROL_POINTS)
-        first = self._emit(f"mul i32 {self._patch_input(PatchInput.PATCH_ID)}, {count}")
+        first = self._body.emit(f"mul i32 {self._patch_input(PatchInput.PATCH_ID)}, {count}")
         start = self._bind_element(replace(points, location=variable.location), name, first)
-        self._body.append(f"store ptr addrspace(1) {start}, ptr {memory}")
-        self._body.append(f"store i32 {count}, ptr {self._offset(memory, size.offset_bytes)}")
+        self._body.add(f"store ptr addrspace(1) {start}, ptr {memory}")
+        self._body.add(f"store i32 {count}, ptr {self._body.offset(memory, size.offset_bytes)}")
 
     def _read_resource(self, variable: Variable, name: str, space: AddressSpace, memory: str) -> None:
         self.resources.add(variable, name, space)
@@ -246,60 +247,60 @@ class _Wrapper:
         for address in parts:
             bound = self._bind(_POINTERS[space])
             if space is not AddressSpace.SAMPLER:
-                self._body.append(f"store {pointer} {bound}, ptr {address}")
+                self._body.add(f"store {pointer} {bound}, ptr {address}")
                 continue
             for offset_bytes in (0, 4):
-                source = self._emit(f"getelementptr inbounds i8, {pointer} {bound}, i64 {offset_bytes}")
-                word = self._emit(f"load i32, {pointer} {source}")
-                self._body.append(f"store i32 {word}, ptr {self._offset(address, offset_bytes)}")
+                source = self._body.emit(f"getelementptr inbounds i8, {pointer} {bound}, i64 {offset_bytes}")
+                word = self._body.emit(f"load i32, {pointer} {source}")
+                self._body.add(f"store i32 {word}, ptr {self._body.offset(address, offset_bytes)}")
 
     def _write_outputs(self, variable: Variable, memory: str, default: Meaning) -> None:
         if not _is_enabled(variable) or self.types.take_output(variable, memory):
             return
         for field in variable.fields:
-            self._write_outputs(field, self._offset(memory, field.offset_bytes), default)
+            self._write_outputs(field, self._body.offset(memory, field.offset_bytes), default)
         if variable.fields:
             return
         slot = self.outputs.add(variable, default)
         for component, element, address in self._components(variable.layout, memory):
             kind = _llvm_scalar(element)
-            word = self._emit(f"load {kind}, ptr {address}")
+            word = self._body.emit(f"load {kind}, ptr {address}")
             if kind == "half":
-                kind, word = "float", self._emit(f"fpext half {word} to float")
+                kind, word = "float", self._body.emit(f"fpext half {word} to float")
             if kind != "i32":
                 cast = (
                     "bitcast" if kind == "float" else "sext" if element.name in ("char", "short") else "zext"
                 )
-                word = self._emit(f"{cast} {kind} {word} to i32")
-            self._body.append(f"call void @__ts_stage_output(i32 {word}, i32 {slot.first_word + component})")
+                word = self._body.emit(f"{cast} {kind} {word} to i32")
+            self._body.add(f"call void @__ts_stage_output(i32 {word}, i32 {slot.first_word + component})")
 
     def _store_word(self, word: str, element: Layout, address: str) -> None:
         kind = _llvm_scalar(element)
         if kind in ("float", "half"):
-            word = self._emit(f"bitcast i32 {word} to float")
+            word = self._body.emit(f"bitcast i32 {word} to float")
         if kind == "half":
-            word = self._emit(f"fptrunc float {word} to half")
+            word = self._body.emit(f"fptrunc float {word} to half")
         elif element.name == "bool":
-            word = self._emit(f"zext i1 {self._emit(f'icmp ne i32 {word}, 0')} to i8")
+            word = self._body.emit(f"zext i1 {self._body.emit(f'icmp ne i32 {word}, 0')} to i8")
         elif kind in ("i8", "i16"):
-            word = self._emit(f"trunc i32 {word} to {kind}")
-        self._body.append(f"store {kind} {word}, ptr {address}")
+            word = self._body.emit(f"trunc i32 {word} to {kind}")
+        self._body.add(f"store {kind} {word}, ptr {address}")
 
     def _clear(self, variable: Variable, memory: str) -> None:
         for field in variable.fields:
-            self._clear(field, self._offset(memory, field.offset_bytes))
+            self._clear(field, self._body.offset(memory, field.offset_bytes))
         if variable.space:
-            self._body.append(f"store {_POINTERS.get(variable.space, 'ptr')} null, ptr {memory}")
+            self._body.add(f"store {_POINTERS.get(variable.space, 'ptr')} null, ptr {memory}")
         elif not variable.fields:
             for _, element, address in self._components(variable.layout, memory):
                 is_handle = space_of(variable) in (AddressSpace.TEXTURE, AddressSpace.DEVICE)
                 kind = _POINTERS[AddressSpace.DEVICE] if is_handle else _llvm_scalar(element)
-                self._body.append(f"store {kind} zeroinitializer, ptr {address}")
+                self._body.add(f"store {kind} zeroinitializer, ptr {address}")
 
     def _components(self, layout: Layout, memory: str) -> Iterator[tuple[int, Layout, str]]:
         element, count = components_of(layout)
         for component in range(count):
-            yield component, element, self._offset(memory, component * element.size_bytes)
+            yield component, element, self._body.offset(memory, component * element.size_bytes)
 
     def _bind(self, llvm_type: str) -> str:
         name = f"%bound{len(self._bound)}"
@@ -307,15 +308,7 @@ class _Wrapper:
         return name
 
     def _allocate(self, layout: Layout) -> str:
-        return self._emit(f"alloca [{layout.size_bytes} x i8], align 16")
-
-    def _offset(self, memory: str, offset_bytes: int) -> str:
-        return self._emit(f"getelementptr i8, ptr {memory}, i64 {offset_bytes}")
-
-    def _emit(self, instruction: str) -> str:
-        name = f"%input{len(self._body)}"
-        self._body.append(f"{name} = {instruction}")
-        return name
+        return self._body.emit(f"alloca [{layout.size_bytes} x i8], align 16")
 
 
 def _llvm_scalar(element: Layout) -> str:

@@ -1,6 +1,6 @@
 """Appends operations to a shader, reusing those that a block already has, and legalises integer widths."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 
 from sim.compiler import ir
@@ -10,7 +10,17 @@ from sim.compiler.source import Location
 from sim.errors import ShaderError
 
 FREE: Cost = ()
-NOT_EQUAL = Comparison.LESS | Comparison.GREATER
+EQUAL, LESS, GREATER = Comparison.EQUAL, Comparison.LESS, Comparison.GREATER
+NOT_EQUAL = LESS | GREATER
+# By the ends of LLVM's names for them.
+ORDERED_PREDICATES = {
+    "eq": EQUAL,
+    "ne": NOT_EQUAL,
+    "lt": LESS,
+    "le": LESS | EQUAL,
+    "gt": GREATER,
+    "ge": GREATER | EQUAL,
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,6 +49,13 @@ class Condition:
         return Condition(self.left, self.right, self.predicate ^ outcomes, self.number)
 
 
+def number_of(bits: int, is_signed: bool) -> Number:
+    """How an operation reads an integer of this width."""
+    if bits > 32:
+        return Number.SIGNED_64 if is_signed else Number.UNSIGNED_64
+    return Number.SIGNED if is_signed else Number.UNSIGNED
+
+
 def condition_of(flag: Value) -> Condition:
     """The comparison that made a bool, so that its user can make it again at no cost."""
     if (node := flag.made_by(Opcode.SELECT)) and [each.constant for each in node.sources[2:]] == [1, 0]:
@@ -51,6 +68,7 @@ class Builder:
         self.shader = shader
         self.location = location
         self.block = Block("")
+        self.epoch = 0
         self._known: dict[Hashable, Value] = {}
 
     def refusal(self, cause: str) -> ShaderError:
@@ -68,7 +86,7 @@ class Builder:
         result_bits: Sequence[int] = (),
         immediates: tuple[int, ...] = (),
     ) -> Node:
-        node = Node(opcode, [], list(sources), immediates, self.location)
+        node = Node(opcode, [], list(sources), immediates, self.location, epoch=self.epoch)
         node.results = [Value(bits, definition=node) for bits in result_bits]
         self.block.nodes.append(node)
         return node
@@ -170,3 +188,6 @@ class Builder:
             else:
                 value = self.emit(Opcode.SIGN_EXTEND_64, value, bits=64)
         return self.resize(value, to_bits)
+
+
+Rule = Callable[[Builder, Request], Value | tuple[Value, ...]]

@@ -26,7 +26,7 @@ def _regions(shader: Shader, access: Node) -> Iterable[int]:
     regions = access.sources[0].regions
     if len(regions) == 1 and UNKNOWN_REGION not in regions:
         return regions
-    is_texture, writes = access.opcode in TEXTURE_ACCESSES, access.opcode in _ADDRESS_SOURCES
+    is_texture, writes = access.opcode not in ACCESSES, access.opcode in _ADDRESS_SOURCES
     return [
         region
         for region in (range(len(shader.spaces)) if UNKNOWN_REGION in regions else regions)
@@ -56,6 +56,7 @@ def analyse_data_flow(shader: Shader) -> DataFlow:
     steering: list[Value | int] = []
     read: set[int] = set()
     written: set[int] = set()
+    measured: set[int] = set()
     shared: set[int] = set()  # accessed atomically
     handles = Handles(shader)
     for phi in shader.phis():
@@ -65,6 +66,8 @@ def analyse_data_flow(shader: Shader) -> DataFlow:
             inputs[result] += node.sources
         if _steers(shader, node):
             steering += node.sources
+        if node.opcode is Opcode.TEXTURE_QUERY:
+            measured.update(_regions(shader, node))
         if node.opcode not in ACCESSES and node.opcode not in TEXTURE_ACCESSES:
             continue
         regions = _regions(shader, node)
@@ -87,4 +90,6 @@ def analyse_data_flow(shader: Shader) -> DataFlow:
         return frozenset(each - 1 for each in regions if shader.regions[each].kind is RegionKind.ARGUMENT)
 
     steered_by_atomics = any(shader.spaces[region] is AddressSpace.DEVICE for region in steers & shared)
-    return DataFlow(parameters(read), parameters(written), parameters(steers), steered_by_atomics)
+    return DataFlow(
+        parameters(read), parameters(written), parameters(steers), steered_by_atomics, parameters(measured)
+    )

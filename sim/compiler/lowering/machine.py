@@ -61,6 +61,9 @@ class Node:
     role: Role = Role.PLAIN
     flags: frozenset[str] = frozenset()  # LLVM's
     alignment_bytes: int = 1  # of an access
+    epoch: int = (
+        0  # how many calls of `__ts_order_memory`, as in `simdgroup_barrier`, were selected before it
+    )
     register_sources: int = 0
     live_half_registers: int = 0
     ray_work: RayWork | None = None

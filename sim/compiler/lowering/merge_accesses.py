@@ -2,7 +2,8 @@
 
 Neighbouring elements are joined if they come from one source line, and either the first is aligned to the
 size of them all (`float4`), or one operator accessed them with no other work in between (`packed_float3`,
-a struct, `+=`). Loads move up to the first of them, and stores down to the last.
+a struct, `+=`). Loads move up to the first of them, and stores down to the last. Overlap is judged for one
+lane, so nothing moves across a barrier, even a SIMD group's: another lane's access may lie between.
 """
 
 from collections.abc import Hashable
@@ -57,7 +58,7 @@ def _partners(shader: Shader, first: Node, following: list[Node]) -> list[Node]:
     partners = [first]
     passed_stores: list[Node] = []
     for node in following:
-        if _is_fence(node):
+        if _is_fence(node) or node.epoch != first.epoch:
             break
         if first.opcode is Opcode.STORE and any(_may_overlap(shader, node, each) for each in partners):
             break

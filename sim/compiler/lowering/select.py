@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 
 from sim.compiler import ir
-from sim.compiler.lowering import select_floats, select_integers, select_memory
+from sim.compiler.lowering import select_floats, select_integers, select_intrinsics, select_memory
 from sim.compiler.lowering.addresses import offset_pointer, pointer_into
 from sim.compiler.lowering.builder import FREE, Builder, Request, condition_of
 from sim.compiler.lowering.loops import reverse_postorder
@@ -16,11 +16,12 @@ from sim.compiler.pin_loops import LOOP_END, LOOP_START
 from sim.compiler.program import RayWork, Region, RegionKind, region_pointer
 from sim.compiler.signature import AddressSpace, Signature, StageMemory
 
-_RULES = select_integers.RULES | select_floats.RULES
+_RULES = select_integers.RULES | select_intrinsics.RULES | select_floats.RULES
 _TYPE_SUFFIXES = re.compile(r"(\.inline|\.(v\d+)?(i\d+|b?f\d+|p\d+))+$")
 _TRANSFERS = ("llvm.memcpy", "llvm.memmove", "llvm.memset")
 _IDENTITIES = ("llvm.expect", "llvm.canonicalize", "llvm.arithmetic.fence")
 _OUR_PREFIX = "__ts_"
+_ORDER_MEMORY = "__ts_order_memory"
 
 
 class _Selector:
@@ -40,9 +41,7 @@ class _Selector:
 
     def run(self) -> Shader:
         entry = self.function.blocks[0].label
-        reached = set(
-            order := reverse_postorder(entry, lambda label: self.sources[label].instructions[-1].labels)
-        )
+        order = reverse_postorder(entry, lambda label: self.sources[label].instructions[-1].labels)
         for label in order:
             self.build.start(self.blocks[label])
             for instruction in self.sources[label].instructions:
@@ -51,7 +50,7 @@ class _Selector:
                 results = self._select(instruction)
                 if instruction.result is not None:
                     self.values[instruction.result.name] = results
-        predecessors = self.shader.predecessors()
+        predecessors, reached = self.shader.predecessors(), set(order)
         for block, instruction, phis in self.phis:
             edges = zip(instruction.labels, instruction.operands, strict=True)
             incoming = {label: self._scalars(operand) for label, operand in edges if label in reached}
@@ -190,6 +189,9 @@ class _Selector:
     def _call(self, instruction: ir.Instruction, operands: Sequence[Scalars]) -> Scalars:
         if instruction.name in (LOOP_START, LOOP_END):
             self.build.block.loop_span += (instruction.location,)
+            return ()
+        if instruction.name == _ORDER_MEMORY:
+            self.build.epoch += 1
             return ()
         if instruction.name.startswith(_OUR_PREFIX):
             return self._call_opcode(instruction, [scalar for operand in operands for scalar in operand])

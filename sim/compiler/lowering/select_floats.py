@@ -11,18 +11,26 @@ from functools import partial
 import numpy as np
 
 from hwmodels.operations import OperationClass
-from sim.compiler.lowering.builder import FREE, NOT_EQUAL, Builder, Condition, Request
+from sim.compiler.lowering.builder import (
+    EQUAL,
+    FREE,
+    GREATER,
+    LESS,
+    ORDERED_PREDICATES,
+    Builder,
+    Condition,
+    Request,
+    Rule,
+    number_of,
+)
 from sim.compiler.lowering.machine import Role, Value, constant
-from sim.compiler.lowering.select_integers import Rule, compare
+from sim.compiler.lowering.select_integers import compare
 from sim.compiler.opcodes import Comparison, Number, Opcode
 
-_EQUAL, _LESS, _GREATER = Comparison.EQUAL, Comparison.LESS, Comparison.GREATER
-_ORDERED = {"eq": _EQUAL, "gt": _GREATER, "ge": _GREATER | _EQUAL, "lt": _LESS, "le": _LESS | _EQUAL}
-_ORDERED_PREDICATES = _ORDERED | {"ne": NOT_EQUAL}
 _PREDICATES = (
     {"false": 0, "true": 15, "ord": 7, "uno": Comparison.UNORDERED}
-    | {f"o{name}": outcomes for name, outcomes in _ORDERED_PREDICATES.items()}
-    | {f"u{name}": outcomes | Comparison.UNORDERED for name, outcomes in _ORDERED_PREDICATES.items()}
+    | {f"o{name}": outcomes for name, outcomes in ORDERED_PREDICATES.items()}
+    | {f"u{name}": outcomes | Comparison.UNORDERED for name, outcomes in ORDERED_PREDICATES.items()}
 )
 _APPROXIMATE = frozenset({"fast", "afn", "arcp"})
 
@@ -107,8 +115,8 @@ def _extreme_keeping_nan(predicate: int, build: Builder, request: Request) -> Va
     left, right = request.operands
     bits, form = request.type.bits, _FORMATS[request.type.kind]
     result = build.select(_comparison(build, request, predicate), left, right, bits)
-    tie = build.emit(Opcode.OR if predicate == _LESS else Opcode.AND, left, right, bits=bits)
-    result = build.select(_comparison(build, request, _EQUAL), tie, result, bits)
+    tie = build.emit(Opcode.OR if predicate == LESS else Opcode.AND, left, right, bits=bits)
+    result = build.select(_comparison(build, request, EQUAL), tie, result, bits)
     nan = constant(form.infinity | form.least_normal >> 1)
     return build.select(_comparison(build, request, Comparison.UNORDERED), nan, result, bits)
 
@@ -131,23 +139,17 @@ def _is_class(build: Builder, request: Request) -> Value:
     for start, wanted in ranges:
         if wanted != previous:
             result = build.select(
-                Condition(value, constant(start), _GREATER | _EQUAL), constant(wanted), result, 1
+                Condition(value, constant(start), GREATER | EQUAL), constant(wanted), result, 1
             )
             previous = wanted
     return result
-
-
-def _number(bits: int, is_signed: bool) -> Number:
-    if bits > 32:
-        return Number.SIGNED_64 if is_signed else Number.UNSIGNED_64
-    return Number.SIGNED if is_signed else Number.UNSIGNED
 
 
 def _from_integer(is_signed: bool, build: Builder, request: Request) -> Value:
     value, bits = request.operands[0], request.operand_type.bits
     if is_signed:
         value = build.fill_sign(value, bits)
-    converted = build.emit(Opcode.INTEGER_TO_F32, value, immediates=(_number(bits, is_signed),))
+    converted = build.emit(Opcode.INTEGER_TO_F32, value, immediates=(number_of(bits, is_signed),))
     return _narrow(build, converted, request.type.kind)
 
 
@@ -155,10 +157,12 @@ def _to_integer(is_signed: bool, saturates: bool, build: Builder, request: Reque
     bits = request.type.bits
     full_bits = 64 if bits > 32 else 32
     source = _widen(build, request.operands[0], request.operand_type.kind)
-    value = build.emit(Opcode.F32_TO_INTEGER, source, bits=full_bits, immediates=(_number(bits, is_signed),))
+    value = build.emit(
+        Opcode.F32_TO_INTEGER, source, bits=full_bits, immediates=(number_of(bits, is_signed),)
+    )
     if saturates and bits < full_bits:
         highest = (1 << (bits - is_signed)) - 1
-        for predicate, bound in [(_GREATER, highest)] + [(_LESS, -highest - 1)] * is_signed:
+        for predicate, bound in [(GREATER, highest)] + [(LESS, -highest - 1)] * is_signed:
             limit = constant(bound, bits)
             beyond = compare(build, value, limit, predicate, full_bits, is_signed)
             value = build.select(beyond, limit, value, full_bits)
@@ -179,7 +183,7 @@ def _scale_by_power_of_two(build: Builder, request: Request) -> Value:
         return build.emit(Opcode.SELECT, *sources, immediates=(predicate, Number.SIGNED), cost=FREE)
 
     # The step down leaves 24 bits in hand, so that a subnormal result is rounded only once.
-    for predicate, bound, step in ((_GREATER, 127, 127), (_LESS, -126, -102)):
+    for predicate, bound, step in ((GREATER, 127, 127), (LESS, -126, -102)):
         for _ in range(2):
             factor = choose(predicate, bound, float_constant(math.ldexp(1, step)), float_constant(1))
             value = build.emit(Opcode.F32_MULTIPLY, value, factor, cost=FREE)
@@ -198,14 +202,14 @@ def _split_exponent(build: Builder, request: Request) -> tuple[Value, ...]:
     value = _widen(build, request.operands[0], request.type.kind)
     form = _FORMATS["float"]
     magnitude = build.emit(Opcode.AND, value, constant(form.sign - 1))
-    subnormal = Condition(magnitude, constant(form.least_normal), _LESS)
+    subnormal = Condition(magnitude, constant(form.least_normal), LESS)
     normal = build.select(subnormal, build.emit(Opcode.F32_MULTIPLY, value, float_constant(2.0**24)), value)
     field = build.emit(Opcode.AND, build.emit(Opcode.SHIFT_RIGHT, normal, constant(23)), constant(0xFF))
     exponent = build.emit(Opcode.SUBTRACT, field, build.select(subnormal, constant(126 + 24), constant(126)))
     fraction = build.emit(
         Opcode.OR, build.emit(Opcode.AND, normal, constant(~form.infinity)), float_constant(0.5)
     )
-    ordinary = Condition(build.emit(Opcode.SUBTRACT, field, constant(1)), constant(254), _LESS)
+    ordinary = Condition(build.emit(Opcode.SUBTRACT, field, constant(1)), constant(254), LESS)
     fraction = _narrow(build, build.select(ordinary, fraction, value), request.type.kind)
     return fraction, build.select(ordinary, exponent, constant(0))
 
@@ -248,8 +252,8 @@ RULES: dict[str, Rule] = {
     "llvm.fmuladd": partial(_arithmetic, "FMA"),
     "llvm.fabs": _absolute,
     "llvm.copysign": _copy_sign,
-    "llvm.minimum": partial(_extreme_keeping_nan, _LESS),
-    "llvm.maximum": partial(_extreme_keeping_nan, _GREATER),
+    "llvm.minimum": partial(_extreme_keeping_nan, LESS),
+    "llvm.maximum": partial(_extreme_keeping_nan, GREATER),
     "llvm.is.fpclass": _is_class,
     "llvm.ldexp": _scale_by_power_of_two,
     "llvm.frexp": _split_exponent,

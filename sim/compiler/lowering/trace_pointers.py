@@ -17,7 +17,9 @@ def trace_pointers(shader: Shader) -> None:
             origins[node.results[0]] = node.sources[:1]
         elif node.opcode is Opcode.SELECT_64:
             origins[node.results[0]] = node.sources[1:]
-        elif node.opcode in ACCESSES or node.opcode in TEXTURE_ACCESSES:
+        elif (
+            node.opcode in ACCESSES or node.opcode in TEXTURE_ACCESSES or node.opcode is Opcode.TEXTURE_QUERY
+        ):
             accessed.append(node.sources[0])
         elif load := handles.load_of(node):
             origins[node.results[0]] = load.sources[:1]

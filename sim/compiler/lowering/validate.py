@@ -66,10 +66,6 @@ def validate_shader(shader: Shader, after: str) -> None:
             defined.update(node.results)
 
 
-def targets_of(terminator: Operation) -> tuple[int, ...]:
-    return terminator.immediates[len(terminator.immediates) - _SUCCESSORS[terminator.opcode] :]
-
-
 def _fits_shape(operation: Operation) -> bool:
     shape, results, sources = operation.opcode.shape, len(operation.results), len(operation.sources)
     return (
@@ -86,9 +82,7 @@ def validate_program(program: Program) -> None:
         if not _fits_shape(operation) or not constants.isdisjoint(operation.results):
             raise LoweringError(f"{operation.opcode.name} at {operation.location} has the wrong operands")
 
-    edges = [
-        (number, target) for number, block in enumerate(program.blocks) for target in targets_of(block[-1])
-    ]
+    edges = [(number, target) for number, block in enumerate(program.blocks) for target in block[-1].targets]
     latches: dict[int, int] = {}
     for origin, target in edges:
         if target <= origin and latches.setdefault(target, origin) != origin:

@@ -23,7 +23,7 @@ ulong __ts_atomic__wide(volatile __TS_DEVICE void*, ulong value, ulong expected,
 
 struct __ts_pair { float first, second; };
 __TS_ACROSS_LANES void __ts_barrier();
-// Keeps LLVM from moving memory accesses across it, and is then dropped: a SIMD group runs in step.
+// Keeps LLVM and lowering from moving memory accesses across it. It is no operation: a SIMD group runs in step.
 __TS_ACROSS_LANES void __ts_order_memory();
 __TS_ACROSS_LANES uint __ts_shuffle(uint value, uint lane, int shuffle, int width);
 __TS_ACROSS_LANES uint __ts_reduce(uint value, int combine, int number, int scan, int width);
