@@ -96,3 +96,12 @@ def test_methods_overload_on_spaces_that_share_one_of_ours():
     methods = " ".join(map(getter.format, ("threadgroup", "threadgroup_imageblock", "device")))
     source = f"struct S {{ {methods} }}; kernel void main0(device float* x) {{ x[0] = S().get(x[1]); }}"
     assert run_kernel(source, {"x": np.float32([0, 7])}, 1)["x"].tolist() == [7, 7]
+
+
+def test_a_conversion_that_is_out_of_range_while_compiling_removes_no_code():
+    source = """template <class T> T least() { return static_cast<T>(-INFINITY); }
+    kernel void main0(device int* x) {
+        float not_a_number = NAN;
+        x[0] = least<int>(), x[1] = uint(-1.0f), x[2] = int(1e20f), x[3] = 5 + int(not_a_number);
+    }"""
+    assert run_kernel(source, {"x": np.ones(4, np.int32)}, 1)["x"].tolist() == [-(2**31), 0, 2**31 - 1, 5]

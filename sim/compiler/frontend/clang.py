@@ -35,6 +35,7 @@ _CODE_GENERATION = (
     *("-fno-threadsafe-statics", "-fno-strict-aliasing", "-fconvergent-functions", "-fno-jump-tables"),
     # An endless loop or a missing `return` must reach the executor, not be optimised into something else.
     *("-fno-finite-loops", "-fno-strict-return"),
+    "-fno-strict-float-cast-overflow",  # or `int(-INFINITY)` would take the code that uses it away
     *("-fno-builtin", "-fno-math-errno", "-Wno-c++11-narrowing", "-Wno-register", "-Wno-invalid-constexpr"),
     # Errors to this clang, and at most warnings to Apple's: `a < b <= c`, and Xcode's own NS_ENUM.
     *("-Wno-parentheses", "-Wno-elaborated-enum-base"),

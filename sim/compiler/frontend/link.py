@@ -23,6 +23,9 @@ _GUARD = "@_ZGV"  # how the flag starts that says whether a static variable has 
 _OPERATION = re.compile(r"^(.*@__ts_(\w+?)(?:__\w+)?\(.*\)) (#\d+)", re.MULTILINE)
 _STRUCT = re.compile(rf"^(%{NAME}) = type (<?\{{.*)$", re.MULTILINE)
 _SHIFT = re.compile(r"^  %([\w.]+) = (shl|lshr|ashr) i(32|64) ([-%\w.]+), ([-%\w.]+)", re.MULTILINE)
+_TO_INTEGER = re.compile(
+    r"^  %([\w.]+) = call (i\d+) @llvm\.(fpto[su]i)\.sat[\w.]+\((\w+ %[\w.]+)\)(.*)", re.MULTILINE
+)
 _UNWANTED = re.compile(
     r"^(?:@llvm\.(?:global\.annotations|compiler\.used|used|global_ctors) .*|\$.* = comdat .*"
     r"| +#dbg_.*| +call void @llvm\.var\.annotation.*)\n",
@@ -122,6 +125,7 @@ def _prepare(module: Module, exported: set[str]) -> str:
 
     text = re.sub(r",? comdat(\([^)]*\))?(?=[, \n])", "", _UNWANTED.sub("", module.text))
     text = _SHIFT.sub(_wrap_count, text)
+    text = _TO_INTEGER.sub(_convert_plainly, text)
     text = _OPERATION.sub(_mark_operation, text)
     text = re.sub(r"(?m)^attributes .*$", lambda match: re.sub(r" (noinline|optnone)", "", match[0]), text)
     text = re.sub(rf"(?m)^define {_LINKAGE}([^@\n]*)(@{NAME})(.*?)( #\d+.*)$", function, text)
@@ -160,6 +164,17 @@ def _wrap_count(shift: re.Match[str]) -> str:
     wrapped = f'%"count of {result}"'
     mask = f"  {wrapped} = and i{bits} {count}, {int(bits) - 1}"
     return f"{mask}\n  %{result} = {opcode} i{bits} {value}, {wrapped}"
+
+
+def _convert_plainly(conversion: re.Match[str]) -> str:
+    """Only constants keep the saturating form, which LLVM thinks too costly to unroll.
+
+    Without the `freeze`, a value that later proved to be out of range would take its users away with it.
+    """
+    result, integer, opcode, operand, location = conversion.groups()
+    plain = f'%"plain {result}"'
+    converted = f"  {plain} = {opcode} {operand} to {integer}{location}"
+    return f"{converted}\n  %{result} = freeze {integer} {plain}{location}"
 
 
 def _refusals(linked: Module, modules: list[Module]) -> dict[str, str]:
