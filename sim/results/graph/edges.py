@@ -1,15 +1,15 @@
 """The rows of `dependencies`: one for each resource, fence or event between two encoders."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from functools import cache
 from typing import Any
 
 from sim.execute.trace import Trace
 from sim.results.graph.flow import Flow
+from sim.results.graph.hazards import READ_AFTER_WRITE, TrackedUses, hazards
 from sim.results.graph.uses import Use
 from sim.results.rows import Rows
 from sim.workload.schedule import Link
-
-_HAZARDS = ("read_after_write", "write_after_write", "write_after_read", "separate_parts")  # strongest first
 
 
 def stage_name(kind: str, stage: int) -> str:
@@ -37,50 +37,23 @@ def edge_rows(trace: Trace, uses: Sequence[Sequence[Use]], flow: Flow) -> Rows:
         }
         return edges.setdefault(key, row)
 
+    @cache
+    def tracked(number: int, stage: int) -> TrackedUses:
+        return TrackedUses((use for use in uses[number] if use.stage == stage), trace.schedule.allocations)
+
     for link in trace.schedule.links:
-        for explained, resource in _hazards(trace, uses, link) if link.cause == "hazard" else [(link, None)]:
-            add(explained, resource, is_wait=True)
+        if link.cause != "hazard":
+            add(link, None, is_wait=True)
+            continue
+        earlier, later = (
+            tracked(link.producer, link.producer_stage),
+            tracked(link.consumer, link.consumer_stage),
+        )
+        for cause, heap, resource in hazards(earlier, later):
+            add(link._replace(cause=cause, name=heap), resource, is_wait=True)
     for each in flow.transfers:
-        link = Link(each.producer, each.written.stage, each.consumer, each.read.stage, _HAZARDS[0], None)
+        link = Link(each.producer, each.written.stage, each.consumer, each.read.stage, READ_AFTER_WRITE, None)
         queues = {trace.schedule.submissions[number].queue for number in (each.producer, each.consumer)}
         is_tracked = trace.schedule.allocations[each.read.resource].is_tracked and len(queues) == 1
         add(link, each.read.resource, is_tracked).update(kind="data_flow", cause=link.cause)
     return sorted(edges.values(), key=lambda edge: (edge["consumer_encoder"], edge["producer_encoder"]))
-
-
-def _hazards(trace: Trace, uses: Sequence[Sequence[Use]], link: Link) -> Iterator[tuple[Link, int]]:
-    """The tracked resources that order the two stages. In a tracked heap, any resource orders any other."""
-    allocations = trace.schedule.allocations
-    earlier, later = (
-        [
-            use
-            for use in uses[number]
-            if use.stage == stage and (use.reads or use.writes) and allocations[use.resource].is_tracked
-        ]
-        for number, stage in ((link.producer, link.producer_stage), (link.consumer, link.consumer_stage))
-    )
-    causes: dict[int, str] = {}
-    heaps: dict[str, int] = {}
-    writers = [use for use in earlier if use.writes]
-    for second in later:
-        heap = allocations[second.resource].heap
-        for first in earlier if second.writes else writers:
-            if first.resource == second.resource:
-                known = causes.get(second.resource, _HAZARDS[-1])
-                causes[second.resource] = min(known, _cause(first, second), key=_HAZARDS.index)
-            elif heap is not None and allocations[first.resource].heap == heap:
-                heaps.setdefault(heap, second.resource)
-    for resource, cause in causes.items():
-        heaps.pop(allocations[resource].heap or "", None)
-        yield link._replace(cause=cause), resource
-    for heap, resource in heaps.items():
-        yield link._replace(cause="heap", name=heap), resource
-
-
-def _cause(first: Use, second: Use) -> str:
-    conflicts = (
-        first.writes and second.reads and first.written_span.meets(second.read_span),
-        first.writes and second.writes and first.written_span.meets(second.written_span),
-        first.reads and second.writes and first.read_span.meets(second.written_span),
-    )
-    return _HAZARDS[conflicts.index(True) if first.parts & second.parts and any(conflicts) else -1]

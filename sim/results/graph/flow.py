@@ -6,19 +6,13 @@ An encoder has the same uses in every frame, and an action counts as needed if i
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 from sim.results.graph.uses import Use, texture_of
+from sim.results.graph.writes import Writes
 from sim.workload.model import Workload
 
 _ALL_PARTS = -1
-
-
-@dataclass
-class _Write:
-    submission: int
-    use: Use
-    parts: int  # that nothing has written over since
-    was_read: bool = False
 
 
 @dataclass(frozen=True)
@@ -40,28 +34,22 @@ class Flow:
         self.needed = self._live(kept, only_for_results=True)
 
     def _transfers(self) -> Iterator[Transfer]:
-        """A shader's write is taken to replace an earlier one that was read since, or that it spans."""
-        writes: dict[int, list[_Write]] = defaultdict(list)
+        writers: dict[int, set[Use]] = defaultdict(set)
+        for use in chain.from_iterable(self._uses):
+            if use.writes:
+                writers[use.resource].add(use)
+        writes = {
+            resource: Writes(own, is_texture=texture_of(self._workload, resource) is not None)
+            for resource, own in writers.items()
+        }
         for number in self._workload.schedule.order:
             for use in self._uses[number]:
-                for write in writes[use.resource] if use.reads else ():
-                    if write.parts & use.parts and write.use.written_span.meets(use.read_span):
-                        write.was_read = True
+                if use.reads and use.resource in writes:
+                    for write in writes[use.resource].read_by(use):
                         yield Transfer(write.submission, write.use, number, use)
             for use in self._uses[number]:
-                if not use.writes:
-                    continue
-                for write in writes[use.resource]:
-                    old, new = write.use.written_span, use.written_span
-                    if (
-                        use.replaces
-                        or write.use is use
-                        or new.covers(old)
-                        or (write.was_read and new.meets(old))
-                    ):
-                        write.parts &= ~use.parts
-                still_seen = [write for write in writes[use.resource] if write.parts]
-                writes[use.resource] = [*still_seen, _Write(number, use, use.parts)]
+                if use.writes:
+                    writes[use.resource].add(number, use)
 
     def _kept(self) -> dict[int, int]:
         """The parts of each resource that are used after the scenario ends."""

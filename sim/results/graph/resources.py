@@ -1,13 +1,16 @@
 """The rows of `resources` and `pass_resources`."""
 
 from collections.abc import Collection, Iterable
+from functools import cache
 from typing import Any
 
 from scenarios.fields import metal_name
 from scenarios.formats import PixelFormat
 from scenarios.metal import TextureUsage
 from sim.compiler.opcodes import Opcode
-from sim.execute.trace import EncoderTrace, Trace, sites_of
+from sim.compiler.program import Program
+from sim.execute.trace import EncoderTrace, Stage, StageTrace, Trace, sites_of
+from sim.memo import while_alive
 from sim.results.graph.edges import stage_name
 from sim.results.graph.flow import Flow
 from sim.results.graph.uses import Use, texture_of, traced_stages
@@ -69,6 +72,7 @@ def _pixel_bytes(pixel_format: PixelFormat) -> float:
 
 def use_rows(workload: Workload, trace: Trace, traced: EncoderTrace, uses: Iterable[Use], flow: Flow) -> Rows:
     rows = []
+    sampled = cache(lambda stage: _sampled_resources(traced_stages(traced, stage)))
     for use in uses:
         texture, stage = texture_of(workload, use.resource), stage_name(traced.kind, use.stage)
         row = {
@@ -78,7 +82,9 @@ def use_rows(workload: Workload, trace: Trace, traced: EncoderTrace, uses: Itera
             "producing_action": use.producing,
             "bytes": trace.resources[use.resource].size_bytes,
             "is_attachment": use.role is not None,
-            "is_sampled": texture is not None and use.consuming == "read" and _is_sampled(traced, use),
+            "is_sampled": texture is not None
+            and use.consuming == "read"
+            and use.resource in sampled(use.stage),
             "is_produced": flow.is_produced(use) if use.reads else None,
             "is_consumed": use in flow.consumed if use.writes else None,
         }
@@ -111,16 +117,22 @@ def _view_columns(texture: Texture, use: Use) -> dict[str, Any]:
     }
 
 
-def _is_sampled(traced: EncoderTrace, use: Use) -> bool:
-    for stage in traced_stages(traced, use.stage):
-        ports = stage.trace.ports[stage.resources == use.resource]
-        sites = {(id(stage.trace.programs[command]), site): command for command, site, _ in ports.tolist()}
-        for (_, site), command in sites.items():
-            program = stage.trace.programs[command]
-            if (
-                program
-                and site >= 0
-                and program.operations[sites_of(program)[site]].opcode is Opcode.TEXTURE_SAMPLE
-            ):
-                return True
-    return False
+def _sampled_resources(stages: Iterable[Stage]) -> set[int]:
+    return {
+        resource for stage in stages for resource in stage.resources[_sampling_ports(stage.trace)].tolist()
+    }
+
+
+@while_alive
+def _sampling_ports(trace: StageTrace) -> list[int]:
+    return [
+        port
+        for port, (command, site) in enumerate(trace.ports[["command", "site"]].tolist())
+        if (program := trace.programs[command]) and site in _sampling_sites(program)
+    ]
+
+
+@while_alive
+def _sampling_sites(program: Program) -> set[int]:
+    opcodes = (program.operations[position].opcode for position in sites_of(program))
+    return {site for site, opcode in enumerate(opcodes) if opcode is Opcode.TEXTURE_SAMPLE}

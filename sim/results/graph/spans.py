@@ -1,7 +1,9 @@
 """From where to where an encoder read and wrote a buffer, so that work on separate parts is told apart."""
 
 import math
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Container, Iterable, Sequence
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +11,8 @@ import numpy as np
 from sim.compiler.opcodes import Opcode
 from sim.compiler.program import REGION_SHIFT, Program
 from sim.execute.races import WRITES
-from sim.execute.trace import Access, Stage
+from sim.execute.trace import Access, Stage, StageTrace
+from sim.memo import while_alive
 
 
 class Span(NamedTuple):
@@ -21,53 +24,77 @@ class Span(NamedTuple):
     def meets(self, other: "Span") -> bool:
         return self.low < other.high and other.low < self.high
 
-    def covers(self, other: "Span") -> bool:
-        return self != WHOLE and self.low <= other.low and other.high <= self.high
-
 
 WHOLE = Span(-math.inf, math.inf)  # wherever the trace cannot tell
+_FARTHEST = 2**63 - 1
 _READS = (Access.LOAD, Access.ATOMIC, Access.FETCH)
 
 
-def spans_of(stages: Iterable[Stage], resource: int, bindings: int) -> tuple[Span, Span]:
-    """What was read, and what was written. The buffer is bound at `bindings` different offsets."""
-    reads: list[Span] = []
-    writes: list[Span] = []
-    starts: set[int] = set()
+@dataclass
+class Reach:
+    """What some stages did with one buffer."""
+
+    reads: list[Span] = field(default_factory=list)
+    writes: list[Span] = field(default_factory=list)
+    starts: set[int] = field(default_factory=set)  # the addresses at which it was bound
+
+    def spans(self, bindings: int) -> tuple[Span, Span]:
+        """What was read, and what was written. The buffer is bound at `bindings` different offsets."""
+        return WHOLE if len(self.starts) < bindings else _hull(self.reads), _hull(self.writes)
+
+
+def reaches_of(stages: Iterable[Stage], buffers: Container[int]) -> dict[int, Reach]:
+    reaches: dict[int, Reach] = defaultdict(Reach)
     for stage in {(id(stage.trace), stage.addresses.tobytes()): stage for stage in stages}.values():
-        trace, is_own = stage.trace, stage.resources == resource
-        if not is_own.any():
-            continue
-        if trace.weights.max() > 1 and not trace.sample.extrapolations["is_exact"][is_own].all():
-            return WHOLE, WHOLE
-        starts.update(stage.addresses[is_own].tolist())
-        for command, region in set(trace.ports[["command", "region"]][is_own].tolist()):
-            if _may_read_untraced(trace.programs[command], region):
-                reads.append(WHOLE)
-        streams = trace.recording.streams[is_own[trace.recording.streams["port"]]]
-        first = stage.addresses[streams["port"]] + streams["base"]
-        last = first + streams["step"] * (streams["count"] - 1)
-        lows = np.minimum(first, last)
-        highs = np.maximum(first, last) + trace.recording.patterns["span_bytes"][streams["pattern"]]
-        for found, kinds in ((reads, _READS), (writes, WRITES)):
-            if (is_kind := (streams["access"][:, None] == kinds).any(axis=1)).any():
-                found.append(Span(int(lows[is_kind].min()), int(highs[is_kind].max())))
-    if len(starts) < bindings:
-        reads.append(WHOLE)
-    return _hull(reads), _hull(writes)
+        for port, (resource, start) in enumerate(
+            zip(stage.resources.tolist(), stage.addresses.tolist(), strict=True)
+        ):
+            if resource in buffers:
+                reach, (reads, writes) = reaches[resource], _port_spans(stage.trace)
+                reach.starts.add(start)
+                for found, known in ((reach.reads, reads), (reach.writes, writes)):
+                    if port in known:
+                        found.append(Span(start + known[port].low, start + known[port].high))
+    return reaches
 
 
-def _may_read_untraced(program: Program | None, region: int) -> bool:
-    """A load that is hoisted out of the thread leaves no address in the trace."""
-    if program is None:
-        return False
+@while_alive
+def _port_spans(trace: StageTrace) -> tuple[dict[int, Span], dict[int, Span]]:
+    """What each port read, and what it wrote, from its own address."""
+    streams = trace.recording.streams
+    first = streams["base"].astype(np.int64)
+    last = first + streams["step"] * (streams["count"] - 1)
+    lows = np.minimum(first, last)
+    highs = np.maximum(first, last) + trace.recording.patterns["span_bytes"][streams["pattern"]]
+
+    def hulls(kinds: Sequence[Access]) -> dict[int, Span]:
+        is_kind = (streams["access"][:, None] == kinds).any(axis=1)
+        ports, count = streams["port"][is_kind], len(trace.ports)
+        lowest, highest = np.full(count, _FARTHEST), np.full(count, -_FARTHEST)
+        np.minimum.at(lowest, ports, lows[is_kind])
+        np.maximum.at(highest, ports, highs[is_kind])
+        spans = map(Span, lowest.tolist(), highest.tolist())
+        return {port: span for port, span in enumerate(spans) if span.low < _FARTHEST}
+
+    reads, writes = hulls(_READS), hulls(WRITES)
+    for port, (command, region) in enumerate(trace.ports[["command", "region"]].tolist()):
+        if (program := trace.programs[command]) and _untraced_regions(program) & {region, None}:
+            reads[port] = WHOLE
+    if trace.weights.max() > 1:
+        guessed = dict.fromkeys(np.flatnonzero(~trace.sample.extrapolations["is_exact"]).tolist(), WHOLE)
+        return reads | guessed, writes | guessed
+    return reads, writes
+
+
+@while_alive
+def _untraced_regions(program: Program) -> set[int | None]:
+    """A load that is hoisted out of the thread leaves no address in the trace. None is any region."""
     regions = {register: value >> REGION_SHIFT for register, value, _ in program.constants}
-    return any(
-        operation.opcode is Opcode.LOAD
-        and not operation.cost
-        and regions.get(operation.sources[0], region) == region
+    return {
+        regions.get(operation.sources[0])
         for operation in program.operations
-    )
+        if operation.opcode is Opcode.LOAD and not operation.cost
+    }
 
 
 def _hull(spans: list[Span]) -> Span:

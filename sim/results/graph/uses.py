@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from scenarios.fields import metal_name
 from scenarios.formats import FORMATS
 from sim.execute.trace import EncoderTrace, Stage, StageKind
-from sim.results.graph.spans import WHOLE, Span, spans_of
+from sim.results.graph.spans import WHOLE, Span, reaches_of
 from sim.workload.attachments import STORES, by_role
 from sim.workload.model import Encoder, Workload
 from sim.workload.passes import RenderPass
@@ -69,11 +69,11 @@ def uses_of(
         for access in own:
             if (key := (stage, access.resource, access.levels, access.slices)) not in attached:
                 bound[*key, access.format].append(access)
+    reaches = [reaches_of(traced_stages(traced, stage), shared_buffers) for stage in range(len(accesses))]
     for (stage, resource, levels, slices, view_format), alike in bound.items():
         spans = (WHOLE, WHOLE)
-        if resource in shared_buffers:
-            offsets = {access.offset_bytes for access in alike}
-            spans = spans_of(traced_stages(traced, stage), resource, len(offsets))
+        if resource in reaches[stage]:
+            spans = reaches[stage][resource].spans(len({access.offset_bytes for access in alike}))
         planes = _DEPTH if view_format is None else _planes(view_format)
         uses.append(
             Use(
