@@ -41,6 +41,7 @@ class Limit(Enum):
     INSTRUCTIONS = 500_000_000, "instructions in one threadgroup"
     TRACE_MIB = 4096, "MiB in one command's trace"
     SIMD_GROUPS = 16_000_000, "SIMD groups in a trace's detail"
+    CACHE_MIB = 4096, "MiB of one kind of cache entry"
 
     def __init__(self, default: int, counted: str, ceiling: int = 2**42) -> None:
         self.default, self._counted, self._ceiling = default, counted, ceiling
