@@ -53,9 +53,9 @@ class GltfData:
 
     def item(self, kind: str, index: Any) -> Any:
         items = getattr(self.document, kind) or []
-        if not isinstance(index, int) or not 0 <= index < len(items):
-            raise ValueError(f"it refers to {kind}[{index}], but the file has {len(items)} {kind}")
-        return items[index]
+        if index not in range(len(items)):  # glTF lets 1.0 stand for 1
+            raise ValueError(f"it refers to {kind}[{index!r}], but the file has {len(items)} {kind}")
+        return items[int(index)]
 
     def fetch(self, uri: str) -> bytes:
         if uri.startswith("data:"):

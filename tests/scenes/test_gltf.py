@@ -24,6 +24,13 @@ def triangle(**keys):
     return file
 
 
+def test_an_index_may_be_written_with_a_point(tmp_path):
+    file = Gltf()
+    file.node(mesh=file.mesh())
+    file.json["meshes"][0]["primitives"][0]["attributes"]["POSITION"] += 0.0
+    assert_array_equal(only_placement(file, tmp_path).geometry.attributes["position"], TRIANGLE)
+
+
 @pytest.mark.parametrize("name", ["model.glb", "model.gltf"])
 def test_interleaved_and_normalised_accessors(tmp_path, name):
     vertices = np.zeros(3, [("position", "f4", 3), ("texcoord", "i2", 2), ("color", "u1", 4)])
