@@ -3,7 +3,9 @@
 import pytest
 
 from tests.report.browser import figure
+from tests.report.conftest import Opened
 from tests.report.work import FILE_NAME, MARKUP, PAINT
+from tests.sweep.project import sweep
 
 VIEWS = ("timeline", "counters", "heat-maps", "shaders", "dependencies", "overview")
 BEST = "chip = 'm3' AND cores = 8 AND status = 'ok'"
@@ -59,6 +61,23 @@ def test_curves_insights_and_faults(swept):
     assert swept.text(".fault pre") == fault["error"]
     swept.type("Filter 12 runs", "m1 cores=4")
     assert sorted(row["Has"] for row in swept.table()) == ["counters", "invalid"]
+
+
+def test_the_points_of_a_sample_are_all_shown(browser, project):
+    fields = {name: {"from": 50.0, "to": 900.0} for name in ("dram_gb_s", "clock_mhz", "llc_bytes_per_cycle")}
+    report = Opened(
+        browser, sweep({"scenarios": "scale.yaml", "set": fields, "sample": {"count": 13}}), "overview"
+    )
+    report.choose("Against", "clock_mhz")
+
+    [points] = report.curves()
+
+    rows = report.sql("FROM runs ORDER BY clock_mhz")
+    assert points["mode"] == "markers"
+    assert sorted(zip(points["x"], points["customdata"], strict=True)) == [
+        (row["clock_mhz"], row["run_id"]) for row in rows
+    ]
+    assert (len(rows), report.faults) == (13, [])
 
 
 def test_keys_switch_view_chip_and_encoder_and_the_selection_stays(swept):

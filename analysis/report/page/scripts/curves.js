@@ -1,4 +1,5 @@
 // Time against any swept field, with a curve for each value of another. The rest stay as in the chosen run.
+// The points of a sample differ in every field, so they make no curves, and are all shown.
 
 import { categoryColor, themeColor } from "colors";
 import { h, menu, refill, toggle } from "dom";
@@ -10,7 +11,8 @@ import { change, remember } from "state";
 
 const SYMBOLS = ["circle", "square", "diamond", "triangle-up", "x", "star", "triangle-down"];
 const CHIP_TRAITS = ["cores", "clock_mhz", "dram_gb_s"];
-const MOST_TICKS = 16;
+const MOST_TICKS = 16,
+  MOST_SERIES = 12;
 const kept = { x: null, by: null, isLog: false };
 
 /** Null if the scenario has one run. */
@@ -44,25 +46,38 @@ export function createCurves(run, signal) {
       by && menu("A curve for each", options(others), by.name, remember(kept, "by", draw)),
       toggle("Log scales", kept.isLog, remember(kept, "isLog", draw)),
     );
-    hint.textContent =
-      (held.length ? `With ${held.map((field) => `${field.name} = ${field.of(run)}`).join(", ")}. ` : "") +
-      "Click a point to go to its run.";
+    const isScattered = !runs.some(
+      (each) => along.of(each) !== along.of(run) && distance(run, each, others) < 1,
+    );
+    const scope = isScattered
+      ? `No run differs from this one in ${along.name} alone, so all are shown. `
+      : held.length
+        ? `With ${held.map((field) => `${field.name} = ${field.of(run)}`).join(", ")}. `
+        : "";
+    hint.textContent = `${scope}Click a point to go to its run.`;
 
-    const alike = runs.filter((each) => distance(run, each, held) < 1 && x.of(each) !== null),
+    const alike = runs.filter(
+        (each) => (isScattered || distance(run, each, held) < 1) && x.of(each) !== null,
+      ),
       values = valuesOf(x, alike);
+    const hasSeries = Boolean(by) && (!isScattered || valuesOf(by, alike).length <= MOST_SERIES);
     const isNumeric = values.every((value) => typeof value === "number");
     const [unit, unitName] = timeUnit(highest(alike, (each) => each.gpu_time_us));
-    const series = [...groupBy(alike, (each) => by?.of(each))].sort(([a], [b]) => compare(a, b));
+    const series = [...groupBy(alike, (each) => hasSeries && by.of(each))].sort(([a], [b]) => compare(a, b));
     const traces = series.map(([name, own], number) => {
-      const points = [...groupBy(own, along.of).values()]
-        .map((same) => nearest(run, same))
-        .sort((a, b) => compare(x.of(a), x.of(b)));
+      const points = isScattered
+        ? own
+        : [...groupBy(own, along.of).values()]
+            .map((same) => nearest(run, same))
+            .sort((a, b) => compare(x.of(a), x.of(b)));
+      // Different chips are not one curve, whatever they share.
+      const isCurve = isNumeric && !isScattered && !x.follows,
+        isLabelled = x.follows && !isScattered && !number;
       return {
         type: "scatter",
         name: plain(name),
         customdata: points.map((each) => each.run_id),
-        // Different chips are not one curve, whatever they share.
-        mode: x.follows ? (number ? "markers" : "markers+text") : isNumeric ? "lines+markers" : "markers",
+        mode: isCurve ? "lines+markers" : isLabelled ? "markers+text" : "markers",
         x: points.map((each) => (isNumeric ? x.of(each) : values.indexOf(x.of(each)))),
         y: points.map((each) => each.gpu_time_us / unit),
         text: points.map((each) => plain(each.chip)),
@@ -87,7 +102,7 @@ export function createCurves(run, signal) {
       ? { tickvals: values.map((_, at) => at), ticktext: values.map(plain) }
       : values.length <= MOST_TICKS && !x.follows && { tickvals: values };
     return plot.draw(traces, {
-      showlegend: Boolean(by),
+      showlegend: hasSeries,
       legend: { title: { text: plain(by?.name) } },
       margin: { l: 8, r: 24, t: 24, b: 8 },
       xaxis: {

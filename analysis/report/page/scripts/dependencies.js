@@ -7,6 +7,7 @@ import { zoomButtons } from "gestures";
 import { createGraph } from "graph";
 import { createInspector } from "inspector";
 import { groupBy, mentions } from "lists";
+import { isWasted } from "runs";
 import { remember, select, state } from "state";
 
 const MODES = {
@@ -25,7 +26,7 @@ export async function mount(root, { run, tables, signal }) {
   const pins = h(".links"),
     tally = h("span.muted"),
     drawn = tables.graph.nodes.length;
-  const uses = (pass, test) => tables.resourcesOf(pass.encoder).some((use) => test(use.resource, use));
+  const uses = (pass, test) => tables.resourcesOf(pass.encoder).some((use) => test(use.resource));
   const matches = () =>
     !kept.text.trim()
       ? []
@@ -47,9 +48,7 @@ export async function mount(root, { run, tables, signal }) {
     "With insights": () => (pass) => tables.insights.some((insight) => insight.label === pass.label),
     "On the critical path": () => (pass) =>
       tables.critical_path.some((step) => step.encoder === pass.encoder),
-    "With unused work": () => (pass) =>
-      !pass.is_needed ||
-      uses(pass, (_, use) => use.is_consumed === false && ["store", "write"].includes(use.producing_action)),
+    "With unused work": () => (pass) => !pass.is_needed || tables.resourcesOf(pass.encoder).some(isWasted),
   };
   let found = new Set(),
     shownEncoder = null;

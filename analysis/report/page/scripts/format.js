@@ -57,6 +57,7 @@ export function words(name) {
   return text.charAt(0).toUpperCase() + text.slice(1);
 }
 
+export const joined = (...parts) => parts.filter(Boolean).join(" · ");
 export const limiterName = (limiter) => words(limiter?.replace(/_limiter$/, "")) ?? "No limiter";
 export const place = (file, line) => `${file?.split("/").at(-1) ?? "unknown"}:${line ?? "?"}`;
 export const size = (...sides) =>

@@ -2,11 +2,11 @@
 
 import { limiterColor } from "colors";
 import { badge, h, withTooltip } from "dom";
-import { bytes, limiterName, size, time, words } from "format";
+import { bytes, joined, limiterName, size, time, words } from "format";
 import { navigate } from "gestures";
 import { edgeText } from "inspector";
 import { clamp, distinct, groupBy } from "lists";
-import { encoderName } from "runs";
+import { encoderName, isWasted } from "runs";
 import { select, state } from "state";
 
 const RESOURCES_ZOOM = 0.62,
@@ -49,9 +49,11 @@ export function createGraph(tables, picturesOf, view) {
         { style: placed(box) },
         h(
           "span",
-          [label ?? `Command buffer ${number}`, hasQueues && `queue ${queue}`, hasFrames && `frame ${frame}`]
-            .filter(Boolean)
-            .join(" · "),
+          joined(
+            label ?? `Command buffer ${number}`,
+            hasQueues && `queue ${queue}`,
+            hasFrames && `frame ${frame}`,
+          ),
         ),
       );
     }),
@@ -165,8 +167,7 @@ function passNode(tables, { encoder, box }, pictures, mostRows) {
   const listed = uses.length > mostRows ? uses.slice(0, mostRows - 1) : uses,
     pinned = h(".pinned");
   const rows = listed.map((use) => {
-    const resource = tables.resourceNamed.get(use.resource),
-      isWasted = use.is_consumed === false && ["store", "write"].includes(use.producing_action);
+    const resource = tables.resourceNamed.get(use.resource);
     const action = (name, kind) =>
       name && badge(name, kind ?? (["clear", "dontCare"].includes(name) ? "" : "traffic"));
     return h(
@@ -180,21 +181,19 @@ function passNode(tables, { encoder, box }, pictures, mostRows) {
         h("span", use.resource, use.view !== null && h("span.muted", ` ${use.view}`)),
         h(
           "span.use-details",
-          [
+          joined(
             use.format,
             size(resource?.width >> use.first_level || null, resource?.height >> use.first_level || null),
             bytes(use.bytes),
             resource?.storage !== "private" && resource?.storage,
-          ]
-            .filter(Boolean)
-            .join(" · "),
+          ),
         ),
       ),
       flag(insights.filter((insight) => insight.resource === use.resource)),
       action(use.consuming_action),
       action(
-        use.producing_action && use.producing_action + (isWasted ? ", unused" : ""),
-        isWasted ? "warning" : use.producing_action === "dontCare" ? "" : "traffic",
+        use.producing_action && use.producing_action + (isWasted(use) ? ", unused" : ""),
+        isWasted(use) ? "warning" : use.producing_action === "dontCare" ? "" : "traffic",
       ),
     );
   });

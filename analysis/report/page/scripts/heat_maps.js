@@ -2,7 +2,7 @@
 
 import { chunk, hasChunk } from "chunks";
 import { fill, h, menu, notice, onResize, refill, segments, toggle } from "dom";
-import { size, words } from "format";
+import { joined, size, words } from "format";
 import { zoomButtons } from "gestures";
 import { showPixel } from "history";
 import { best, clamp, distinct } from "lists";
@@ -191,16 +191,14 @@ function scopeMenu({ uses }, encoder, commandName) {
 }
 
 function layoutText(layout, stoodIn) {
-  return [
+  return joined(
     size(layout.width, layout.height, layout.depth),
     layout.pixelName !== "pixel" && `a pixel is a ${layout.pixelName}`,
     sheetOf(layout).wraps && "wrapped",
     layout.step > 1 && `1 in ${layout.step} is drawn`,
     stoodIn && "sampled: threadgroups that did not run show a neighbour's values",
     "click for its SIMD groups",
-  ]
-    .filter(Boolean)
-    .join(" · ");
+  );
 }
 
 function noSurface(run, encoder, stage) {

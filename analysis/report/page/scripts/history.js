@@ -4,13 +4,13 @@ import { chunk, hasChunk } from "chunks";
 import { facts, fill, h, link, meter, notice, refill, segments } from "dom";
 import { createFlame } from "flame";
 import { count, nanoseconds, number, percent, place, share } from "format";
+import { LANES } from "layouts";
 import { groupBy, sum } from "lists";
 import { commandLine } from "runs";
 import { createSource, sourcesOf } from "source";
 import { remember, select } from "state";
 
-const LANES = 32,
-  MOST_GROUPS = 200;
+const MOST_GROUPS = 200;
 const GUTTERS = {
   instructions: { title: "Instructions", value: (line) => line.instructions, text: number },
   divergence: {

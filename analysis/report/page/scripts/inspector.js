@@ -2,10 +2,10 @@
 
 import { limiterLabel } from "colors";
 import { badge, facts, fill, h, link, meter, section } from "dom";
-import { bytes, count, number, percent, share, size, time, words } from "format";
+import { bytes, count, joined, number, percent, share, size, time, words } from "format";
 import { insightCard } from "insights";
 import { groupBy, highest, sum } from "lists";
-import { encoderName, functionsOf, onEachChip } from "runs";
+import { encoderName, functionsOf, isWritten, onEachChip } from "runs";
 import { change, select, state } from "state";
 
 const MOST_ITEMS = 60;
@@ -40,7 +40,6 @@ const title = (kind, name, ...badges) =>
   h(".title", h("span.muted", kind), h("h2", name), h(".links", badges));
 const item = (main, aside, note) =>
   h("li", h(".heading", main, aside && h("span.muted", aside)), note && h(".muted", note));
-const joined = (...parts) => parts.filter(Boolean).join(" · ");
 const encoderLink = (tables, encoder) => link(encoderName(tables, encoder), () => select({ encoder }));
 const resourceLink = (resource, part = null) =>
   link(joined(resource, part), () => change({ resource, part, heap: null }));
@@ -272,11 +271,7 @@ function ofResource(tables, run) {
       ["Hazards", row.is_tracked ? "tracked" : "untracked"],
       ["Heap", row.heap !== null && link(row.heap, () => select({ heap: row.heap }))],
     ),
-    list(
-      "Producers",
-      own.filter((use) => ["store", "write"].includes(use.producing_action)),
-      useItem,
-    ),
+    list("Producers", own.filter(isWritten), useItem),
     list(
       "Consumers",
       own.filter((use) => ["load", "read"].includes(use.consuming_action)),

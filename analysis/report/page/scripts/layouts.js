@@ -6,8 +6,8 @@
 
 import { highest } from "lists";
 
-const LANES = 32,
-  MOST_THREADS = 8192,
+export const LANES = 32;
+const MOST_THREADS = 8192,
   MOST_PIXELS = 2 ** 23,
   LONGEST_SIDE = 16384;
 const ceilDiv = (a, b) => Math.ceil(a / b),

@@ -55,7 +55,7 @@ function figures(run, chips) {
   const range =
     run.time_low_us !== null &&
     run.time_low_us < run.time_high_us &&
-    `range of error: ${time(run.time_low_us)} to ${time(run.time_high_us)}`;
+    `likely range: ${time(run.time_low_us)} to ${time(run.time_high_us)}`;
   return h(
     ".figures",
     figure("GPU time", time(run.gpu_time_us), range || `${run.scenario} on ${run.chip}`),

@@ -2,7 +2,7 @@
 
 import { categoryColor, channels, heat } from "colors";
 import { blank, h, onResize, swatch, withTooltip } from "dom";
-import { count, inUnit, number, size } from "format";
+import { count, inUnit, joined, number, size } from "format";
 import { ARROWS, navigate, within } from "gestures";
 import { createHistogram } from "histogram";
 import { clamp } from "lists";
@@ -225,6 +225,6 @@ export function picturePanel(viewer, picture, image, layout) {
     title,
     role + (picture.is_stored ? "" : ", not stored"),
     canvas,
-    h(".legend.muted", notes.filter(Boolean).join(" · ")),
+    h(".legend.muted", joined(...notes)),
   );
 }

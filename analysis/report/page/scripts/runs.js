@@ -69,6 +69,10 @@ export function onEachChip(run) {
     .sort((a, b) => a.cores - b.cores || compare(a.chip, b.chip));
 }
 
+/** Of a row of `pass_resources`. */
+export const isWritten = (use) => ["store", "write"].includes(use.producing_action);
+export const isWasted = (use) => isWritten(use) && use.is_consumed === false;
+
 export const isIncluded = (run) => hasChunk(`run/${run.run_id}`);
 
 /** A run's tables by their names in SQL, or null if the report has no room for them. */

@@ -1,9 +1,7 @@
 // The heat maps of a surface: the SIMD groups of one stage of an encoder. As analysis/detail/heat_maps.py.
 
-import { layoutOf } from "layouts";
+import { LANES, layoutOf } from "layouts";
 import { groupBy } from "lists";
-
-const LANES = 32;
 
 /** Of one command or pipeline, if they are not null. Gives {layout, values(map, z), groupsAt(x, y, z)}. */
 export function scopeOf(surface, runId, { command, pipeline }) {
