@@ -90,6 +90,10 @@ def _checked(source: ClassSource, protocol: type) -> type:
         name for name in methods if getattr(chosen, name, None) in (None, getattr(protocol, name))
     ]:
         raise SweepError(f"{chosen.__name__} is not a {protocol.__name__}: it lacks {', '.join(missing)}")
+    try:
+        inspect.signature(chosen).bind("chip")
+    except TypeError:
+        raise SweepError(f"{chosen.__name__} needs an __init__(self, chip)") from None
     return chosen
 
 
@@ -98,6 +102,10 @@ def _import_class(reference: str) -> type:
     if not file.endswith(".py") or not name.isidentifier():
         raise SweepError(f"name a class as FILE.py:Class, not as '{reference}'")
     path = Path(file).absolute()
+    try:
+        text = path.read_bytes()
+    except OSError as error:
+        raise SweepError(f"cannot be read: {error.strerror}", file) from None
     module_name = f"tilesim_custom_{path.stem.replace('.', '_')}"
     spec = importlib.util.spec_from_file_location(module_name, path)
     assert spec is not None
@@ -106,7 +114,7 @@ def _import_class(reference: str) -> type:
     sys.path.append(str(path.parent))
     try:
         # Not through the loader: its byte code goes stale when an edit keeps a file's size and second.
-        exec(compile(path.read_bytes(), path, "exec"), vars(module))
+        exec(compile(text, path, "exec"), vars(module))
     except Exception as error:
         lines = [
             frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == str(path)
@@ -127,12 +135,17 @@ def _library_folders() -> tuple[Path, ...]:
     return tuple(Path(folder).resolve() for folder in (*folders, *ours))
 
 
+def is_users_file(file: str) -> bool:
+    """As opposed to one of Python's, a library's or ours, or to generated code."""
+    return Path(file).is_absolute() and not any(map(Path(file).resolve().is_relative_to, _library_folders()))
+
+
 def _is_users(module_name: str | None) -> bool:
     module = sys.modules.get(module_name or "")
     if module is None or module_name == "__main__":
         return True
     file = getattr(module, "__file__", None)
-    return file is not None and not any(map(Path(file).resolve().is_relative_to, _library_folders()))
+    return file is not None and is_users_file(str(Path(file).absolute()))
 
 
 def _globals_in(code: CodeType) -> Iterator[str]:

@@ -1,6 +1,7 @@
 """The values that one parameter or chip field takes in a sweep: a list, or a range."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Protocol
@@ -8,6 +9,8 @@ from typing import Protocol
 import numpy as np
 
 from tilesim_yaml import Node, parse_number
+
+Condition = Callable[[object], bool]
 
 _MOST_GEOMETRIC_STEPS = 10_000
 
@@ -60,9 +63,40 @@ def read_values(node: Node) -> Values:
         return _read_range(node)
     if isinstance(node.value, np.ndarray) and node.value.ndim == 1 and node.value.size:
         return Listed(tuple(node.value.tolist()))
-    if not node.items():
+    return Listed(tuple(map(read_scalar, _listed(node))))
+
+
+def read_condition(node: Node, meaning: Callable[[object], object]) -> Condition:
+    """Some values, or all numbers between two. `meaning` is equal for all spellings of one value."""
+    low, high, meant = math.inf, -math.inf, set()
+    if isinstance(node.value, dict):
+        node.check_keys(("from", "to"))
+        low, high = (
+            default if node[end].value is None else _read_number(node[end])
+            for end, default in (("from", -math.inf), ("to", math.inf))
+        )
+        low, high = min(low, high), max(low, high)
+    else:
+        for item in _listed(node):
+            try:
+                meant.add(meaning(read_scalar(item)))
+            except ValueError as error:
+                raise item.error(error) from None
+
+    def holds(written: object) -> bool:
+        try:
+            value = meaning(written)
+        except ValueError:  # reported, with its own line, when the chip is made
+            return False
+        return value in meant or (isinstance(value, int | float) and low <= value <= high)
+
+    return holds
+
+
+def _listed(node: Node) -> list[Node]:
+    if not (items := node.items()):
         raise node.error("give at least one value")
-    return Listed(tuple(read_scalar(item) for item in node.items()))
+    return items
 
 
 def read_scalar(node: Node) -> object:

@@ -42,7 +42,7 @@ def make_plan(
     if (count := run_count(spec)) > max_runs:
         raise spec.document.error(
             f"this sweep has {count:,} runs, and the limit is {max_runs:,}. "
-            "Draw a `sample`, or raise the limit with --max-runs."
+            f"Draw a {'smaller ' * bool(spec.sample)}`sample`, or raise the limit with --max-runs."
         )
     if custom.scheduler and (factor := spec.factors.get(Name("set", "scheduler"))):
         raise factor.node.error("a scheduler class replaces this field, so give one or the other")
@@ -93,7 +93,7 @@ def _gather(spec: Spec, declared: list[set[str]]) -> list[dict[Settings, list[Ha
                 else:
                     requests[position].setdefault(params, []).append(chips.hardware(name, overrides))
     for exclusion in spec.exclusions:
-        if exclusion in unused:
+        if exclusion in unused and not spec.sample:
             _log.warning("%s", exclusion.node.error("no run meets this, so it leaves out nothing"))
     return requests
 
@@ -209,4 +209,4 @@ def _at_factor(spec: Spec, section: Section, error: InputError, context: str) ->
     )
     name = next(named, None)
     node = factors[name].node if name else spec.document[section]
-    return error if node.lines.line is None else node.error(f"{error.problem} ({context})")
+    return node.error(f"{error.problem} ({context})")

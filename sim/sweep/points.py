@@ -38,9 +38,7 @@ def _meets(exclusion: Exclusion, scenario: int, chip: str, point: Point) -> bool
     return (
         (not exclusion.scenarios or scenario in exclusion.scenarios)
         and (not exclusion.chips or chip in exclusion.chips)
-        and all(
-            name in point and name.meaning(point[name]) in values for name, values in exclusion.values.items()
-        )
+        and all(name in point and holds(point[name]) for name, holds in exclusion.values.items())
     )
 
 

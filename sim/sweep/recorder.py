@@ -1,5 +1,6 @@
 """Turns finished runs into rows, and stores them in few, large batches."""
 
+import logging
 import time
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -8,6 +9,7 @@ import pyarrow as pa
 
 from sim.results import ids
 from sim.results.counters import CATALOG
+from sim.results.folder import StoreError
 from sim.results.schemas import (
     CHIPS,
     COUNTERS,
@@ -29,6 +31,9 @@ SHORTEST_WAIT_S = 10.0
 _LONGEST_WAIT_S = 300.0
 _MOST_BYTES = 32 * 2**20
 _MOST_PIECES = 64  # tiny Arrow tables cost far more than their rows, so they are joined
+_MOST_FAILED_WRITES = 6  # in a row
+
+_log = logging.getLogger("tilesim")
 
 
 class Recorder:
@@ -37,7 +42,7 @@ class Recorder:
         self._schema = runs_schema(work.params for work in plan.works)
         # A piece holds whole runs, so an interrupt at any moment leaves only whole runs to be written.
         self._pieces: list[Mapping[str, pa.Table]] = []
-        self._bytes = 0
+        self._bytes = self._failed_writes = 0
         self._started = self._written = time.monotonic()
 
     def add_descriptions(self) -> None:
@@ -70,13 +75,22 @@ class Recorder:
 
     def write_if_due(self) -> None:
         wait_s = min(max((self._written - self._started) / 2, SHORTEST_WAIT_S), _LONGEST_WAIT_S)
-        if self._bytes > _MOST_BYTES or time.monotonic() - self._written >= wait_s:
+        if self._bytes > _MOST_BYTES:
             self.write()
+        elif time.monotonic() - self._written >= wait_s:
+            try:
+                self.write()
+            except StoreError as error:
+                # A full disk or an object store's outage may pass, and nobody may be there to resume.
+                self._written, self._failed_writes = time.monotonic(), self._failed_writes + 1
+                if self._failed_writes == _MOST_FAILED_WRITES:
+                    raise
+                _log.warning("%s; the finished runs are kept, and are written later", error)
 
     def write(self) -> None:
         if self._pieces:
             self._store.add(self._joined())
-            self._pieces, self._bytes, self._written = [], 0, time.monotonic()
+            self._pieces, self._bytes, self._failed_writes, self._written = [], 0, 0, time.monotonic()
 
     def _joined(self) -> dict[str, pa.Table]:
         names = dict.fromkeys(name for piece in self._pieces for name in piece)

@@ -1,6 +1,6 @@
 """What a sweep asks for, read from a sweep file or from the arguments that stand for one."""
 
-import contextlib
+import functools
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -13,7 +13,7 @@ from scenarios import example_names
 from scenarios.scenes import MODEL_SUFFIXES
 from sim.results.schemas import CHIP_FIELDS
 from sim.sweep.errors import SweepError
-from sim.sweep.factors import Values, read_scalar, read_values, read_whole
+from sim.sweep.factors import Condition, Values, read_condition, read_scalar, read_values, read_whole
 from tilesim_yaml import InputError, Node, from_python, parse_choice, parse_flag, read_yaml
 from tilesim_yaml.scalars import comparable
 
@@ -28,13 +28,6 @@ _KEYS = ("scenarios", "chips", *_SECTIONS, "linked", "exclude", "sample", "exact
 class Name(NamedTuple):
     section: Section
     name: str
-
-    def meaning(self, value: object) -> object:
-        """Equal for all spellings of one value."""
-        if self.section == "set":
-            with contextlib.suppress(ValueError):
-                return field_value(self.name, value)
-        return comparable(value)
 
 
 @dataclass(frozen=True)
@@ -53,7 +46,7 @@ class Exclusion:
 
     scenarios: frozenset[int]  # positions in `Spec.scenarios`
     chips: frozenset[str]
-    values: Mapping[Name, frozenset[object]]
+    values: Mapping[Name, Condition]
     node: Node
 
 
@@ -219,9 +212,8 @@ def _read_exclusion(node: Node, scenarios: Sequence[Source], swept: Sequence[Nam
             raise listed.unknown(
                 "swept name", name.name, [n.name for n in swept if n.section == name.section]
             )
-        if not listed.items():
-            raise listed.error("give at least one value")
-        values[name] = frozenset(name.meaning(read_scalar(item)) for item in listed.items())
+        meaning = functools.partial(field_value, name.name) if name.section == "set" else comparable
+        values[name] = read_condition(listed, meaning)
     chips = frozenset(load_chip(chip).name for chip in _read_chips(node["chips"]))
     if not (positions or chips or values):
         raise node.error("an exclusion with no condition would leave out every run")

@@ -16,7 +16,7 @@ from sim.errors import MetalLimitError, SimulationError
 from sim.execute import trace_of
 from sim.execute.trace import Trace
 from sim.results.schemas import DETAILS, RUNS, TRACE_DETAILS, TRACES, Group
-from sim.sweep.custom import Custom
+from sim.sweep.custom import Custom, is_users_file
 from sim.sweep.plan import Fault, Recipe
 
 _Rows = dict[str, list[dict[str, Any]]]
@@ -101,7 +101,8 @@ def fault_of(error: BaseException) -> Fault:
     # SimPy raises a copy of a process's exception, and the first one knows the place.
     while error.__cause__ is not None and type(error.__cause__) is type(error):
         error = error.__cause__
-    frame = traceback.extract_tb(error.__traceback__)[-1]
+    frames = traceback.extract_tb(error.__traceback__)
+    frame = ([frame for frame in frames if is_users_file(frame.filename)] or frames)[-1]
     return Fault("failed", f"{Path(frame.filename).name}:{frame.lineno}: {type(error).__name__}: {error}")
 
 

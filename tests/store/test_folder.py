@@ -1,5 +1,6 @@
 import contextlib
 import errno
+import itertools
 import json
 import os
 import shutil
@@ -15,9 +16,9 @@ import pyarrow.parquet as pq
 import pytest
 
 import tilesim
-from sim.results import schemas
+from sim.results import schemas, store
 from sim.results.batches import write_batch
-from sim.results.folder import Folder
+from sim.results.folder import Folder, StoreError
 from sim.results.store import Store
 from sim.sweep import recorder, tasks
 from tests.sweep.project import RUN_TABLES, contents, rows, sweep
@@ -206,6 +207,35 @@ def test_a_full_disk_is_named_and_loses_nothing(project, monkeypatch):
 
     assert set(Path("results").rglob("*")) == files
     assert sweep(overrides=CORES).computed == 3
+
+
+@pytest.mark.parametrize(("failures", "stored"), [(5, 9), (7, 0)])
+def test_a_sweep_outlasts_a_short_outage_of_its_folder(project, monkeypatch, caplog, failures, stored):
+    write_batch, attempts = store.write_batch, itertools.count(1)
+
+    def unsteady(*arguments):
+        if next(attempts) <= failures:
+            raise StoreError("cannot write to results: no answer")
+        write_batch(*arguments)
+
+    monkeypatch.setattr(store, "write_batch", unsteady)
+    monkeypatch.setattr(recorder, "_LONGEST_WAIT_S", 0)
+    with contextlib.nullcontext() if stored else pytest.raises(tilesim.StoreError, match="no answer"):
+        sweep(overrides={"cores": range(1, 10)})
+
+    assert caplog.text.count("no answer; the finished runs are kept") == 5
+    assert run_counts() == {stored}
+
+
+def test_a_full_temporary_folder_is_named(project, monkeypatch):
+    results = sweep()
+
+    def fill_up(**_):
+        raise OSError(errno.ENOSPC, "No space left")
+
+    monkeypatch.setattr("tempfile.mkdtemp", fill_up)
+    with pytest.raises(tilesim.StoreError, match=r"No space left\. TMPDIR"):
+        results.sql("FROM runs")
 
 
 def test_two_sweeps_at_once_double_nothing_and_queries_see_whole_runs(project):

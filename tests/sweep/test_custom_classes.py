@@ -99,8 +99,11 @@ def test_the_worked_example_runs_and_its_cache_misses_when_it_is_too_small(proje
     assert small[1] == "DirectMapped"
 
 
-def test_an_exception_in_a_class_fails_its_run_with_the_line(project):
-    Path("mine.py").write_text(MINE.replace("return pick(index)", "return index % (self.chip.cores - 1)"))
+@pytest.mark.parametrize(
+    "core", ["index % (self.chip.cores - 1)", "int(__import__('fractions').Fraction(0, self.chip.cores - 1))"]
+)
+def test_an_exception_in_or_below_a_class_fails_its_run_with_the_line(project, core):
+    Path("mine.py").write_text(MINE.replace("return pick(index)", f"return {core}"))
 
     sweep(scheduler="mine.py:Mine", overrides={"cores": [1, 2]})
 
@@ -116,6 +119,8 @@ def test_an_exception_in_a_class_fails_its_run_with_the_line(project):
         (MINE, {"scheduler": "mine.py:Min"}, "did you mean 'Mine'"),
         (MINE, {"memory_levels": {"llc": "mine.py:Mine"}}, "lacks access, flush"),
         (MINE.replace("def place", "def put"), {"scheduler": "mine.py:Mine"}, "lacks place"),
+        ("class A:\n  def place(*_): pass", {"scheduler": "mine.py:A"}, r"__init__\(self, chip\)"),
+        (MINE, {"scheduler": "gone.py:Mine"}, "gone.py: cannot be read: No such file"),
         ("\nimport no_such_module", {"scheduler": "mine.py:Mine"}, "mine.py:2: ModuleNotFoundError"),
         (MINE.replace("USED = 1", "USED = (x for x in ())"), {"scheduler": "mine.py:Mine"}, "cannot be sent"),
         (MINE, {"scheduler": "mine.py:Mine", "overrides": {"scheduler": "packed"}}, "one or the other"),

@@ -65,11 +65,31 @@ def test_an_exclusion_needs_all_its_conditions_and_is_not_checked(project):
 def test_an_exclusion_takes_any_spelling_and_one_that_meets_no_run_is_named(project, caplog):
     runs = planned(
         "set: {scheduler: [round_robin, packed]}\n"
-        "exclude:\n- set: {scheduler: Round-Robin}\n- set: {scheduler: paked}"
+        "exclude:\n- set: {scheduler: Round-Robin}\n- set: {scheduler: least_loaded}"
     )
 
     assert values(runs, "scheduler") == ["packed"]
     assert caplog.messages == ["sweep.yaml:5: exclude[1]: no run meets this, so it leaves out nothing"]
+
+
+@pytest.mark.parametrize(
+    ("excluded", "left"),
+    [
+        ("{from: 2, to: 3}", [1.5, 4]),
+        ("{from: 3, to: 2}", [1.5, 4]),
+        ("{from: 3}", [1.5, 2, 2.5]),
+        ("{to: 3}", [4]),
+    ],
+)
+def test_an_exclusion_takes_a_range(project, excluded, left):
+    runs = planned(f"set: {{dram_gb_s: [1.5, 2, 2.5, 3, 4]}}\nexclude: {{set: {{dram_gb_s: {excluded}}}}}")
+
+    assert values(runs, "dram_gb_s") == left
+
+
+def test_a_wrong_value_among_the_arguments_is_named(project):
+    with pytest.raises(tilesim.InputError, match=r"set.llc_kib: .*too small.* \(m3 with llc_kib=1\)"):
+        sweep(overrides={"llc_kib": [1024, 1]})
 
 
 def test_a_random_sample_follows_its_seed_and_can_be_widened(project):
@@ -167,6 +187,7 @@ def test_a_mistake_at_only_some_points_fails_only_those(project):
         ("linked: [{set: {cores: [1, 2], llc_ways: [1]}}]", "equally many"),
         ("set: {cores: 1}\nlinked: [{set: {cores: [1, 2]}}]", "values of its own"),
         ("exclude: [{set: {cores: 1}}]", "unknown swept name 'cores'"),
+        ("set: {llc_policy: lru}\nexclude: {set: {llc_policy: fiffo}}", "sweep.yaml:3: .*mean 'fifo'"),
         ("exclude: [{chips: m3}]", "leave no run"),
         ("sample: {method: sobol, count: 2}", "latin_hypercube"),
         ("sample: {seed: 2}", "sample.count: a value is required"),

@@ -38,6 +38,11 @@ def public_errors() -> Iterator[None]:
             and error.errno in (errno.ENAMETOOLONG, errno.EACCES)
         ):
             raise InputError(f"{error.filename}: {error.strerror}") from None
+        # A file that the user named is reported where it is written, so this is a scratch file.
+        if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            raise StoreError(
+                f"cannot write a temporary file: {error.strerror}. TMPDIR chooses the place."
+            ) from None
 
         import tilesim_yaml
         from analysis.database import QueryError

@@ -48,8 +48,10 @@ def main() -> None:
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     atexit.register(gc.freeze)
     logging.getLogger("tilesim").handlers = [_Warnings()]
-    # A batch system's SIGTERM should store the finished runs, as Ctrl-C does.
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    # A batch system's SIGTERM and a lost terminal should store the finished runs, as Ctrl-C does.
+    for ending in (signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(ending) != signal.SIG_IGN:  # as under nohup
+            signal.signal(ending, lambda number, _: sys.exit(128 + number))
     try:
         app(prog_name="tilesim")
     except TilesimError as error:
