@@ -19,7 +19,7 @@ from sim.workload.limits import check_dispatch
 from sim.workload.model import CommandBuffer, ComputePass, Dispatch, Encoder, Workload
 from sim.workload.pipelines import Pipelines
 from sim.workload.races import concurrent_warnings
-from sim.workload.rays import prepare_buffer_or_structure, stale_structure_warnings
+from sim.workload.rays import prepare_buffers_and_structures, stale_structure_warnings
 from sim.workload.scheduling import make_schedule
 from sim.workload.stand_ins import bind_stand_in
 from sim.workload.texture_table import TextureTable
@@ -31,7 +31,7 @@ from sim.workload.vertex_input import check_ranges
 def assemble(scenario: written.Scenario, libraries: dict[str, Library]) -> Workload:
     table = TextureTable(scenario.textures)
     pipelines = Pipelines(_library(scenario.shaders, libraries))
-    prepared = [prepare_buffer_or_structure(buffer, pipelines.layout_of) for buffer in scenario.buffers]
+    prepared = prepare_buffers_and_structures(scenario.buffers, pipelines.layout_of)
     binder = Binder(prepared, table, "is_null_texture" in pipelines.words)
     encoding = _Encoding(pipelines, binder, table)
     command_buffers = tuple(map(encoding.command_buffer, scenario.command_buffers))

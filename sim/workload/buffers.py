@@ -41,6 +41,18 @@ def prepare_buffer(source: written.Buffer, layout_of: Callable[[str], Layout]) -
     return prepared
 
 
+def index_bytes_of(buffer: Buffer, type_key: str) -> int:
+    """Raises ValueError unless it holds indices. `type_key` is what the user may give to say that it does."""
+    scalar = buffer.dtype.base
+    is_padded = buffer.type_name.endswith("3") and not buffer.type_name.startswith("packed_")
+    if scalar.kind not in "iu" or scalar.itemsize not in (2, 4) or is_padded:
+        raise ValueError(
+            f"indices are ushort or uint, but buffer '{buffer.name}' holds {buffer.type_name}; "
+            f"give it one of those types, or give {type_key} to take its bytes as they are"
+        )
+    return scalar.itemsize
+
+
 def _prepare(source: written.Buffer, layout_of: Callable[[str], Layout]) -> PreparedBuffer:
     given, type_name = source.contents, source.type_name
     assert not isinstance(given, Structure)

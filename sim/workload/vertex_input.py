@@ -15,6 +15,7 @@ from sim.compiler.signature import Meaning, Signature, Slot
 from sim.errors import BindingError, MetalLimitError
 from sim.workload.arguments import BufferArgument, BytesArgument
 from sim.workload.bindings import Binder
+from sim.workload.buffers import index_bytes_of
 from sim.workload.layouts import SCALAR_DTYPES, check_fits
 from sim.workload.limits import MAX_VERTEX_ATTRIBUTES, check_inline_size
 from sim.workload.model import Buffer
@@ -63,13 +64,7 @@ def bind_attributes(
 def bind_indices(source: written.Indices, base_vertex: int, binder: Binder) -> tuple[Indices, int]:
     """With their number. Raises ValueError."""
     start, buffer = binder.buffer(source.source)
-    is_padded = buffer.type_name.endswith("3") and not buffer.type_name.startswith("packed_")
-    index_bytes = source.index_bytes or (buffer.dtype.base.itemsize if buffer.dtype.base.kind in "iu" else 0)
-    if index_bytes not in (2, 4) or (is_padded and source.index_bytes is None):
-        raise ValueError(
-            f"indices are ushort or uint, but buffer '{buffer.name}' holds {buffer.type_name}; "
-            "give it one of those types, or give `indices` a `type` to take its bytes as they are"
-        )
+    index_bytes = source.index_bytes or index_bytes_of(buffer, "`indices` a `type`")
     if start.offset_bytes % index_bytes:
         raise ValueError(f"the offset of indices counts bytes, and must be a multiple of {index_bytes}")
     available = (buffer.size_bytes - start.offset_bytes) // index_bytes

@@ -44,6 +44,17 @@ def test_the_nearest_triangle_within_a_rays_limits(count):
     check_nearest(hits, meetings(rays, triangles), primitive=np.arange(count), data=data)
 
 
+def test_geometries_may_each_take_a_part_of_one_buffer():
+    triangles, rays = soup(12, size=1), random_rays(256)
+    buffers = {"corners": triangles.reshape(-1, 3), "order": np.arange(36, dtype=np.uint32)}
+    parts = [
+        {"vertices": "corners", "indices": {"buffer": "order", "offset": 48 * part}, "triangle_count": 4}
+        for part in range(3)
+    ]
+    hits = hits_of({"world": {"geometry": parts}}, rays, buffers=buffers)
+    assert_allclose(hits["distance"], meetings(rays, triangles)[0].min(axis=1), 1e-3)
+
+
 def test_vertices_and_indices_in_any_layout():
     a, b, c, d = soup(120, 0.5).astype("f2").astype("f4").reshape(4, 30, 3, 3)
     order = np.random.default_rng(0).permutation(90)

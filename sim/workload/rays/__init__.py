@@ -10,17 +10,26 @@ from sim.cache import cached, digest, source_digest
 from sim.compiler.ray_layout import INSTANCE_STRUCTURE, PRIMITIVE_STRUCTURE, structure_type
 from sim.compiler.signature import Layout, Parameter
 from sim.errors import BindingError
-from sim.workload.buffers import PreparedBuffer, prepare_buffer
+from sim.workload.buffers import PreparedBuffer
 from sim.workload.contents import Given
 from sim.workload.model import Buffer
-from sim.workload.rays.inputs import Inputs, instanced_by, sources_of
+from sim.workload.rays.inputs import Inputs, NamedBuffers, instanced_by, sources_of
 
 
-def prepare_buffer_or_structure(source: written.Buffer, layout_of: Callable[[str], Layout]) -> PreparedBuffer:
-    structure = source.contents
-    if not isinstance(structure, Structure):
-        return prepare_buffer(source, layout_of)
-    inputs = Inputs(structure, layout_of)
+def prepare_buffers_and_structures(
+    sources: Sequence[written.Buffer], layout_of: Callable[[str], Layout]
+) -> list[PreparedBuffer]:
+    named = NamedBuffers(layout_of)
+    return [
+        _prepare_structure(each, each.contents, named)
+        if isinstance(each.contents, Structure)
+        else named.prepared(each)
+        for each in sources
+    ]
+
+
+def _prepare_structure(source: written.Buffer, structure: Structure, named: NamedBuffers) -> PreparedBuffer:
+    inputs = Inputs(structure, named)
     identity = digest(source_digest("sim/workload/rays", "sim/compiler/ray_layout.py"), inputs.digest)
 
     def build() -> Given:

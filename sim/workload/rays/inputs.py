@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from scenarios import model as written
 from scenarios.structure_model import (
     INSTANCE_DESCRIPTOR,
     Geometry,
@@ -18,7 +19,7 @@ from scenarios.structure_model import (
 from sim.cache import digest
 from sim.compiler.signature import Layout
 from sim.errors import BindingError
-from sim.workload.buffers import prepare_buffer
+from sim.workload.buffers import PreparedBuffer, index_bytes_of, prepare_buffer
 from sim.workload.model import Buffer
 
 Points = NDArray[np.float32]
@@ -41,10 +42,33 @@ def instanced_by(groups: tuple[Instances, ...]) -> list[PrimitiveStructure]:
     return list(dict.fromkeys(each for group in groups for each in group.structures))
 
 
+class NamedBuffers:
+    """Each is prepared once, and its bytes are made once, however many geometries lie in it."""
+
+    def __init__(self, layout_of: Callable[[str], Layout]) -> None:
+        self.layout_of = layout_of
+        self._prepared: dict[str, PreparedBuffer] = {}
+        self._bytes: dict[str, NDArray[np.uint8]] = {}
+
+    def prepared(self, source: written.Buffer) -> PreparedBuffer:
+        if source.name not in self._prepared:
+            self._prepared[source.name] = prepare_buffer(source, self.layout_of)
+        return self._prepared[source.name]
+
+    def bytes_of(self, buffer: Buffer) -> NDArray[np.uint8]:
+        if buffer.name not in self._bytes:
+            self._bytes[buffer.name] = buffer.contents.make()
+        return self._bytes[buffer.name]
+
+
 class Inputs:
-    def __init__(self, structure: Structure, layout_of: Callable[[str], Layout]) -> None:
+    def __init__(self, structure: Structure, named: NamedBuffers) -> None:
+        self._named = named
         self._prepared = {
-            source: prepare_buffer(source.buffer, layout_of) for source in sources_of(structure)
+            source: named.prepared(source.buffer)
+            if source.is_named
+            else prepare_buffer(source.buffer, named.layout_of)
+            for source in sources_of(structure)
         }
         self._numbers: dict[PrimitiveStructure, int] = {}
         self.digest = digest(repr(self._identity(structure)))
@@ -101,47 +125,34 @@ class Inputs:
 
     def _triangles(self, geometry: Geometry) -> Points:
         count = None if geometry.count is None else 3 * geometry.count
-        vertices = self._vertices(geometry, count if geometry.indices is None else None)
-        if geometry.indices is not None:
+        stored = self._stored_vertices(geometry, count if geometry.indices is None else None)
+        if geometry.indices is None:
+            vertices = _placed(stored, geometry)
+        else:
             indices = self._indices(geometry.indices, geometry.index_bytes, count)
-            if indices.size and indices.max() >= len(vertices):
+            if indices.size and indices.max() >= len(stored):
                 raise ValueError(
                     f"index {indices.max():,} is out of range: buffer "
-                    f"'{geometry.places.buffer.name}' holds {len(vertices):,} vertices"
+                    f"'{geometry.places.buffer.name}' holds {len(stored):,} vertices"
                 )
-            vertices = vertices[indices]
+            is_small_part = len(indices) < len(stored)
+            vertices = (
+                _placed(stored[indices], geometry) if is_small_part else _placed(stored, geometry)[indices]
+            )
         if len(vertices) % 3:
             kind = "vertices" if geometry.indices is None else "indices"
             raise ValueError(f"{len(vertices):,} {kind} are not a whole number of triangles")
         return vertices.reshape(-1, 3, 3)
 
-    def _vertices(self, geometry: Geometry, count: int | None) -> Points:
+    def _stored_vertices(self, geometry: Geometry, count: int | None) -> NDArray[Any]:
         form, buffer = geometry.vertex_format, self._buffer(geometry.places)
         held = buffer.dtype.base
         if held.kind != "V" and held not in (form.dtype, np.uint8):
             raise ValueError(f"buffer '{buffer.name}' holds {buffer.type_name}, but `vertex_format` does not")
-        given = self._elements(geometry.places, np.dtype((form.dtype, (form.components,))), count)[:, :3]
-        vertices = np.zeros((len(given), 3), np.float32)
-        vertices[:, : given.shape[1]] = given
-        if form.is_normalized:
-            vertices = np.maximum(vertices / np.iinfo(form.dtype).max, np.float32(-1))
-        if geometry.transform is not None:
-            # Unlike a matrix product, this rounds equal vertices alike on every machine.
-            *axes, moved = np.array(geometry.transform)
-            with np.errstate(invalid="ignore", over="ignore"):
-                vertices = sum((vertices[:, [n]] * axes[n] for n in range(3)), moved).astype(np.float32)
-        return vertices
+        return self._elements(geometry.places, np.dtype((form.dtype, (form.components,))), count)[:, :3]
 
     def _indices(self, source: Source, index_bytes: int | None, count: int | None) -> NDArray[Any]:
-        buffer = self._buffer(source)
-        is_padded = buffer.type_name.endswith("3") and not buffer.type_name.startswith("packed_")
-        if index_bytes is None and buffer.dtype.base.kind in "iu" and not is_padded:
-            index_bytes = buffer.dtype.base.itemsize
-        if index_bytes not in (2, 4):
-            raise ValueError(
-                f"indices are ushort or uint, but buffer '{buffer.name}' holds {buffer.type_name}; "
-                "give it one of those types, or give an `index_type` to take its bytes as they are"
-            )
+        index_bytes = index_bytes or index_bytes_of(self._buffer(source), "an `index_type`")
         return self._elements(source, np.dtype(f"<u{index_bytes}"), count, index_bytes)
 
     def _buffer(self, source: Source) -> Buffer:
@@ -166,5 +177,21 @@ class Inputs:
                 f"it needs {count or 1:,} elements of {dtype.itemsize} bytes, {stride_bytes} apart, "
                 f"but buffer '{buffer.name}' has {held:,}{after}"
             )
-        data = buffer.contents.make()[source.offset_bytes :]
-        return np.ndarray((held if count is None else count,), dtype, data, 0, (stride_bytes,))
+        data = self._named.bytes_of(buffer) if source.is_named else buffer.contents.make()
+        return np.ndarray(
+            (held if count is None else count,), dtype, data[source.offset_bytes :], 0, (stride_bytes,)
+        )
+
+
+def _placed(given: NDArray[Any], geometry: Geometry) -> Points:
+    form = geometry.vertex_format
+    vertices = np.zeros((len(given), 3), np.float32)
+    vertices[:, : given.shape[1]] = given
+    if form.is_normalized:
+        vertices = np.maximum(vertices / np.iinfo(form.dtype).max, np.float32(-1))
+    if geometry.transform is not None:
+        # Unlike a matrix product, this rounds equal vertices alike on every machine.
+        *axes, moved = np.array(geometry.transform)
+        with np.errstate(invalid="ignore", over="ignore"):
+            vertices = sum((vertices[:, [n]] * axes[n] for n in range(3)), moved).astype(np.float32)
+    return vertices
