@@ -77,9 +77,21 @@ def read_blit(node: Node, resources: Resources, scope: Scope, turn: int) -> Blit
         size, value = None if keys.size is None else (keys.size, 1, 1), keys.value
     elif not isinstance(subject.resource, TextureSlice):
         raise node[operation].error("expected a texture, not a buffer")
+    for key, end, other in ((operation, subject, destination), ("to", destination, subject)):
+        if end is not None:
+            _check_applies(at_turn(node[key], turn), end, other)
     name = subject.resource.buffer if isinstance(subject.resource, BufferSlice) else subject.resource.texture
     label = keys.label or f"{operation} {name}"
     return Blit(label, operation, subject, destination, size, value, node.place)
+
+
+def _check_applies(node: Node, end: BlitEnd, other: BlitEnd | None) -> None:
+    if any(end.origin) and other is None:
+        raise node["origin"].error("this is only for a copy")
+    if other is None or isinstance(other.resource, BufferSlice):
+        for key, size_bytes in (("bytes_per_row", end.row_bytes), ("bytes_per_image", end.image_bytes)):
+            if size_bytes:
+                raise node[key].error("this is only for a copy between a buffer and a texture")
 
 
 def _end(node: Node, resources: Resources, scope: Scope) -> BlitEnd:

@@ -1,8 +1,10 @@
 """The files and arrays that fill buffers and textures."""
 
 import functools
+import os
 from collections.abc import Callable
 from pathlib import Path
+from tokenize import TokenError
 from typing import Any
 
 import numpy as np
@@ -24,14 +26,20 @@ def given_array(node: Node) -> Data:
         raise node.error(error) from None
 
 
+def check_data_file(path: Path) -> os.stat_result:
+    """Raises OSError, or ValueError for what must not be read."""
+    status = path.stat()
+    if not path.is_file():
+        raise ValueError("it is not a file")
+    if status.st_size > Limit.DATA_FILE_MIB.most_bytes:
+        raise ValueError(f"more than {Limit.DATA_FILE_MIB}")
+    return status
+
+
 def read_file(node: Node, path: Path, load: Callable[[Path], Data]) -> Data:
     """`load` raises ValueError for contents that it cannot use."""
     try:
-        status = path.stat()
-        if not path.is_file():
-            raise node.error(f"{path} is not a file")
-        if status.st_size > Limit.DATA_FILE_MIB.most_bytes:
-            raise node.error(f"{path}: more than {Limit.DATA_FILE_MIB}")
+        status = check_data_file(path)
         if status.st_size < _REMEMBERED_FROM_BYTES:
             return load(path)
         return _load_once(load, path, (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns))
@@ -44,8 +52,13 @@ def read_file(node: Node, path: Path, load: Callable[[Path], Data]) -> Data:
 
 
 def load_npy(path: Path) -> Data:
-    # Mapping the file checks its header against its size before any memory is taken.
-    return as_data(np.array(np.lib.format.open_memmap(path, mode="r"), order="C"))
+    try:
+        # Mapping the file checks its header against its size before any memory is taken.
+        mapped = np.lib.format.open_memmap(path, mode="r")
+    except (ValueError, TypeError, OverflowError, SyntaxError, TokenError, RecursionError) as error:
+        # The header is a Python literal, and NumPy passes on whatever reading one raises.
+        raise ValueError(f"it is damaged, cut short, or no array of numbers ({error})") from None
+    return as_data(np.array(mapped, order="C"))
 
 
 def as_data(array: NDArray[Any]) -> Data:

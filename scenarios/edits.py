@@ -229,9 +229,8 @@ class _Revision:
             compare = CompareFunction(self._draw(encoder, first).pipeline.state.depth_compare | _OR_EQUAL)
             draws[again] = _with_state(self._draw(redrawn_in, again), depth_compare=compare, depth_write=True)
         self._encoders[redrawn_in] = replace(self._pass(redrawn_in), draws=tuple(draws))
-        rest = tuple(
-            draw for command, draw in enumerate(self._pass(encoder).draws) if command not in commands
-        )
+        removed = set(commands)
+        rest = tuple(draw for command, draw in enumerate(self._pass(encoder).draws) if command not in removed)
         self._encoders[encoder] = replace(self._pass(encoder), draws=rest)
         if encoder != redrawn_in and not (any(prepass.colors) or prepass.stencil or prepass.fences):
             main = self._pass(redrawn_in)

@@ -74,8 +74,7 @@ def _look_up(name: str, scope: Scope) -> Value:
 
 @functools.lru_cache(maxsize=4096)
 def _parse(text: str) -> ast.expr | Number:
-    if len(text) > Limit.EXPRESSION_CHARACTERS.most:
-        raise ValueError(f"more than {Limit.EXPRESSION_CHARACTERS}")
+    check_length(text)
     try:
         return parse_number(text)
     except ValueError:
@@ -85,13 +84,23 @@ def _parse(text: str) -> ast.expr | Number:
     if text.count("(") != text.count(")"):
         raise NotArithmeticError(f"{problem}; inside [] or {{}}, put quotes round an expression with a comma")
     source = " ".join(REFERENCE.sub(lambda match: f" {_MARK}{match[1] or match[2]} ", text).split())
-    if not _ARITHMETIC_CHARACTERS.fullmatch(source):
+    if not _ARITHMETIC_CHARACTERS.fullmatch(source) or (tree := syntax_tree(source)) is None:
         raise NotArithmeticError(f"{problem}; {_GRAMMAR}")
+    return tree
+
+
+def check_length(text: str) -> None:
+    if len(text) > Limit.EXPRESSION_CHARACTERS.most:
+        raise ValueError(f"more than {Limit.EXPRESSION_CHARACTERS}")
+
+
+def syntax_tree(source: str) -> ast.expr | None:
+    """None if it is no expression. Raises ValueError for too large a one."""
     try:
-        with warnings.catch_warnings(action="ignore"):  # about Python's syntax, which is refused below
+        with warnings.catch_warnings(action="ignore"):  # about Python's syntax, which its reader refuses
             tree = ast.parse(source, mode="eval").body
     except (SyntaxError, RecursionError, MemoryError):  # the last two are how the parser refuses depth
-        raise NotArithmeticError(f"{problem}; {_GRAMMAR}") from None
+        return None
     if sum(isinstance(node, ast.expr) for node in ast.walk(tree)) > Limit.EXPRESSION_TERMS.most:
         raise ValueError(f"more than {Limit.EXPRESSION_TERMS}")
     return tree

@@ -9,7 +9,7 @@ from enum import Enum
 from typing import Annotated, Any
 
 import numpy as np
-from pydantic import BeforeValidator, Field, PlainValidator, ValidationInfo
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PlainValidator, ValidationInfo
 
 from scenarios import formats, metal, state
 from scenarios.expressions import Scope
@@ -19,7 +19,7 @@ from tilesim_yaml import parse_choice
 
 Convert = Callable[[object, Scope], Any]
 
-_LARGEST_FLOAT = 3.4028235e38  # FLT_MAX, as it is printed
+LARGEST_FLOAT = 3.4028235e38  # FLT_MAX, as it is printed
 _VERTEX_SCALARS = {
     "char": "i1",
     "uchar": "u1",
@@ -36,6 +36,13 @@ VERTEX_FORMATS = {
     for count in (1, 2, 3, 4)
     for suffix in (("", "Normalized") if scalar.endswith(("char", "short")) else ("",))
 }
+
+
+class Keys(BaseModel):
+    """One mapping of a scenario file."""
+
+    # Building every validator would take longer than reading a scenario, which uses few of them.
+    model_config = ConfigDict(defer_build=True)
 
 
 def metal_name(member: Enum) -> str:
@@ -67,7 +74,7 @@ def to_real(written: object, scope: Scope) -> float:
     number = float(to_number(written, scope))
     if not math.isfinite(number):
         raise ValueError(f"expected a finite number, not {number}")
-    if abs(number) > _LARGEST_FLOAT:
+    if abs(number) > LARGEST_FLOAT:
         raise ValueError(f"{number:g} is too large for a float")
     return number
 
@@ -133,10 +140,7 @@ _named_mask = one_of({"none": 0, "red": 1, "green": 2, "blue": 4, "alpha": 8, "a
 
 def _to_texture_type(written: object, scope: Scope) -> object:
     # Swift spells them `type2D` and `typeCube`.
-    kind = _texture_type(re.sub(r"(?i)^\.?type", "", to_text(written, scope)), {})
-    if kind is metal.TextureType.TEXTURE_BUFFER:
-        raise ValueError("texture buffers are not supported; use a 1d texture")
-    return kind
+    return _texture_type(re.sub(r"(?i)^\.?type", "", to_text(written, scope)), {})
 
 
 def _to_write_mask(written: object, scope: Scope) -> object:

@@ -11,6 +11,7 @@ from scenarios.expressions import Scope
 from scenarios.formats import FORMATS, Encoding, PixelFormat
 from scenarios.metal import TextureType
 from scenarios.model import Data
+from scenarios.pictures import decode_picture
 from scenarios.values import read, read_literal, to_text
 from tilesim_yaml import Node
 
@@ -26,6 +27,7 @@ _OWN_FORMATS = {
 # How many of an array's axes say where a texel is. The others have two.
 _AXES = {
     TextureType.TYPE_1D: 1,
+    TextureType.TEXTURE_BUFFER: 1,
     TextureType.TYPE_2D_ARRAY: 3,
     TextureType.CUBE: 3,
     TextureType.CUBE_ARRAY: 3,
@@ -105,22 +107,8 @@ def _four_axes(node: Node, array: NDArray[Any], kind: TextureType | None) -> NDA
 
 
 def _load_picture(path: Path) -> Data:
-    # Imported here, since most scenarios have no image file.
-    from PIL import Image, UnidentifiedImageError
-
     with path.open("rb") as file:
-        try:
-            with Image.open(file) as picture:
-                if picture.mode != "F" and not picture.mode.startswith("I"):
-                    return Data(np.asarray(picture.convert("RGBA")))
-                grey = np.asarray(picture).astype("<f4" if picture.mode == "F" else "<u2")
-                return Data(np.stack([grey] * 3, axis=-1))
-        except UnidentifiedImageError:
-            raise ValueError("it is damaged, or is no kind of image that Pillow reads") from None
-        except Image.DecompressionBombError as error:
-            raise ValueError(error) from None
-        except (OSError, SyntaxError, EOFError) as error:
-            raise ValueError(f"the image is damaged ({error})") from None
+        return Data(decode_picture(file))
 
 
 def _described(image: NDArray[Any]) -> str:

@@ -8,7 +8,7 @@ from pydantic import BaseModel
 
 from scenarios import fields
 from scenarios.expressions import Scope
-from scenarios.fields import Count, Flag, Nested, Text
+from scenarios.fields import Count, Flag, Keys, Nested, Text
 from scenarios.metal import BlendFactor, StepFunction
 from scenarios.model import Attribute, RenderPipeline
 from scenarios.state import Blend, ColorState, RenderState, StencilState
@@ -36,7 +36,7 @@ _FUNCTIONS = ("vertex", "object", "mesh", "fragment")
 _MERGED_BY_ENTRY = ("constants", "attributes", "layouts")
 
 
-class PipelineKeys(BaseModel):
+class PipelineKeys(Keys):
     vertex: Text | None = None
     object: Text | None = None
     mesh: Text | None = None
@@ -65,13 +65,13 @@ class PipelineKeys(BaseModel):
     stencil_reference: fields.Byte | None = None
 
 
-class ColorStateKeys(BaseModel):
+class ColorStateKeys(Keys):
     format: fields.PixelFormat | None = None
     blend: Nested = None
     write_mask: fields.WriteMask | None = None
 
 
-class BlendKeys(BaseModel):
+class BlendKeys(Keys):
     source: fields.BlendFactor | None = None
     destination: fields.BlendFactor | None = None
     operation: fields.BlendOperation | None = None
@@ -83,7 +83,7 @@ class BlendKeys(BaseModel):
     alpha_operation: fields.BlendOperation | None = None
 
 
-class StencilStateKeys(BaseModel):
+class StencilStateKeys(Keys):
     compare: fields.CompareFunction | None = None
     stencil_failure: fields.StencilOperation | None = None
     depth_failure: fields.StencilOperation | None = None
@@ -92,7 +92,7 @@ class StencilStateKeys(BaseModel):
     write_mask: fields.Byte | None = None
 
 
-class LayoutKeys(BaseModel):
+class LayoutKeys(Keys):
     stride: Count | None = None
     step: fields.StepFunction | None = None
     step_rate: fields.Positive | None = None

@@ -2,12 +2,12 @@
 
 from typing import Annotated, Self
 
-from pydantic import BaseModel, Field, model_validator
+from pydantic import Field, model_validator
 
 from scenarios import fields, metal
 from scenarios.bindings import at_turn, read_buffer_slice, read_texture_slice
 from scenarios.expressions import Scope
-from scenarios.fields import Count, Nested, Text
+from scenarios.fields import Count, Keys, Nested, Text
 from scenarios.model import Attachment, Draw, Indices, Tessellation, TextureSlice
 from scenarios.pipelines import PipelineKeys, Pipelines
 from scenarios.resources import Resources
@@ -99,7 +99,7 @@ class DrawKeys(Repeatable, PipelineKeys, MeshGridKeys):
         return self
 
 
-class TessellationKeys(BaseModel):
+class TessellationKeys(Keys):
     factors: Nested
     step: Annotated[
         str, fields.choice("constant", "perPatch", prefix="MTLTessellationFactorStepFunction")
@@ -115,7 +115,7 @@ class IndicesKeys(BufferSliceKeys):
     type: fields.IndexBytes | None = None
 
 
-class ColorKeys(BaseModel):
+class ColorKeys(Keys):
     texture: Nested
     level: Count | None = None
     slice: Count | None = None

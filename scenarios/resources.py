@@ -5,11 +5,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
 
-from pydantic import BaseModel, Field
+from pydantic import Field
 
 from scenarios import fields
 from scenarios.buffers import read_buffers
 from scenarios.expressions import Scope
+from scenarios.fields import Keys
 from scenarios.heaps import Heaps
 from scenarios.model import Buffer, BufferSlice, Texture, TextureSlice
 from scenarios.state import Sampler
@@ -25,7 +26,7 @@ Named = BufferSlice | TextureSlice | Sampler
 _KINDS = {BufferSlice: "buffer", TextureSlice: "texture", Sampler: "sampler"}
 
 
-class _SamplerKeys(BaseModel):
+class _SamplerKeys(Keys):
     filter: fields.Filter | None = None
     min_filter: fields.Filter | None = None
     mag_filter: fields.Filter | None = None

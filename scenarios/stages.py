@@ -1,9 +1,7 @@
 """The keys of tile dispatches, and those that make a draw one of mesh threadgroups."""
 
-from pydantic import BaseModel
-
 from scenarios.expressions import Scope
-from scenarios.fields import Dimensions, Nested, Text
+from scenarios.fields import Dimensions, Keys, Nested, Text
 from scenarios.model import MeshGrid, RenderPipeline, TileDispatch
 from scenarios.syntax import Repeatable, keys_of
 from scenarios.values import read_constants
@@ -23,7 +21,7 @@ class TileDispatchKeys(Repeatable):
     bind: Nested = None
 
 
-class MeshGridKeys(BaseModel):
+class MeshGridKeys(Keys):
     threads: Dimensions | None = None
     threadgroups: Dimensions | None = None
     object_threadgroup: Dimensions | None = None

@@ -7,12 +7,12 @@ from pathlib import Path
 from typing import Annotated, Self
 
 import numpy as np
-from pydantic import BaseModel, Field, model_validator
+from pydantic import Field, model_validator
 
 from scenarios import fields
 from scenarios.buffers import read_buffer
 from scenarios.expressions import Scope
-from scenarios.fields import VERTEX_FORMATS, Count, Flag, Nested, Positive, member_of
+from scenarios.fields import VERTEX_FORMATS, Count, Flag, Keys, Nested, Positive, member_of
 from scenarios.heaps import Heaps
 from scenarios.model import Buffer, Data, Values
 from scenarios.scenes import transforms
@@ -44,7 +44,7 @@ _UNSUPPORTED = {
 _to_option = member_of(InstanceOption, "MTLAccelerationStructureInstanceOption")
 
 
-class _StructureKeys(BaseModel):
+class _StructureKeys(Keys):
     geometry: Nested = None
     instances: Nested = None
 
@@ -55,7 +55,7 @@ class _StructureKeys(BaseModel):
         return self
 
 
-class _GeometryKeys(BaseModel):
+class _GeometryKeys(Keys):
     vertices: Nested = None
     vertex_format: fields.VertexFormat = VERTEX_FORMATS["float3"]
     vertex_stride: Positive | None = None
@@ -83,7 +83,7 @@ class _GeometryKeys(BaseModel):
         return self
 
 
-class _InstanceKeys(BaseModel):
+class _InstanceKeys(Keys):
     structure: Nested
     transform: Nested = None
     scale: Triple = (1, 1, 1)
@@ -94,7 +94,7 @@ class _InstanceKeys(BaseModel):
     user_id: _Word = 0
 
 
-class _DescriptorKeys(BaseModel):
+class _DescriptorKeys(Keys):
     descriptors: Nested
     structures: Nested
 

@@ -6,12 +6,12 @@ from typing import Annotated, Self
 from pydantic import BaseModel, Field, model_validator
 
 from scenarios import fields
-from scenarios.fields import Count, Dimensions, Flag, Nested, Text
+from scenarios.fields import Count, Dimensions, Flag, Keys, Nested, Text
 
 MAX_FRAMES = 10_000
 
 
-class ScenarioKeys(BaseModel):
+class ScenarioKeys(Keys):
     name: Text | None = None
     params: Nested = None
     shaders: Nested
@@ -30,13 +30,13 @@ class ScenarioKeys(BaseModel):
     command_buffers: Nested
 
 
-class CompileKeys(BaseModel):
+class CompileKeys(Keys):
     include_dirs: Nested = None
     defines: Nested = None
     fast_math: Flag = True
 
 
-class HeapKeys(BaseModel):
+class HeapKeys(Keys):
     storage: fields.StorageMode | None = None
     hazard_tracking: fields.IsTracked | None = None
 
@@ -62,7 +62,7 @@ class BufferKeys(ResourceKeys):
     file: Text | None = None
 
 
-class Repeatable(BaseModel):
+class Repeatable(Keys):
     """These two are read before the rest, which may use the counter."""
 
     repeat: Nested = None
@@ -79,22 +79,22 @@ class EncoderGroupKeys(Repeatable):
     encoders: Nested
 
 
-class SignalEventKeys(BaseModel):
+class SignalEventKeys(Keys):
     signal_event: Text
     value: fields.Positive = 1
 
 
-class WaitForEventKeys(BaseModel):
+class WaitForEventKeys(Keys):
     wait_for_event: Text
     value: Count = 1
 
 
-class FenceWaitKeys(BaseModel):
+class FenceWaitKeys(Keys):
     fence: fields.Text
     before: fields.RenderStage = "vertex"
 
 
-class FenceUpdateKeys(BaseModel):
+class FenceUpdateKeys(Keys):
     fence: fields.Text
     after: fields.RenderStage = "fragment"
 
@@ -114,7 +114,7 @@ class DispatchGroupKeys(Repeatable):
     dispatches: Nested
 
 
-class BarrierKeys(BaseModel):
+class BarrierKeys(Keys):
     barrier: fields.BarrierScopes
 
 
@@ -138,7 +138,7 @@ class DispatchKeys(Repeatable):
         return self
 
 
-class BufferSliceKeys(BaseModel):
+class BufferSliceKeys(Keys):
     buffer: Nested
     offset: Count = 0
 

@@ -5,12 +5,12 @@ from typing import Annotated, Any
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import BaseModel, Field
+from pydantic import Field
 
 from scenarios import fields, images
 from scenarios.data_files import as_data
 from scenarios.expressions import Scope
-from scenarios.fields import Count, Flag, Nested, metal_name
+from scenarios.fields import Count, Flag, Keys, Nested, metal_name
 from scenarios.formats import PixelFormat
 from scenarios.heaps import Heaps
 from scenarios.metal import StorageMode, TextureType
@@ -20,7 +20,7 @@ from scenarios.values import read, to_count, to_flag, to_value
 from tilesim_yaml import InputError, Node
 
 CUBES = (TextureType.CUBE, TextureType.CUBE_ARRAY)
-LINES = (TextureType.TYPE_1D, TextureType.TYPE_1D_ARRAY)
+_LINES = (TextureType.TYPE_1D, TextureType.TYPE_1D_ARRAY, TextureType.TEXTURE_BUFFER)
 MULTISAMPLED = (TextureType.TYPE_2D_MULTISAMPLE, TextureType.TYPE_2D_MULTISAMPLE_ARRAY)
 ARRAYS = (
     TextureType.TYPE_1D_ARRAY,
@@ -43,7 +43,7 @@ class TextureKeys(ResourceKeys):
     allow_gpu_optimized_contents: Flag = True
 
 
-class _PatternKeys(BaseModel):
+class _PatternKeys(Keys):
     pattern: Annotated[str, fields.choice(*_PATTERNS)]
     colors: tuple[fields.Color, fields.Color] | None = None
     cells: Annotated[fields.Positive, Field(le=_MOST_CELLS**2 // 16)] = 8
@@ -171,7 +171,7 @@ def _shape_problem(texture: Texture) -> str | None:
     what, pixel_format = f"a {metal_name(kind)} texture", texture.format
     if depth != 1 and kind is not TextureType.TYPE_3D:
         return f"{what} has no depth; for layers, give `array_length`"
-    if height != 1 and kind in LINES:
+    if height != 1 and kind in _LINES:
         return f"{what} has a height of 1, not {height}"
     if width != height and kind in CUBES:
         return f"a cube's faces are square, not {width} x {height}"
@@ -179,12 +179,12 @@ def _shape_problem(texture: Texture) -> str | None:
         return f"{what} has no layers; give it an array's `type`"
     if (texture.samples > 1) != (kind in MULTISAMPLED):
         return f"{what} cannot have {texture.samples} samples"
-    if texture.levels > 1 and kind in (*LINES, *MULTISAMPLED):
+    if texture.levels > 1 and kind in (*_LINES, *MULTISAMPLED):
         return f"{what} cannot have mipmaps"
     if (
         (kind in MULTISAMPLED and not pixel_format.is_renderable)
-        or (kind in LINES and pixel_format.is_block_compressed)
-        or (kind in (*LINES, TextureType.TYPE_3D) and not pixel_format.is_color)
+        or (kind in _LINES and pixel_format.is_block_compressed)
+        or (kind in (*_LINES, TextureType.TYPE_3D) and not pixel_format.is_color)
     ):
         return f"{what} cannot have the format {pixel_format.name}"
     if pixel_format.name == "x32_stencil8":

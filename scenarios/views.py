@@ -1,25 +1,24 @@
 """Texture views: some of a texture's levels and slices, in a type and a format that suit it."""
 
-from pydantic import BaseModel
-
 from scenarios import fields
-from scenarios.fields import Count, Nested, metal_name
+from scenarios.fields import Count, Keys, Nested, metal_name
 from scenarios.formats import PixelFormat
 from scenarios.metal import TextureType
 from scenarios.model import Texture, TextureSlice
-from scenarios.textures import ARRAYS, CUBES, LINES, MULTISAMPLED
+from scenarios.textures import ARRAYS, CUBES, MULTISAMPLED
 from tilesim_yaml import Node
 
 # A view keeps to its texture's family. The first of each is the type of one slice, and the second of several.
 _FAMILIES = (
-    LINES,
+    (TextureType.TYPE_1D, TextureType.TYPE_1D_ARRAY),
+    (TextureType.TEXTURE_BUFFER, TextureType.TEXTURE_BUFFER),
     MULTISAMPLED,
     (TextureType.TYPE_2D, TextureType.TYPE_2D_ARRAY, *CUBES),
     (TextureType.TYPE_3D, TextureType.TYPE_3D),
 )
 
 
-class PartKeys(BaseModel):
+class PartKeys(Keys):
     type: fields.TextureType | None = None
     format: fields.PixelFormat | None = None
     level: Count | None = None

@@ -24,7 +24,6 @@ from tilesim_yaml.limits import Limit
 SCENE_KEYS = ("scene", "camera", "materials", "mesh_attributes")
 FORMULA_KEYS = ("bind", "vertex_bind", "fragment_bind", "object_bind", "mesh_bind", "constants")
 _GIVEN_BY_MESH = ("primitive", "vertices", "first_vertex", "indices", "base_vertex")
-_SHORT_INDEX_VERTICES = 0xFFFF  # that index itself restarts a strip
 
 
 class SceneDraws:
@@ -92,7 +91,9 @@ class SceneDraws:
         values = Values(self._cameras, scope, self._resources, drawn)
         entries = without(node, *SCENE_KEYS, "repeat", "as")
         entries.update({key: values.resolve(entries[key]) for key in FORMULA_KEYS if key in entries})
-        if attributes := vertex_attributes(layout, drawn, values, self._resources, scope):
+        if attributes := values.once_a_mesh(
+            layout, lambda: vertex_attributes(layout, drawn, values, self._resources, scope)
+        ):
             entries["attributes"] = mapping(layout, attributes | node["attributes"].entries())
 
         prefix = node["label"].value if isinstance(node["label"].value, str) else plain_text(drawn.scene)
@@ -108,9 +109,7 @@ class SceneDraws:
         if geometry.indices is None:
             given["vertices"] = geometry.vertex_count
         else:
-            is_short = geometry.vertex_count <= _SHORT_INDEX_VERTICES
-            indices = geometry.indices.astype(np.uint16) if is_short else geometry.indices
-            given["indices"] = self._resources.buffer(node, f"{drawn.scene}/{geometry.name}/indices", indices)
+            given["indices"] = self._resources.indices(node, drawn.scene, geometry)
         return mapping(node, entries | {key: made(node, value) for key, value in given.items()})
 
     def _front_facing(self, node: Node, placement: Placement, scope: Scope) -> str:

@@ -9,18 +9,18 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from scenarios.data_files import check_data_file
 from scenarios.errors import ScenarioError
-
-# Pillow reads some other formats by running a program.
-_IMAGE_FORMATS = ("PNG", "JPEG", "WEBP", "TGA", "BMP", "TIFF")
+from scenarios.pictures import decode_picture
 
 
 def read_file(path: Path) -> bytes:
     """Raises ValueError."""
     try:
-        if path.exists() and not path.is_file():
-            raise ValueError(f"{path} is not a file")
+        check_data_file(path)
         return path.read_bytes()
+    except ValueError as error:
+        raise ValueError(f"{path} cannot be used: {error}") from None
     except OSError as error:
         raise ValueError(f"{path} cannot be read: {error.strerror}") from None
 
@@ -36,16 +36,11 @@ class Image:
     @functools.cached_property
     def pixels(self) -> NDArray[np.uint8]:
         """[row, column, RGBA]"""
-        import PIL.Image
-
         try:
-            with PIL.Image.open(io.BytesIO(self.read()), formats=_IMAGE_FORMATS) as image:
-                if image.mode == "I;16":  # `convert` would clip it
-                    grey = PIL.Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
-                    return np.asarray(grey.convert("RGBA"))
-                return np.asarray(image.convert("RGBA"))
-        except PIL.UnidentifiedImageError:
-            cause = f"it is damaged, or not one of {', '.join(_IMAGE_FORMATS)}"
-        except (OSError, ValueError, SyntaxError, PIL.Image.DecompressionBombError) as error:
-            cause = str(error)
-        raise ScenarioError(f"image '{self.name}' cannot be used: {cause}", str(self.model))
+            pixels = decode_picture(io.BytesIO(self.read()))
+        except ValueError as error:
+            raise ScenarioError(f"image '{self.name}' cannot be used: {error}", str(self.model)) from None
+        if pixels.dtype == np.uint8:
+            return pixels
+        grey = pixels >> 8 if pixels.dtype == np.uint16 else np.rint(np.nan_to_num(pixels).clip(0, 1) * 255)
+        return np.pad(grey.astype(np.uint8), ((0, 0), (0, 0), (0, 1)), constant_values=255)

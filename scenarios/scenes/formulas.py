@@ -7,16 +7,15 @@ of one item or of one for each vertex or instance, of scalars, vectors or matric
 import ast
 import functools
 import re
-import warnings
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from scenarios.expressions import check_length, syntax_tree
 from scenarios.scenes import transforms
 from tilesim_yaml.errors import UnknownNameError
-from tilesim_yaml.limits import Limit
 from tilesim_yaml.node import describe
 
 Stack = NDArray[Any]
@@ -49,19 +48,13 @@ def as_columns(stack: Stack) -> Stack:
 
 @functools.lru_cache(maxsize=1024)
 def _parse(text: str) -> ast.expr:
-    if len(text) > Limit.EXPRESSION_CHARACTERS.most:
-        raise ValueError(f"more than {Limit.EXPRESSION_CHARACTERS}")
+    check_length(text)
     if text.count("(") != text.count(")"):
         raise ValueError(
             f"{describe(text)} is cut short; inside [] or {{}}, quote a formula that has a comma"
         )
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            tree = ast.parse(text.strip(), mode="eval").body
-    except (SyntaxError, RecursionError, MemoryError):  # the last two are how the parser refuses depth
-        raise ValueError(f"{describe(text)} is not a formula") from None
-    if sum(isinstance(node, ast.expr) for node in ast.walk(tree)) > Limit.EXPRESSION_TERMS.most:
-        raise ValueError(f"more than {Limit.EXPRESSION_TERMS}")
+    if (tree := syntax_tree(text.strip())) is None:
+        raise ValueError(f"{describe(text)} is not a formula")
     return tree
 
 

@@ -13,6 +13,7 @@ from scenarios.scenes import transforms
 from scenarios.scenes.gltf_data import GltfData, number, numbers, reading
 from scenarios.scenes.gltf_materials import GltfMaterials
 from scenarios.scenes.model import Floats, Geometry, Placement, Scene, Viewpoint
+from tilesim_yaml.limits import Limit
 
 APPLIED_EXTENSIONS = (
     "EXT_mesh_gpu_instancing",
@@ -59,6 +60,7 @@ class _Loader:
         self._placements: list[Placement] = []
         self._viewpoints: list[tuple[int, Viewpoint]] = []
         self._not_applied: dict[str, None] = {}
+        self._instance_count = 0
 
     def scene(self) -> Scene:
         self._check_extensions()
@@ -117,7 +119,7 @@ class _Loader:
             self._not_applied["skins"] = None
             world = np.eye(4)  # only its joints move a skinned mesh
         mesh = self._data.item("meshes", node.mesh)
-        models = world @ self._instances(node)
+        models = world @ self._instances(node, len(mesh.primitives))
         with reading(f"meshes[{node.mesh}]"):
             for position, primitive in enumerate(mesh.primitives):
                 if getattr(primitive.attributes, "POSITION", None) is None:
@@ -137,8 +139,12 @@ class _Loader:
                     name = f"{node.name or mesh.name or f'node {index}'}{part}"
                     self._placements.append(Placement(name, geometry, material, models))
 
-    def _instances(self, node: Any) -> Floats:
+    def _instances(self, node: Any, primitives: int) -> Floats:
         accessors = (node.extensions or {}).get("EXT_mesh_gpu_instancing", {}).get("attributes", {})
+        counts = [self._data.item("accessors", index).count for index in accessors.values()]
+        self._instance_count += max(counts, default=1) * max(primitives, 1)
+        if self._instance_count > Limit.SCENE_INSTANCES.most:
+            raise ValueError(f"more than {Limit.SCENE_INSTANCES}")
         steps = [
             to_matrices(self._data.floats(accessors[key], components))
             for key, components, to_matrices in (

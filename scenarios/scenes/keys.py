@@ -3,9 +3,9 @@
 from typing import Annotated, Self
 
 import numpy as np
-from pydantic import BaseModel, BeforeValidator, Field, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
-from scenarios.fields import Count, Flag, Nested, Real, Text, VertexFormat, choice
+from scenarios.fields import Count, Flag, Keys, Nested, Real, Text, VertexFormat, choice
 from scenarios.scenes.model import ALPHA_MODES
 from scenarios.scenes.shapes import SHAPE_NAMES
 
@@ -24,11 +24,20 @@ def _several(count: int, last: int | None = None) -> BeforeValidator:
     return BeforeValidator(listed)
 
 
+def _rows(written: object) -> object:
+    """A flat list is one row, and not a row for each of its numbers."""
+    items = written.tolist() if isinstance(written, np.ndarray) else written
+    is_flat = isinstance(items, list) and not any(isinstance(item, list | np.ndarray) for item in items)
+    return [items] if is_flat and items else items
+
+
+_SHAPE_KEYS = {"name", "size", "segments", "uv_scale"}
+
 Positive = Annotated[Real, Field(gt=0)]
 Triple = Annotated[tuple[Real, ...], _several(3)]
 
 
-class MaterialKeys(BaseModel):
+class MaterialKeys(Keys):
     base_color: Annotated[tuple[Real, ...], _several(4, last=1)] | None = None
     metallic: Real | None = None
     roughness: Real | None = None
@@ -46,7 +55,7 @@ class MaterialKeys(BaseModel):
     specular_texture: Text | None = None
 
 
-class PartKeys(BaseModel):
+class PartKeys(Keys):
     file: Text | None = None
     shape: Annotated[str, choice(*SHAPE_NAMES)] | None = None
     name: Text | None = None
@@ -60,18 +69,18 @@ class PartKeys(BaseModel):
     translate: Triple = (0, 0, 0)
     grid: Annotated[tuple[Count, ...], _several(3)] = (1, 1, 1)
     spacing: Triple = (1, 1, 1)
-    positions: list[Triple] = [(0, 0, 0)]
+    positions: Annotated[list[Triple], BeforeValidator(_rows)] = Field([(0, 0, 0)])
 
     @model_validator(mode="after")
     def _check_one_source(self) -> Self:
         if (self.file is None) == (self.shape is None):
             raise ValueError("give either a file or a shape")
-        if self.file is not None and (given := self.model_fields_set & {"size", "segments", "uv_scale"}):
+        if self.file is not None and (given := self.model_fields_set & _SHAPE_KEYS):
             raise ValueError(f"{min(given)} is for a shape, not for a file")
         return self
 
 
-class CameraKeys(BaseModel):
+class CameraKeys(Keys):
     scene: Text | None = None
     select: Text = "fit"
     position: Triple | None = None
@@ -103,7 +112,7 @@ class CameraKeys(BaseModel):
         return self
 
 
-class MeshAttributeKeys(BaseModel):
+class MeshAttributeKeys(Keys):
     value: Text
     format: VertexFormat | None = None
     buffer: Count = 0
@@ -112,6 +121,6 @@ class MeshAttributeKeys(BaseModel):
     when: Text | None = None
 
 
-class ElementsKeys(BaseModel):
+class ElementsKeys(Keys):
     type: Text
     elements: Nested

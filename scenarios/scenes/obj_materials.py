@@ -8,7 +8,7 @@ from pathlib import Path
 from scenarios.errors import ScenarioError
 from scenarios.scenes.files import Image, read_file
 from scenarios.scenes.model import Material, TextureUse
-from scenarios.scenes.obj_text import numbers, statements
+from scenarios.scenes.obj_text import numbers, read_lines, split_statement
 
 _SLOTS = {
     "map_kd": "base_color",
@@ -27,7 +27,7 @@ def load_materials(path: Path) -> dict[str, Material]:
 
     materials: dict[str, Material] = {}
     name = None
-    for line_number, keyword, rest in statements(path):
+    for line_number, (keyword, rest) in enumerate(map(split_statement, read_lines(path)), 1):
         if keyword == "newmtl":
             name, materials[rest] = rest, Material(rest)
         elif name is not None and keyword in _SLOTS:

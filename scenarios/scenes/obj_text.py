@@ -1,37 +1,48 @@
 """The statements of OBJ and MTL files."""
 
 import math
-from collections.abc import Iterator
+import re
 from pathlib import Path
 
 from scenarios.errors import ScenarioError
+from scenarios.fields import LARGEST_FLOAT
 from scenarios.scenes.files import read_file
 from tilesim_yaml.files import decoded
 
-_LARGEST_FLOAT = 3.4e38
+# Names hold the sign too, as in `Material #25` and `wood#2.png`.
+_COMMENT_AFTER_NAME = re.compile(r"\s#(?!\d).*")
 
 
-def statements(path: Path) -> Iterator[tuple[int, str, str]]:
-    """The line, the keyword and the rest of each."""
+def read_lines(path: Path) -> list[str]:
+    """A statement that a backslash continues is whole on its last line, and leaves the others empty."""
     try:
-        text = decoded(read_file(path))
+        text = decoded(read_file(path)).replace("\r\n", "\n").replace("\r", "\n")
     except ValueError as error:
         raise ScenarioError(str(error)) from None
-    begun = ""
-    for line_number, line in enumerate(text.splitlines(), 1):
-        if line.endswith("\\"):
-            begun += f"{line[:-1]} "
-        elif words := (begun + line).partition("#")[0].split(None, 1):
-            begun = ""
-            yield line_number, words[0].lower(), words[1].rstrip() if len(words) > 1 else ""
+    lines = text.split("\n")
+    if "\\\n" in text:
+        begun: list[str] = []
+        for number, line in enumerate(lines):
+            if line.endswith("\\") and "#" not in line:
+                begun.append(line[:-1])
+                lines[number] = ""
+            elif begun:
+                lines[number], begun = " ".join([*begun, line]), []
+    return lines
+
+
+def split_statement(line: str) -> tuple[str, str]:
+    """The keyword in lower case, and the rest."""
+    keyword, rest, *_ = (*_COMMENT_AFTER_NAME.sub("", line).split(None, 1), "", "")
+    return keyword.lower(), rest.rstrip()
 
 
 def numbers(text: str, least: int) -> list[float]:
     """Raises ValueError."""
     try:
-        values = list(map(float, text.split()))
+        values = list(map(float, text.partition("#")[0].split()))
     except ValueError:
         values = []
-    if len(values) >= least and math.hypot(*values) < _LARGEST_FLOAT:
+    if len(values) >= least and math.hypot(*values) < LARGEST_FLOAT:
         return values
     raise ValueError(f"expected {least} or more numbers, not '{text[:60]}'")

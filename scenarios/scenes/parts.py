@@ -12,13 +12,11 @@ from scenarios.scenes import transforms
 from scenarios.scenes.gltf import load_gltf
 from scenarios.scenes.keys import MaterialKeys, PartKeys
 from scenarios.scenes.model import TEXTURE_SLOTS, Floats, Material, Placement, Scene, TextureUse
-from scenarios.scenes.obj import load_obj
 from scenarios.scenes.shapes import make_shape
 from tilesim_yaml import Node
 from tilesim_yaml.limits import Limit
 
-_LOADERS = {".gltf": load_gltf, ".glb": load_gltf, ".obj": load_obj}
-MODEL_SUFFIXES = tuple(_LOADERS)
+MODEL_SUFFIXES = (".gltf", ".glb", ".obj")
 
 
 def read_scene(node: Node, textures: Collection[str], root: Path, scope: Scope) -> Scene:
@@ -84,12 +82,16 @@ def _shape(node: Node, keys: PartKeys) -> Scene:
 
 
 def _file(node: Node, path: Path) -> Scene:
-    if path.suffix.lower() not in _LOADERS:
+    if path.suffix.lower() not in MODEL_SUFFIXES:
         raise node.error(f"a model's name should end in one of {', '.join(MODEL_SUFFIXES)}")
     try:
         if not path.exists():
             raise node.unknown("file", path.name, sorted(other.name for other in path.parent.glob("*")))
-        return _LOADERS[path.suffix.lower()](path)
+        if path.suffix.lower() != ".obj":
+            return load_gltf(path)
+        from scenarios.scenes.obj import load_obj  # it loads Arrow's compute functions
+
+        return load_obj(path)
     except OSError as error:
         raise node.error(f"{path} cannot be read: {error.strerror}") from None
 

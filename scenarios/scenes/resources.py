@@ -2,18 +2,21 @@
 
 import hashlib
 from collections import Counter
-from collections.abc import Hashable, Mapping
-from typing import Any
+from collections.abc import Callable, Hashable, Mapping
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-from scenarios.scenes.model import SMOOTH_SAMPLER, TextureUse
+from scenarios.scenes.model import SMOOTH_SAMPLER, Geometry, TextureUse
 from scenarios.scenes.rewriting import made, mapping
 from scenarios.scenes.subjects import Drawn
 from tilesim_yaml import Node
 
+_Made = TypeVar("_Made")
+
 _COLOR_SLOTS = ("base_color", "emissive")  # their images are encoded as sRGB
+_SHORT_INDEX_VERTICES = 0xFFFF  # that index itself restarts a strip
 _WHITE, _FLAT_NORMAL = (255, 255, 255, 255), (128, 128, 255, 255)
 
 
@@ -29,9 +32,26 @@ class Resources:
         self._taken = {name for names in self._declared.values() for name in names}
         self._namesakes: Counter[str] = Counter()
         self._names: dict[Hashable, str] = {}
+        self._made: dict[Hashable, Any] = {}
 
     def sections(self) -> dict[str, Node]:
         return {kind: mapping(self._document[kind], names) for kind, names in self._declared.items() if names}
+
+    def once(self, key: Hashable, make: Callable[[], _Made]) -> _Made:
+        """Equal contents are found only by making them, which thousands of copies of a mesh cannot afford."""
+        if key not in self._made:
+            self._made[key] = make()
+        found: _Made = self._made[key]
+        return found
+
+    def indices(self, origin: Node, scene: str, geometry: Geometry) -> str:
+        def declare() -> str:
+            assert geometry.indices is not None
+            is_short = geometry.vertex_count <= _SHORT_INDEX_VERTICES
+            indices = geometry.indices.astype(np.uint16) if is_short else geometry.indices
+            return self.buffer(origin, f"{scene}/{geometry.name}/indices", indices)
+
+        return self.once(geometry, declare)
 
     def buffer(self, origin: Node, name: str, values: NDArray[Any], type_name: str | None = None) -> str:
         values = np.ascontiguousarray(values)

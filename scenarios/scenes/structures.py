@@ -5,10 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import BaseModel
 
 from scenarios.expressions import Scope
-from scenarios.fields import Count, Nested
+from scenarios.fields import Count, Keys, Nested
 from scenarios.scenes.attributes import Attributes
 from scenarios.scenes.cameras import Camera
 from scenarios.scenes.draws import with_materials
@@ -27,7 +26,7 @@ _GEOMETRY_KEYS = ("scene", "materials", "opaque", "primitive_data")
 _INSTANCE_KEYS = ("scale", "rotate", "translate", "mask", "options", "user_id")
 
 
-class _CornerKeys(BaseModel):
+class _CornerKeys(Keys):
     value: Nested
     corner: Count
 

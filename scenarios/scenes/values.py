@@ -1,8 +1,9 @@
 """Formulas in a document, replaced by their numbers or by the names of resources that hold them."""
 
 import contextlib
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Callable, Mapping
+from itertools import chain
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,10 +13,12 @@ from scenarios.scenes.cameras import Camera
 from scenarios.scenes.formulas import Stack, as_columns, evaluate_formula, starts_with_function, subjects_in
 from scenarios.scenes.keys import ElementsKeys
 from scenarios.scenes.resources import Resources
-from scenarios.scenes.rewriting import made, with_children
+from scenarios.scenes.rewriting import descendants, made, with_children
 from scenarios.scenes.subjects import DRAW_SUBJECTS, MATERIAL_RESOURCES, Drawn, Subjects
 from scenarios.values import read_literal
 from tilesim_yaml import Node
+
+_Made = TypeVar("_Made")
 
 
 def named_subjects(node: Node, cameras: Mapping[str, Camera], scope: Scope) -> set[str]:
@@ -59,8 +62,8 @@ class Values:
 
     def resolve(self, node: Node) -> Node:
         """The node with every formula in it replaced."""
-        if self._drawn is not None and isinstance(node.value, dict) and {"type", "elements"} <= {*node.value}:
-            return self._elements(node, self._drawn)
+        if (drawn := self._drawn) and isinstance(node.value, dict) and {"type", "elements"} <= {*node.value}:
+            return self.once_a_mesh(node, lambda: self._elements(node, drawn))
         if not self.is_formula(node):
             return with_children(node, self.resolve)
         slot, kind = MATERIAL_RESOURCES.get(node.value.removeprefix("material."), ("", ""))
@@ -80,6 +83,17 @@ class Values:
         if not np.isfinite(stack).all():
             raise node.error("its value is not finite")
         return made(node, stack[0].tolist())
+
+    def once_a_mesh(self, node: Node, make: Callable[[], _Made]) -> _Made:
+        """What is made from `node` serves all copies of the mesh, unless a formula tells them apart."""
+        assert self._drawn is not None
+        named = (named_subjects(child, self._cameras, self._scope) for child in descendants(node))
+        if not {"node", "instance"}.isdisjoint(chain.from_iterable(named)):
+            return make()
+        placement = self._drawn.placement
+        return self._resources.once(
+            (node.path, repr(node.value), placement.geometry, placement.material), make
+        )
 
     def is_formula(self, node: Node) -> bool:
         is_call = isinstance(node.value, str) and starts_with_function(node.value)

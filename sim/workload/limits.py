@@ -20,7 +20,7 @@ MAX_ARGUMENT_SLOTS = 31  # for buffers, and as many again for threadgroup memory
 MAX_TEXTURE_SLOTS = 128
 MAX_SAMPLER_SLOTS = 16
 MAX_TEXTURE_SIDE = 16_384
-MAX_3D_TEXTURE_SIDE = 2048
+_MAX_SIDES = {TextureType.TYPE_3D: 2048, TextureType.TEXTURE_BUFFER: 2**28}
 MAX_ARRAY_LENGTH = 2048
 SAMPLE_COUNTS = (1, 2, 4)
 MAX_COLOR_BYTES_PER_PIXEL = 128
@@ -54,7 +54,7 @@ def check_inline_size(name: str, size_bytes: int, place: str) -> None:
 
 
 def check_texture(texture: Texture) -> None:
-    most = MAX_3D_TEXTURE_SIDE if texture.type is TextureType.TYPE_3D else MAX_TEXTURE_SIDE
+    most = _MAX_SIDES.get(texture.type, MAX_TEXTURE_SIDE)
     blocks = math.prod(texture.size) / (texture.format.block_width * texture.format.block_height)
     size_bytes = int(blocks * texture.slices * texture.samples * texture.format.block_bytes)
     if min(texture.size) < 1 or max(texture.size) > most:

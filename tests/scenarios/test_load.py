@@ -157,7 +157,10 @@ def test_bad_data_files(write, refusal, tmp_path):
     (tmp_path / "cut.npy").write_bytes((tmp_path / "weights.npy").read_bytes()[:200])
     (tmp_path / "empty.npy").touch()
     (tmp_path / "table.csv").write_text("1,2")
-    for name in ("objects.npy", "cut.npy", "empty.npy", "table.csv"):
+    headers = {"open.npy": (b",)", b", "), "key.npy": (b"'descr'", b"[1,2,3]"), "type.npy": (b"<f8", b",f8")}
+    for name, damage in headers.items():
+        (tmp_path / name).write_bytes((tmp_path / "weights.npy").read_bytes().replace(*damage))
+    for name in ("objects.npy", "cut.npy", "empty.npy", "table.csv", *headers):
         assert f"s.yaml:4: buffers.a.file: {tmp_path / name} cannot be used" in str(
             refusal(write("fill: random", f"file: {name}"))
         )

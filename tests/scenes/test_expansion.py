@@ -120,6 +120,25 @@ def test_copies_are_draws_unless_the_shader_takes_instances():
     assert_array_equal(buffers[draw.bindings[0].target.buffer], positions)
 
 
+def test_a_flat_list_is_one_position():
+    assert values("node.position", scene=QUAD | {"positions": [1, 2, 3]}) == [(1, 2, 3)]
+
+
+@pytest.mark.parametrize(
+    ("formula", "distinct"), [("mesh.position", 1), ("mesh.position + node.position", 3)]
+)
+def test_copies_share_their_vertices_unless_a_formula_tells_them_apart(formula, distinct):
+    draw = {"mesh_attributes": {0: formula}, "bind": {"x": {"type": "float3", "elements": formula}}}
+    draws, _ = load(draw, scene=QUAD | {"grid": [3, 1, 1]})
+    assert len({each.pipeline.attributes[0].buffer for each in draws}) == distinct
+    assert len({each.bindings[0].target for each in draws}) == distinct
+
+
+def test_a_model_takes_no_name():
+    with pytest.raises(ScenarioError, match="name is for a shape"):
+        load({}, scene={"file": "a.glb", "name": "hut"})
+
+
 def test_drawing_order_and_choice_of_materials():
     def part(name, z, mode):
         return QUAD | {"name": name, "translate": [0, 0, z], "material": {"alpha_mode": mode}}

@@ -178,6 +178,14 @@ def test_only_local_files_are_read(tmp_path, uri, cause):
         load_gltf(triangle().save(tmp_path / "model.gltf", uri))
 
 
+def test_instances_are_counted_before_they_are_made(tmp_path):
+    file = Gltf()
+    many = file.add("accessors", {"componentType": 5126, "count": 2**26, "type": "VEC3"})
+    file.node(mesh=file.mesh(), extensions={"EXT_mesh_gpu_instancing": {"attributes": {"SCALE": many}}})
+    with pytest.raises(ScenarioError, match=r"nodes\[0\]: more than 1,000,000 instances"):
+        load_gltf(file.save(tmp_path / "model.glb"))
+
+
 def test_a_required_extension_is_named(tmp_path):
     file = triangle(extensionsRequired=["KHR_mesh_quantization", "EXT_meshopt_compression"])
     with pytest.raises(ScenarioError, match="it requires EXT_meshopt_compression, which"):

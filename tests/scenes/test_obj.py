@@ -62,3 +62,30 @@ def test_what_is_left_out_gets_a_warning(tmp_path):
 def test_damage_is_named(tmp_path, line, message):
     with pytest.raises(ScenarioError, match=f"model.obj{message}"):
         load(tmp_path, CORNERS + line)
+
+
+def test_a_comment_that_ends_in_a_backslash_hides_nothing(tmp_path):
+    (placement,) = load(tmp_path, f"# from C:\\models\\\n{CORNERS}f 1 2 3").placements
+    assert placement.geometry.indices.tolist() == [0, 1, 2]
+
+
+def test_names_may_hold_a_hash_sign(tmp_path):
+    (tmp_path / "a.mtl").write_text("newmtl Material #25\nKd 1 0 0 #1\nnewmtl Material #26 # green\nKd 0 1 0")
+    faces = "usemtl Material #25 # red\nf 1 2 3 #7\nusemtl Material #26\nf 3 2 1\nusemtl lost\nf 1 2 3"
+    scene = load(tmp_path, f"mtllib a.mtl\n{CORNERS}{faces}")
+    assert [each.material.base_color[:3] for each in scene.placements] == [(1, 0, 0), (0, 1, 0), (1, 1, 1)]
+    assert scene.warnings[0].endswith("no MTL file has the material 'lost'; a plain one is used")
+
+
+def test_numbers_as_exporters_write_them(tmp_path):
+    text = "V\t+1. -.5 1E1 1\n  v 0 0 0 0.5 0.25 0\nv 1 1 1\nvt 0.5\nvt 1 0.25 0\nf +1/1 2/2/ 3"
+    attributes = load(tmp_path, text).placements[0].geometry.attributes
+    assert attributes["position"][0].tolist() == [1, -0.5, 10]
+    assert attributes["color"][:2].tolist() == [[1, 1, 1, 1], [0.5, 0.25, 0, 1]]
+    assert attributes["texcoord"].tolist() == [[0.5, 1], [1, 0.75], [0, 1]]
+
+
+def test_a_model_is_a_data_file_with_its_limit(tmp_path, monkeypatch):
+    monkeypatch.setenv("TILESIM_MAX_DATA_FILE_MIB", "1")
+    with pytest.raises(ScenarioError, match=r"model\.obj cannot be used: more than 1 MiB"):
+        load(tmp_path, "#" * 2**20 + f"\n{CORNERS}f 1 2 3")

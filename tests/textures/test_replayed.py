@@ -1,12 +1,13 @@
 """Blits and stand-ins, from a scenario to a time."""
 
+import numpy as np
 import pytest
 
 from hwmodels.chips import load_chip
 from sim.execute import execute
 from sim.replay import replay
 from sim.results.measured import measure
-from tests.support import workload_of
+from tests.support import dispatch, workload_of
 
 TEXTURES = {"t": {"size": [256, 256], "format": "rgba8Unorm", "fill": "gradient", "mipmaps": True}}
 
@@ -37,3 +38,18 @@ def test_optimising_a_private_texture_adds_next_to_nothing():
     mipmaps, optimize = {"generate_mipmaps": "t"}, {"optimize_for_gpu_access": "t"}
     alone, both = (time_us({"blit": "b", "commands": each}) for each in ([mipmaps], [optimize, mipmaps]))
     assert both == pytest.approx(alone, abs=0.5 * alone)
+
+
+def test_texture_buffers_are_read_and_written_beyond_the_width_of_a_1d_texture():
+    source = """kernel void main0(texture_buffer<uint> given, texture_buffer<uint, access::write> turned,
+                                  uint i [[thread_position_in_grid]]) {
+        turned.write(given.read(i), given.get_width() - 1 - i);
+    }"""
+    numbers = np.arange(20_000, dtype=np.uint32)
+    textures = {
+        "given": {"type": "textureBuffer", "values": numbers},
+        "turned": {"type": "MTLTextureTypeTextureBuffer", "format": "r32Uint", "size": len(numbers)},
+    }
+    encoder = {"dispatches": [dispatch({name: name for name in textures}, len(numbers), 256)]}
+    done = execute(workload_of(source, {}, [encoder], textures=textures), exact=True, keep=["turned"])
+    np.testing.assert_array_equal(done.outputs["turned"].ravel(), numbers[::-1])

@@ -82,6 +82,12 @@ def test_what_metal_refuses(command, message):
         ({"generate_mipmaps": "a"}, "expected a texture"),
         ({"generate_mipmap": "x"}, "did you mean 'generate_mipmaps'"),
         ({"copy": "a"}, "to: a value is required"),
+        (
+            {"copy": "a", "to": {"buffer": "b", "bytes_per_row": 8}},
+            "to.bytes_per_row: this is only for a copy",
+        ),
+        ({"fill": {"buffer": "a", "bytes_per_image": 8}}, "fill.bytes_per_image: this is only for a copy"),
+        ({"generate_mipmaps": {"texture": "chain", "origin": 2}}, "origin: this is only for a copy"),
     ],
 )
 def test_mistakes(command, message):

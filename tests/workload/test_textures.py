@@ -118,6 +118,23 @@ def test_a_damaged_file_is_named(tmp_path, suffix, kept):
         texture({"file": path})
 
 
+@pytest.mark.parametrize(
+    ("name", "pixels", "message"),
+    [
+        (
+            "page.eps",
+            PIXELS[..., :3],
+            "it is damaged, or not one of PNG, JPEG",
+        ),  # Pillow would run Ghostscript
+        ("wide.tiff", np.int32([[70_000]]), "its values do not fit 16 bits"),
+    ],
+)
+def test_images_that_are_refused(tmp_path, name, pixels, message):
+    Image.fromarray(pixels).save(tmp_path / name)
+    with pytest.raises(ScenarioError, match=f"{name} cannot be used: {message}"):
+        texture({"file": tmp_path / name})
+
+
 def test_arrays(tmp_path):
     np.save(tmp_path / "volume.npy", np.ones((2, 3, 5), np.float16))
     volume = texture({"type": "3d", "file": tmp_path / "volume.npy"})
@@ -155,6 +172,8 @@ def test_a_view_of_a_view():
         (TARGET | {"mipmaps": 6}, "from 1 to 5"),
         (TARGET | {"mipmaps": True, "samples": 4}, "cannot have mipmaps"),
         (TARGET | {"type": "cube"}, "square, not 16 x 8"),
+        (TARGET | {"type": "textureBuffer"}, "has a height of 1, not 8"),
+        ({"view": "x", "type": "textureBuffer"}, "cannot be viewed as textureBuffer"),
         (TARGET | {"type": "2d", "array_length": 2}, "has no layers"),
         (TARGET | {"type": "3d", "format": "depth32Float"}, "cannot have the format"),
         (TARGET | {"storage": "memoryless", "fill": 1}, "cannot be given contents"),
