@@ -1,6 +1,7 @@
 """DuckDB over the files of a results folder. A query can read those files, and do nothing else."""
 
 import contextlib
+import json
 import re
 from collections.abc import Collection, Mapping, Sequence
 from importlib.resources import files
@@ -44,10 +45,10 @@ class Database:
             "\n".join(map(bundled_sql, ("views", "detail/views", "derived/tables"))),
         )
         self._derived = DerivedTables(self._execute)
-        selected = pa.array([None] if run_ids is None else run_ids, pa.string())
-        connection.register("selected_runs", pa.table({"run_id": selected}))
+        connection.execute(
+            bundled_sql("selected_runs"), [json.dumps([None] if run_ids is None else list(run_ids))]
+        )
         self._definitions.define({"stored.run_keys"})
-        connection.unregister("selected_runs")
         connection.execute("SET allowed_paths = ?", [[path for table in tables for path in table.readable()]])
         connection.execute("SET enable_external_access = false; SET lock_configuration = true")
 

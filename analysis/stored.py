@@ -27,7 +27,7 @@ class StoredTable:
         paths = list(self._paths)
         if not (paths and self._has_all_columns(paths[0])):
             # The first file orders the columns, and the others show NULL in those that they lack.
-            pq.write_table(self._schema.empty_table(), self._empty)
+            pq.write_table(pa.Table.from_batches([], self._schema), self._empty)
             paths.insert(0, self._empty)
         most_bytes = _MOST_COPIED_BYTES.get(self.name)
         is_copied = most_bytes and sum(path.stat().st_size for path in paths) <= most_bytes

@@ -1,5 +1,4 @@
 -- The tables that users query, over those that are stored.
--- `selected_runs` lists the runs to show, or is one NULL to show all.
 
 CREATE TABLE stored.run_keys AS
 WITH renewals AS (
@@ -13,7 +12,7 @@ WITH renewals AS (
     FROM stored.runs LEFT JOIN renewals USING (run_id)
 )
 SELECT * FROM ranked
-WHERE run_id IN (FROM selected_runs) OR EXISTS (FROM selected_runs WHERE run_id IS NULL);
+WHERE run_id IN (FROM stored.selected_runs) OR EXISTS (FROM stored.selected_runs WHERE run_id IS NULL);
 
 CREATE VIEW runs AS
 SELECT r.*, k.is_latest FROM stored.runs r JOIN stored.run_keys k USING (run_id);

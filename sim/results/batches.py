@@ -16,6 +16,7 @@ from datetime import UTC, datetime
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from sim.results.columns import REPEATED_TEXT
 from sim.results.folder import Folder, StoreError
 from sim.results.schemas import FORMAT_VERSION, Group
 
@@ -49,7 +50,12 @@ def batch_names(folder: Folder, group: Group) -> list[str]:
 
 def encode(table: pa.Table) -> bytes:
     sink = pa.BufferOutputStream()
-    pq.write_table(table, sink, compression="zstd", write_page_checksum=True)
+    # Dictionaries of numbers, and the ranges of hundreds of counters, are slow to write and gain little.
+    texts = [field.name for field in table.schema if field.type in (pa.string(), REPEATED_TEXT)]
+    keys = [field.name for field in table.schema if field.type != pa.float64()]
+    pq.write_table(
+        table, sink, compression="zstd", use_dictionary=texts, write_statistics=keys, write_page_checksum=True
+    )
     return bytes(sink.getvalue())
 
 

@@ -22,7 +22,7 @@ def counter_table(runs: Mapping[str, CounterRows], schema: pa.Schema) -> pa.Tabl
     table = pa.Table.from_pylist([key | {"run_id": run} for run, own in runs.items() for key in own.keys])
     columns = dict(zip(table.column_names, table.columns, strict=True))
     values = np.ascontiguousarray(np.concatenate([own.values for own in runs.values()]).T)
-    for name, column, is_null in zip(NAMES, values, np.isnan(values), strict=True):
-        columns[name] = pa.array(column, mask=is_null)
+    for name, column in zip(NAMES, values, strict=True):
+        columns[name] = pa.array(column, from_pandas=True)  # which makes NaN null
     unmodelled = pa.nulls(table.num_rows, pa.float64())
     return pa.table([columns.get(name, unmodelled) for name in schema.names], schema=schema)

@@ -3,96 +3,89 @@
 import pyarrow as pa
 
 from sim.results import wide_columns
+from sim.results.columns import FLAG, REAL, TEXT, WHOLE, each
 from sim.results.detail.schemas import LAUNCH_COSTS
 from sim.results.graph.schemas import GRAPH_TABLES
 
-_TEXT, _WHOLE, _REAL = pa.string(), pa.int64(), pa.float64()
-_COUNTERS = [(name, _REAL) for name in wide_columns.recorded()["counters"]]
-_TIMES = [("start_us", _REAL), ("end_us", _REAL), ("gpu_time_us", _REAL)]
-_BOTTLENECK = [("top_limiter", _TEXT), ("top_limiter_percent", _REAL), ("top_stall", _TEXT)]
-_LINE = [("pipeline", _TEXT), ("file", _TEXT), ("line", _WHOLE)]
-_CALL = [*_LINE, ("call_stack", _TEXT)]
-_INSTRUCTION = [*_CALL, ("instruction_type", _TEXT), ("data_type", _TEXT)]
-_COSTS = [(name, _REAL) for name in ("cost_percent", "alu_cost_percent", "non_alu_cost_percent", "cost_us")]
-_OCCUPANCY = [("max_theoretical_occupancy", _REAL), ("occupancy_limit", _TEXT)]
-_FRAMES = [("functions", pa.list_(_TEXT)), ("files", pa.list_(_TEXT)), ("lines", pa.list_(_WHOLE))]
+_COUNTERS = [(name, REAL) for name in wide_columns.recorded()["counters"]]
+_TIMES = [("start_us", REAL), ("end_us", REAL), ("gpu_time_us", REAL)]
+_BOTTLENECK = [("top_limiter", TEXT), ("top_limiter_percent", REAL), ("top_stall", TEXT)]
+_LINE = [("pipeline", TEXT), ("file", TEXT), ("line", WHOLE)]
+_CALL = [*_LINE, ("call_stack", TEXT)]
+_INSTRUCTION = [*_CALL, ("instruction_type", TEXT), ("data_type", TEXT)]
+_COSTS = each(REAL, "cost_percent alu_cost_percent non_alu_cost_percent cost_us")
+_OCCUPANCY = [("max_theoretical_occupancy", REAL), ("occupancy_limit", TEXT)]
+_FRAMES = [("functions", pa.list_(TEXT)), ("files", pa.list_(TEXT)), ("lines", pa.list_(WHOLE))]
 _LINE_COUNTS = [
-    ("function", _TEXT),
-    ("stage", _TEXT),
-    ("instructions_total", _REAL),
-    ("instructions_active", _REAL),
-    ("divergence", _REAL),
+    ("function", TEXT),
+    ("stage", TEXT),
+    ("instructions_total", REAL),
+    ("instructions_active", REAL),
+    ("divergence", REAL),
 ]
 
 RUN_FIELDS = [
-    pa.field(*column)
-    for column in (
-        ("gpu_time_us", _REAL),
-        ("time_low_us", _REAL),
-        ("time_high_us", _REAL),
-        ("frame_interval_us", _REAL),
-        ("sampled_fraction", _REAL),
-        *_BOTTLENECK,
-    )
+    *each(REAL, "gpu_time_us time_low_us time_high_us frame_interval_us sampled_fraction"),
+    *_BOTTLENECK,
 ]
 
 # One set of rows for each run.
 TABLES = {
     "encoders": pa.schema(
         [
-            ("encoder", _WHOLE),
-            ("label", _TEXT),
-            ("kind", _TEXT),
-            ("command_buffer", _TEXT),
-            ("frame", _WHOLE),
+            ("encoder", WHOLE),
+            ("label", TEXT),
+            ("kind", TEXT),
+            ("command_buffer", TEXT),
+            ("frame", WHOLE),
             *_TIMES,
-            *((f"{stage}_{edge}_us", _REAL) for stage in ("vertex", "fragment") for edge in ("start", "end")),
-            ("is_estimated", pa.bool_()),
+            *((f"{stage}_{edge}_us", REAL) for stage in ("vertex", "fragment") for edge in ("start", "end")),
+            ("is_estimated", FLAG),
             *_BOTTLENECK,
         ]
     ),
     "commands": pa.schema(
         [
-            ("encoder", _WHOLE),
-            ("command", _WHOLE),
-            ("label", _TEXT),
-            ("kind", _TEXT),
-            ("pipeline", _TEXT),
+            ("encoder", WHOLE),
+            ("command", WHOLE),
+            ("label", TEXT),
+            ("kind", TEXT),
+            ("pipeline", TEXT),
             *_TIMES,
             *_BOTTLENECK,
             *_OCCUPANCY,
         ]
     ),
-    "encoder_counters": pa.schema([("encoder", _WHOLE), ("chip", _TEXT), ("label", _TEXT), *_COUNTERS]),
+    "encoder_counters": pa.schema([("encoder", WHOLE), ("chip", TEXT), ("label", TEXT), *_COUNTERS]),
     "command_counters": pa.schema(
-        [("encoder", _WHOLE), ("command", _WHOLE), ("chip", _TEXT), ("label", _TEXT), *_COUNTERS]
+        [("encoder", WHOLE), ("command", WHOLE), ("chip", TEXT), ("label", TEXT), *_COUNTERS]
     ),
     "command_resources": pa.schema(
         [
-            ("encoder", _WHOLE),
-            ("command", _WHOLE),
-            ("resource", _TEXT),
-            ("bytes_read", _WHOLE),
-            ("bytes_written", _WHOLE),
-            ("llc_bytes_read", _WHOLE),
+            ("encoder", WHOLE),
+            ("command", WHOLE),
+            ("resource", TEXT),
+            ("bytes_read", WHOLE),
+            ("bytes_written", WHOLE),
+            ("llc_bytes_read", WHOLE),
         ]
     ),
     "pipelines": pa.schema(
         [
-            ("pipeline", _TEXT),
-            ("function", _TEXT),
-            ("stage", _TEXT),
-            ("registers", _WHOLE),
-            ("spilled_bytes", _WHOLE),
-            ("max_total_threads_per_threadgroup", _WHOLE),
-            ("thread_execution_width", _WHOLE),
-            ("static_threadgroup_memory_length", _WHOLE),
-            ("instructions", _WHOLE),
-            ("stack_bytes", _WHOLE),
-            ("cost_us", _REAL),
+            ("pipeline", TEXT),
+            ("function", TEXT),
+            ("stage", TEXT),
+            ("registers", WHOLE),
+            ("spilled_bytes", WHOLE),
+            ("max_total_threads_per_threadgroup", WHOLE),
+            ("thread_execution_width", WHOLE),
+            ("static_threadgroup_memory_length", WHOLE),
+            ("instructions", WHOLE),
+            ("stack_bytes", WHOLE),
+            ("cost_us", REAL),
             *_OCCUPANCY,
-            ("occupancy_by_registers", _REAL),
-            ("occupancy_by_threadgroup_memory", _REAL),
+            ("occupancy_by_registers", REAL),
+            ("occupancy_by_threadgroup_memory", REAL),
         ]
     ),
     "shader_line_costs": pa.schema([*_LINE, *_COSTS]),
@@ -101,14 +94,14 @@ TABLES = {
     "launch_costs": LAUNCH_COSTS,
     "timeline": pa.schema(
         [
-            *((name, _TEXT) for name in ("kind", "track", "label")),
-            *((name, _WHOLE) for name in ("queue", "frame", "encoder", "command")),
-            ("pipeline", _TEXT),
+            *each(TEXT, "kind track label"),
+            *each(WHOLE, "queue frame encoder command"),
+            ("pipeline", TEXT),
             *_TIMES,
-            ("top_limiter", _TEXT),
+            ("top_limiter", TEXT),
         ]
     ),
-    "counter_tracks": pa.schema([("counter", _TEXT), ("step_us", _REAL), ("samples", pa.list_(_REAL))]),
+    "counter_tracks": pa.schema([("counter", TEXT), ("step_us", REAL), ("samples", pa.list_(REAL))]),
 }
 
 # Those of TABLES that are filled only when detail is asked for.
@@ -125,11 +118,11 @@ TRACE_TABLES = {
     "shader_accesses": pa.schema(
         [
             *_LINE,
-            *((name, _TEXT) for name in ("function", "stage", "memory", "access")),
-            ("accesses", _REAL),
-            ("passes_per_access", _REAL),
-            ("fewest_passes_per_access", _REAL),
-            ("hottest_address_share", _REAL),
+            *each(TEXT, "function stage memory access"),
+            ("accesses", REAL),
+            ("passes_per_access", REAL),
+            ("fewest_passes_per_access", REAL),
+            ("hottest_address_share", REAL),
         ]
     ),
 }

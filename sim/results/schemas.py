@@ -12,36 +12,33 @@ from dataclasses import dataclass
 import pyarrow as pa
 
 from sim.results import wide_columns
+from sim.results.columns import FLAG, REAL, TEXT, WHOLE, each
 from sim.results.detail.schemas import TRACE_DETAIL_TABLES
 from sim.results.measured_schemas import DETAIL_TABLES, RUN_FIELDS, TABLES, TRACE_TABLES
 
 FORMAT_VERSION = 1
 PARAMETER_PREFIX = "param_"
 
-_TEXT, _TIME = pa.string(), pa.timestamp("us", tz="UTC")
-_ARROW_TYPES: dict[object, pa.DataType] = {bool: pa.bool_(), int: pa.int64(), float: pa.float64()}
+_TIME = pa.timestamp("us", tz="UTC")
+_ARROW_TYPES: dict[object, pa.DataType] = {bool: FLAG, int: WHOLE, float: REAL}
 _LARGEST_WHOLE = 2**63 - 1
 
 CHIP_FIELDS = wide_columns.recorded()["chip_fields"]
 
 
-def _texts(*names: str) -> list[pa.Field]:
-    return [pa.field(name, _TEXT) for name in names]
-
-
 def _keyed(key: str, schemas: Mapping[str, pa.Schema]) -> dict[str, pa.Schema]:
-    return {name: schema.insert(0, pa.field(key, _TEXT)) for name, schema in schemas.items()}
+    return {name: schema.insert(0, pa.field(key, TEXT)) for name, schema in schemas.items()}
 
 
 # A file of `runs` has these, then one column for each parameter of its scenarios.
 RUN_COLUMNS = pa.schema(
     [
-        *_texts("run_id", "scenario", "chip", "status", "error"),
+        *each(TEXT, "run_id scenario chip status error"),
         *RUN_FIELDS,
-        pa.field("exact", pa.bool_()),
-        pa.field("created_at", _TIME),
-        *_texts("params", "overrides", "model_version", "point_id", "trace_id", "chip_id", "sources_id"),
-        *(pa.field(name, pa.type_for_alias(kind)) for name, kind in CHIP_FIELDS.items()),
+        ("exact", FLAG),
+        ("created_at", _TIME),
+        *each(TEXT, "params overrides model_version point_id trace_id chip_id sources_id"),
+        *((name, pa.type_for_alias(kind)) for name, kind in CHIP_FIELDS.items()),
     ]
 )
 
@@ -55,8 +52,9 @@ class Group:
     schemas: Mapping[str, pa.Schema]
 
 
-def _single(table: str, *fields: pa.Field) -> Group:
-    return Group(table, fields[0].name, {table: pa.schema(fields)})
+def _single(table: str, *fields: tuple[str, pa.DataType]) -> Group:
+    """Its key is the first column."""
+    return Group(table, fields[0][0], {table: pa.schema(fields)})
 
 
 RUNS = Group(
@@ -73,27 +71,23 @@ DETAILS = Group(
 )
 TRACES = Group("traces", "trace_id", _keyed("trace_id", {"traces": pa.schema([]), **TRACE_TABLES}))
 TRACE_DETAILS = Group(
-    "trace_details", "trace_id", {"trace_details": pa.schema(_texts("trace_id")), **TRACE_DETAIL_TABLES}
+    "trace_details", "trace_id", {"trace_details": pa.schema(each(TEXT, "trace_id")), **TRACE_DETAIL_TABLES}
 )
-SOURCES = _single("source_files", *_texts("sources_id", "file", "text"))
-CHIPS = _single(
-    "chip_definitions", *_texts("chip_id", "parameter", "value", "unit", "grade", "source", "description")
-)
+SOURCES = _single("source_files", *each(TEXT, "sources_id file text"))
+CHIPS = _single("chip_definitions", *each(TEXT, "chip_id parameter value unit grade source description"))
 COUNTERS = _single(
     "counter_catalog",
-    *_texts("counter", "xcode_name", "unit", "group", "description"),
-    pa.field("is_modelled", pa.bool_()),
+    *each(TEXT, "counter xcode_name unit group description"),
+    ("is_modelled", FLAG),
 )
 # A stored run that is asked for again, after another version of its shader, is the latest once more.
-REQUESTS = _single(
-    "run_requests", *_texts("request_id", "run_id", "point_id"), pa.field("requested_at", _TIME)
-)
+REQUESTS = _single("run_requests", *each(TEXT, "request_id run_id point_id"), ("requested_at", _TIME))
 # What a fix would save a run, as `advise` simulated it.
 TRIALS = _single(
     "fix_trials",
-    *_texts("trial_id", "run_id", "edits", "error"),
-    pa.field("time_saved_us", pa.float64()),
-    pa.field("device_bytes_saved", pa.int64()),
+    *each(TEXT, "trial_id run_id edits error"),
+    ("time_saved_us", REAL),
+    ("device_bytes_saved", WHOLE),
 )
 
 # In the order of writing: what a run refers to comes before it. Readers go the other way.
@@ -124,13 +118,13 @@ def runs_schema(parameter_sets: Iterable[Mapping[str, object]]) -> pa.Schema:
 
 def _common_type(kinds: set[type]) -> pa.DataType:
     if kinds == {int, float}:
-        return pa.float64()
-    return _ARROW_TYPES.get(next(iter(kinds)), _TEXT) if len(kinds) == 1 else _TEXT
+        return REAL
+    return _ARROW_TYPES.get(next(iter(kinds)), TEXT) if len(kinds) == 1 else TEXT
 
 
 def parameter_cells(params: Mapping[str, object], schema: pa.Schema) -> dict[str, object]:
     return {
-        column: as_text(value) if schema.field(column).type == _TEXT else value
+        column: as_text(value) if schema.field(column).type == TEXT else value
         for column, value in parameter_columns(params).items()
     }
 

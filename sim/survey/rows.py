@@ -1,12 +1,12 @@
 """The rows of `tilesim shader`: one for each entry function and chip."""
 
-from typing import Any
-
 import pyarrow as pa
 
 from hwmodels import occupancy
 from hwmodels.chip import SIMD_WIDTH, Chip
 from sim.replay.rays import program_on
+from sim.results.columns import FLAG, REAL, TEXT, WHOLE
+from sim.results.rows import Row, Rows
 from sim.survey.declared import declared_type, table_of
 from sim.survey.entries import Assumptions, Compiled
 from sim.survey.estimate import PIPES, Estimate
@@ -14,49 +14,47 @@ from sim.survey.trips import find_loops
 
 USUAL_THREADS_PER_THREADGROUP = 256
 
-_TEXT, _WHOLE, _REAL, _FLAG = pa.string(), pa.int64(), pa.float64(), pa.bool_()
-
 
 def _records(**fields: pa.DataType) -> pa.DataType:
     return pa.list_(pa.struct(fields))
 
 
-SCHEMA = pa.schema(
+_SCHEMA = pa.schema(
     {
-        "file": _TEXT,
-        "line": _WHOLE,
-        "function": _TEXT,
-        "stage": _TEXT,
-        "chip": _TEXT,
-        "status": _TEXT,
-        "error": _TEXT,
-        "warnings": pa.list_(_TEXT),
-        "registers": _WHOLE,
-        "spilled_bytes": _WHOLE,
-        "static_threadgroup_memory_length": _WHOLE,
-        "max_total_threads_per_threadgroup": _WHOLE,
-        "threads_per_threadgroup": _WHOLE,
-        "max_theoretical_occupancy": _REAL,
-        "occupancy_limit": _TEXT,
-        "machine_operations": _WHOLE,
-        "instructions": _REAL,
-        **{f"{pipe}_cycles": _REAL for pipe in PIPES},
-        "bound_pipe": _TEXT,
-        "f16_percent": _REAL,
-        "bindings": _records(name=_TEXT, kind=_TEXT, index=_WHOLE, type=_TEXT, access=_TEXT),
-        "constants": _records(name=_TEXT, type=_TEXT, value=_TEXT, is_assumed=_FLAG),
+        "file": TEXT,
+        "line": WHOLE,
+        "function": TEXT,
+        "stage": TEXT,
+        "chip": TEXT,
+        "status": TEXT,
+        "error": TEXT,
+        "warnings": pa.list_(TEXT),
+        "registers": WHOLE,
+        "spilled_bytes": WHOLE,
+        "static_threadgroup_memory_length": WHOLE,
+        "max_total_threads_per_threadgroup": WHOLE,
+        "threads_per_threadgroup": WHOLE,
+        "max_theoretical_occupancy": REAL,
+        "occupancy_limit": TEXT,
+        "machine_operations": WHOLE,
+        "instructions": REAL,
+        **{f"{pipe}_cycles": REAL for pipe in PIPES},
+        "bound_pipe": TEXT,
+        "f16_percent": REAL,
+        "bindings": _records(name=TEXT, kind=TEXT, index=WHOLE, type=TEXT, access=TEXT),
+        "constants": _records(name=TEXT, type=TEXT, value=TEXT, is_assumed=FLAG),
         "loops": _records(
-            file=_TEXT, line=_WHOLE, trips=_WHOLE, is_assumed=_FLAG, trip_cycles=_REAL, bound_pipe=_TEXT
+            file=TEXT, line=WHOLE, trips=WHOLE, is_assumed=FLAG, trip_cycles=REAL, bound_pipe=TEXT
         ),
     }
 )
 
 
-def as_table(rows: list[dict[str, Any]]) -> pa.Table:
-    return pa.Table.from_pylist(rows, SCHEMA)
+def as_table(rows: Rows) -> pa.Table:
+    return pa.Table.from_pylist(rows, _SCHEMA)
 
 
-def function_rows(compiled: Compiled, chips: list[Chip], assumed: Assumptions) -> list[dict[str, Any]]:
+def function_rows(compiled: Compiled, chips: list[Chip], assumed: Assumptions) -> Rows:
     program = compiled.program
     loops = find_loops(program)
     shared = {
@@ -104,7 +102,7 @@ def function_rows(compiled: Compiled, chips: list[Chip], assumed: Assumptions) -
     return rows
 
 
-def _bindings(compiled: Compiled) -> list[dict[str, Any]]:
+def _bindings(compiled: Compiled) -> Rows:
     flow = compiled.program.data_flow
     return [
         {
@@ -119,7 +117,7 @@ def _bindings(compiled: Compiled) -> list[dict[str, Any]]:
     ]
 
 
-def _occupancy(compiled: Compiled, estimate: Estimate, chip: Chip, assumed: Assumptions) -> dict[str, Any]:
+def _occupancy(compiled: Compiled, estimate: Estimate, chip: Chip, assumed: Assumptions) -> Row:
     """Other stages have no threadgroup. How much tile memory they hold depends on the pass."""
     signature, program = compiled.signature, program_on(compiled.program, chip)
     most = threads = None

@@ -25,6 +25,7 @@ print(*sys.modules, file=sys.stderr)
 
 def test_reading_commands_load_no_engine(tmp_path):
     folder = str(RELEASED)
+    (tmp_path / "pandas.py").write_text("raise SystemExit('pandas was imported')")  # as if it were installed
     commands = [
         ["sql", "--list"],
         ["sql", folder, "FROM insights"],

@@ -1,75 +1,71 @@
-"""Their columns. Types are narrow, since there is a row for each SIMD group."""
+"""The columns of the tables of detail. Types are narrow, since there is a row for each SIMD group."""
 
 import pyarrow as pa
 
-_TEXT, _WHOLE, _REAL = pa.string(), pa.int32(), pa.float64()
-REPEATED_TEXT = pa.dictionary(pa.int32(), _TEXT)
+from sim.results.columns import FLAG, REAL, REPEATED_TEXT, TEXT, WHOLE, each
 
-
-def _each(kind: pa.DataType, names: str) -> list[tuple[str, pa.DataType]]:
-    return [(name, kind) for name in names.split()]
-
+_NARROW = pa.int32()
 
 _PLACE = [
-    ("file", _TEXT),
-    ("line", _WHOLE),
-    *_each(pa.list_(_TEXT), "functions files"),
-    ("lines", pa.list_(_WHOLE)),
+    ("file", TEXT),
+    ("line", _NARROW),
+    *each(pa.list_(TEXT), "functions files"),
+    ("lines", pa.list_(_NARROW)),
 ]
 _COLUMNS = {
     "command_launches": [
-        *_each(_WHOLE, "encoder command"),
-        *_each(_TEXT, "stage pipeline"),
-        *_each(_WHOLE, "launch draw blocks"),
-        *_each(pa.int64(), "width height depth"),
-        *_each(_WHOLE, "threadgroup_width threadgroup_height threadgroup_depth simd_groups"),
-        ("is_sampled", pa.bool_()),
+        *each(_NARROW, "encoder command"),
+        *each(TEXT, "stage pipeline"),
+        *each(_NARROW, "launch draw blocks"),
+        *each(WHOLE, "width height depth"),
+        *each(_NARROW, "threadgroup_width threadgroup_height threadgroup_depth simd_groups"),
+        ("is_sampled", FLAG),
     ],
     "launch_groups": [
-        *_each(_WHOLE, "launch draw simd_group path"),
-        ("weight", pa.int64()),
-        *_each(pa.uint32(), "x y z"),
-        *_each(pa.int16(), "width height first_thread"),
+        *each(_NARROW, "launch draw simd_group path"),
+        ("weight", WHOLE),
+        *each(pa.uint32(), "x y z"),
+        *each(pa.int16(), "width height first_thread"),
         ("quads", pa.uint64()),
-        *_each(pa.uint32(), "covered written"),
-        *_each(pa.list_(pa.uint32()), "vertex_ids instance_ids"),
+        *each(pa.uint32(), "covered written"),
+        *each(pa.list_(pa.uint32()), "vertex_ids instance_ids"),
     ],
     "launch_samples": [
-        ("launch", _WHOLE),
-        *_each(pa.int64(), "x y z first_x first_y first_z end_x end_y end_z"),
+        ("launch", _NARROW),
+        *each(WHOLE, "x y z first_x first_y first_z end_x end_y end_z"),
     ],
     "shader_paths": [
-        ("path", _WHOLE),
+        ("path", _NARROW),
         ("pipeline", REPEATED_TEXT),
-        ("lanes", _WHOLE),
-        *_each(pa.int64(), "instructions active_instructions"),
-        ("is_cut", pa.bool_()),
+        ("lanes", _NARROW),
+        *each(WHOLE, "instructions active_instructions"),
+        ("is_cut", FLAG),
     ],
     "path_steps": [
-        *_each(_WHOLE, "path step"),
+        *each(_NARROW, "path step"),
         ("kind", REPEATED_TEXT),
-        *_each(_WHOLE, "depth block"),
-        *_each(pa.int64(), "trips visits active_lanes"),
-        *_each(pa.uint8(), "fewest_lanes most_lanes"),
+        *each(_NARROW, "depth block"),
+        *each(WHOLE, "trips visits active_lanes"),
+        *each(pa.uint8(), "fewest_lanes most_lanes"),
     ],
     "block_lines": [
-        ("pipeline", _TEXT),
-        *_each(_WHOLE, "block part instructions"),
-        ("traces_rays", pa.bool_()),
+        ("pipeline", TEXT),
+        *each(_NARROW, "block part instructions"),
+        ("traces_rays", FLAG),
         *_PLACE,
     ],
-    "shader_loops": [("pipeline", _TEXT), *_each(_WHOLE, "block last_block"), *_PLACE],
+    "shader_loops": [("pipeline", TEXT), *each(_NARROW, "block last_block"), *_PLACE],
     "encoder_pictures": [
-        ("encoder", _WHOLE),
-        *_each(_TEXT, "resource role"),
-        *_each(_WHOLE, "level slice"),
-        ("is_stored", pa.bool_()),
-        ("picture", _WHOLE),
+        ("encoder", _NARROW),
+        *each(TEXT, "resource role"),
+        *each(_NARROW, "level slice"),
+        ("is_stored", FLAG),
+        ("picture", _NARROW),
     ],
     "picture_files": [
-        *_each(_WHOLE, "picture width height step"),
-        *_each(_REAL, "low high"),
-        ("curve", _TEXT),
+        *each(_NARROW, "picture width height step"),
+        *each(REAL, "low high"),
+        ("curve", TEXT),
         ("png", pa.large_binary()),
     ],
 }
@@ -80,5 +76,5 @@ TRACE_DETAIL_TABLES = {
 }
 # For each run. Each list has a value for each part of the launch's pipeline.
 LAUNCH_COSTS = pa.schema(
-    [("launch", _WHOLE), *_each(pa.list_(_REAL), "alu_cost_ns non_alu_cost_ns ray_latency_ns")]
+    [("launch", _NARROW), *each(pa.list_(REAL), "alu_cost_ns non_alu_cost_ns ray_latency_ns")]
 )

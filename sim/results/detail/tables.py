@@ -9,8 +9,9 @@ import pyarrow as pa
 
 from sim.execute.detail.model import Launch, StepKind, Table, TraceDetail
 from sim.execute.trace import Trace
+from sim.results.columns import REPEATED_TEXT
 from sim.results.detail.parts import parts_of, place_columns
-from sim.results.detail.schemas import REPEATED_TEXT, TRACE_DETAIL_TABLES
+from sim.results.detail.schemas import TRACE_DETAIL_TABLES
 from sim.results.rows import Row
 
 _Columns = Mapping[str, Any]
