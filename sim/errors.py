@@ -13,6 +13,18 @@ class ShaderNameError(ShaderError):
     """A name that was asked of the shaders is not that of one function or type. They may well be sound."""
 
 
+class MissingConstantError(ShaderError):
+    """A function needs a function constant that was given no value."""
+
+
+class UndefinedSymbolError(ShaderError):
+    """A function uses a function or a variable that none of the files defines."""
+
+    def __init__(self, message: str, symbol: str = "") -> None:
+        super().__init__(message)
+        self.symbol = symbol
+
+
 class BindingError(SimulationError):
     """A scenario and its shaders do not fit each other."""
 

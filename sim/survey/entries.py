@@ -1,5 +1,6 @@
 """Compiles the entry functions of files that come with no scenario to link them or set their constants."""
 
+import contextlib
 import os
 import re
 from collections.abc import Mapping, Sequence
@@ -12,11 +13,8 @@ from sim.compiler.frontend import Library
 from sim.compiler.frontend.constant_uses import ConstantUse
 from sim.compiler.program import Program
 from sim.compiler.signature import Signature
-from sim.errors import ShaderError
+from sim.errors import MissingConstantError, ShaderError, UndefinedSymbolError
 from tilesim_yaml.files import decoded
-
-_UNDEFINED = re.compile(r"'(\w+)' is declared, but no file defines it")
-_NO_VALUE = "was given no value"
 
 
 @dataclass(frozen=True)
@@ -65,11 +63,10 @@ class ShaderFile:
         while True:
             try:
                 return self._with_constants(name, files)
-            except ShaderError as error:
-                homes = {self._home_of(symbol, files) for symbol in _UNDEFINED.findall(str(error))}
-                if not (more := sorted(home for home in homes if home)):
+            except UndefinedSymbolError as error:
+                if (home := self._home_of(error.symbol, files)) is None:
                     raise
-                files = (*files, *more)
+                files = (*files, home)
 
     def _library(self, files: tuple[Path, ...]) -> Library:
         if files not in self._libraries:
@@ -94,11 +91,8 @@ class ShaderFile:
             return Compiled(*compile_function(library, name, values), settings, files)
 
         for settings in attempts:
-            try:
+            with contextlib.suppress(MissingConstantError):
                 return attempt(settings)
-            except ShaderError as error:
-                if _NO_VALUE not in str(error):
-                    raise
         return attempt(last)
 
     def _settings(
@@ -123,7 +117,9 @@ class ShaderFile:
 
     def _home_of(self, symbol: str, linked: Sequence[Path]) -> Path | None:
         """The nearest other file that seems to define a function or a variable."""
-        definition = re.compile(rf"\w[\s*&>]+(\w+::)*{symbol}\s*(\([^;{{}}]*\)\s*\{{|(\[\w*\]\s*)*=)")
+        definition = re.compile(
+            rf"\w[\s*&>]+(\w+::)*{re.escape(symbol)}\s*(\([^;{{}}]*\)\s*\{{|(\[\w*\]\s*)*=)"
+        )
         here = self.path.absolute()
         homes = [
             path

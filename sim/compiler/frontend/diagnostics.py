@@ -2,8 +2,9 @@
 
 import difflib
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from sim.compiler.frontend.layouts import metal_type_names
 from sim.compiler.frontend.unsupported import explained
@@ -15,6 +16,9 @@ _MOST_SHOWN = 5
 _MOST_QUOTED_CHARACTERS = 400
 
 
+_Maker = Callable[[str], ShaderError]
+
+
 @dataclass(frozen=True)
 class Fault:
     file: str
@@ -22,16 +26,23 @@ class Fault:
     message: str
 
 
+class Refusal(NamedTuple):
+    """Why a symbol must not be used."""
+
+    message: str
+    as_error: _Maker = ShaderError
+
+
 class SourceError(Exception):
     """Faults whose source lines are still to be quoted. The library turns this into a `ShaderError`."""
 
-    def __init__(self, *faults: Fault) -> None:
+    def __init__(self, *faults: Fault, as_error: _Maker = ShaderError) -> None:
         super().__init__(*faults)
-        self.faults = faults
+        self.faults, self._as_error = faults, as_error
 
     @classmethod
-    def at(cls, location: Location, message: str) -> "SourceError":
-        return cls(Fault(location.file, location.line, message))
+    def at(cls, location: Location, message: str, as_error: _Maker = ShaderError) -> "SourceError":
+        return cls(Fault(location.file, location.line, message), as_error=as_error)
 
     def quoting(self, sources: Mapping[str, str]) -> ShaderError:
         shown = []
@@ -44,7 +55,7 @@ class SourceError(Exception):
                 shown.append(f"    {text[:_MOST_QUOTED_CHARACTERS]}")
         if len(self.faults) > _MOST_SHOWN:
             shown.append(f"...and {len(self.faults) - _MOST_SHOWN} more")
-        return ShaderError("\n".join(shown))
+        return self._as_error("\n".join(shown))
 
 
 def read_faults(output: str, main_file: str) -> list[Fault]:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Mapping
 
 from sim.compiler import ir
-from sim.compiler.frontend.diagnostics import SourceError
+from sim.compiler.frontend.diagnostics import Refusal, SourceError
 from sim.compiler.frontend.ir_values import POINTER, VOID, Reader, Types, UnreadableError, bare
 from sim.compiler.frontend.locations import UNKNOWN, fill_locations
 from sim.compiler.frontend.module import NAME, Module, debug_reference
@@ -23,7 +23,7 @@ _BOOL = ir.Scalar("int", 1)
 
 
 def parse_function(
-    module: Module, signature: Signature, refusals: Mapping[str, str], fast_math: bool
+    module: Module, signature: Signature, refusals: Mapping[str, Refusal], fast_math: bool
 ) -> ir.Function:
     """`refusals` says what is wrong with each symbol that must not be used."""
     parser = _Parser(module)
@@ -31,7 +31,7 @@ def parse_function(
         blocks = parser.blocks()
         blocks[0].instructions[:0] = [_argument(index) for index in range(len(signature.parameters))]
         fill_locations(blocks, signature.location)
-        _refuse(blocks, {bare(symbol): message for symbol, message in refusals.items()}, signature)
+        _refuse(blocks, {bare(symbol): refusal for symbol, refusal in refusals.items()}, signature)
         used = module.reachable({WRAPPER})
         variables = {bare(symbol): parser.variable(symbol) for symbol in module.globals if symbol in used}
     except UnreadableError as error:
@@ -45,7 +45,7 @@ def _argument(index: int) -> ir.Instruction:
     return ir.Instruction("call", ir.Local(f"bound{index}", POINTER), (number,), UNKNOWN, "__ts_argument")
 
 
-def _refuse(blocks: list[ir.Block], refusals: Mapping[str, str], signature: Signature) -> None:
+def _refuse(blocks: list[ir.Block], refusals: Mapping[str, Refusal], signature: Signature) -> None:
     for block in blocks:
         for instruction in block.instructions:
             names = [
@@ -53,9 +53,9 @@ def _refuse(blocks: list[ir.Block], refusals: Mapping[str, str], signature: Sign
             ]
             for name in (instruction.name, *names):
                 if name in refusals:
-                    raise SourceError.at(instruction.location, refusals[name])
+                    raise SourceError.at(instruction.location, *refusals[name])
     if refusals:
-        raise SourceError.at(signature.location, min(refusals.values()))
+        raise SourceError.at(signature.location, *min(refusals.values(), key=lambda refusal: refusal.message))
 
 
 class _Parser:

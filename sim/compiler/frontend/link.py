@@ -8,15 +8,18 @@ becomes one wide integer, with shifts to take it apart.
 import re
 import tempfile
 from collections.abc import Iterable
+from functools import partial
 from pathlib import Path
 
 from sim.compiler.frontend import clang
+from sim.compiler.frontend.diagnostics import Refusal
 from sim.compiler.frontend.module import NAME, Module, debug_reference, symbols_in
 from sim.compiler.frontend.rewrite import MISSING_CONSTANT
 from sim.compiler.frontend.unsupported import refusal_of
 from sim.compiler.frontend.wrapper import WRAPPER
 from sim.compiler.opcodes import Opcode
 from sim.compiler.pin_loops import pin_loops
+from sim.errors import MissingConstantError, UndefinedSymbolError
 
 _LINKAGE = r"(?:(?:internal|private|linkonce_odr|weak_odr|weak|available_externally|dso_local|hidden) )*"
 _GUARD = "@_ZGV"  # how the flag starts that says whether a static variable has been initialised
@@ -33,7 +36,9 @@ _UNWANTED = re.compile(
 )
 
 
-def link(file: str, main: Module, wrapper: str, others: Iterable[Module]) -> tuple[Module, dict[str, str]]:
+def link(
+    file: str, main: Module, wrapper: str, others: Iterable[Module]
+) -> tuple[Module, dict[str, Refusal]]:
     """The optimised module, and what is wrong with each symbol that it uses but must not.
 
     `others` is read only as far as is needed to find what `main` leaves undefined.
@@ -177,23 +182,32 @@ def _convert_plainly(conversion: re.Match[str]) -> str:
     return f"{converted}\n  %{result} = freeze {integer} {plain}{location}"
 
 
-def _refusals(linked: Module, modules: list[Module]) -> dict[str, str]:
+def _refusals(linked: Module, modules: list[Module]) -> dict[str, Refusal]:
     unknown = {symbol: used for module in modules for symbol, used in _initialisers(module).items()}
     refusals = {}
     for symbol in linked.reachable({WRAPPER}) - {WRAPPER}:
         variable = linked.metadata.variable(debug_reference(linked.globals.get(symbol, "")))
         name = variable.get("name") or _names_in(symbol)[-1]
         if symbol in linked.functions:
-            refusals[symbol] = f"'{name}' is recursive or is called through a pointer, which is not supported"
+            refusals[symbol] = Refusal(
+                f"'{name}' is recursive or is called through a pointer, which is not supported"
+            )
         elif missing := _missing_constants(symbol, unknown):
-            refusals[symbol] = f"function constant '{min(missing)}' is needed here, but was given no value"
+            refusals[symbol] = Refusal(
+                f"function constant '{min(missing)}' is needed here, but was given no value",
+                MissingConstantError,
+            )
         elif symbol in unknown:
-            refusals[symbol] = f"'{name}' has an initialiser that is not constant, which is not supported"
+            refusals[symbol] = Refusal(
+                f"'{name}' has an initialiser that is not constant, which is not supported"
+            )
         elif not linked.defines(symbol) and re.match(r"@_ZNK?5metal", symbol):
             names = _names_in(symbol)
-            refusals[symbol] = refusal_of(*names) or f"'{name}' is not supported"
+            refusals[symbol] = Refusal(refusal_of(*names) or f"'{name}' is not supported")
         elif not linked.defines(symbol) and not symbol.startswith(("@llvm.", "@__ts_")):
-            refusals[symbol] = f"'{name}' is declared, but no file defines it"
+            refusals[symbol] = Refusal(
+                f"'{name}' is declared, but no file defines it", partial(UndefinedSymbolError, symbol=name)
+            )
     return refusals
 
 

@@ -9,7 +9,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from sim.compiler.frontend.diagnostics import SourceError, suggestion
+from sim.compiler.frontend.diagnostics import Refusal, SourceError, suggestion
 from sim.compiler.frontend.ir_body import Body
 from sim.compiler.frontend.module import Module
 from sim.compiler.frontend.reflection import Reflection, Variable, components_of
@@ -19,6 +19,7 @@ from sim.compiler.frontend.slots import Slots
 from sim.compiler.frontend.stage_types import DECLARATION, StageTypes
 from sim.compiler.opcodes import ThreadInput
 from sim.compiler.signature import AddressSpace, Layout, Meaning, Patch, PatchInput, Signature
+from sim.errors import MissingConstantError
 
 WRAPPER = "@__ts_entry"
 
@@ -90,10 +91,12 @@ def _patch_of(entry: Entry, reflection: Reflection) -> Patch | None:
     return Patch(shape == "quad", attribute.value if attribute.value and attribute.value > 0 else None)
 
 
-def stage_refusals(stage: str, linked: Module) -> dict[str, str]:
+def stage_refusals(stage: str, linked: Module) -> dict[str, Refusal]:
     """What is wrong with each operation that this stage uses but does not have."""
     used = set() if stage == "fragment" else _FRAGMENT_ONLY.keys() & linked.reachable({WRAPPER})
-    return {symbol: f"{_FRAGMENT_ONLY[symbol]} is allowed only in a fragment function" for symbol in used}
+    return {
+        symbol: Refusal(f"{_FRAGMENT_ONLY[symbol]} is allowed only in a fragment function") for symbol in used
+    }
 
 
 class _Wrapper:
@@ -322,7 +325,7 @@ def _is_enabled(variable: Variable) -> bool:
     for attribute in variable.attributes.values():
         if attribute.value is not None and attribute.value < 0:
             message = f"'{variable.name}' depends on '{attribute.argument}', which was given no value"
-            raise SourceError.at(variable.location, message)
+            raise SourceError.at(variable.location, message, MissingConstantError)
     return True
 
 
