@@ -1,5 +1,6 @@
 """A scenario's buffers, given their types and recipes for their contents."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -53,6 +54,18 @@ def index_bytes_of(buffer: Buffer, type_key: str) -> int:
     return scalar.itemsize
 
 
+def check_one_vertex_a_row(buffer: Buffer, vertex_bytes: int, stride_key: str) -> None:
+    """Raises ValueError for an array, such as one of shape (n, 3, 3), whose rows may be several vertices."""
+    is_scalar = not buffer.dtype.shape and buffer.dtype.kind != "V"
+    vectors = buffer.shape[:-1] if is_scalar else buffer.shape
+    each_bytes, in_a_row = buffer.size_bytes // math.prod(vectors), math.prod(vectors[1:])
+    if in_a_row > 1 and vertex_bytes <= each_bytes:
+        raise ValueError(
+            f"each row of buffer '{buffer.name}' could be one vertex or {in_a_row:,}: "
+            f"give a `{stride_key}` of {each_bytes * in_a_row:,} or of {each_bytes:,}"
+        )
+
+
 def _prepare(source: written.Buffer, layout_of: Callable[[str], Layout]) -> PreparedBuffer:
     given, type_name = source.contents, source.type_name
     assert not isinstance(given, Structure)
@@ -86,7 +99,7 @@ def _prepare(source: written.Buffer, layout_of: Callable[[str], Layout]) -> Prep
         converted, shape = convert(given.array, layout)
         contents, identity = Given(converted), given.digest
 
-    size_bytes = int(np.prod(shape)) * layout.size_bytes
+    size_bytes = math.prod(shape) * layout.size_bytes
     return PreparedBuffer(
         Buffer(
             source.name,

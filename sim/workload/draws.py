@@ -22,7 +22,7 @@ from sim.workload.indirect import (
 from sim.workload.limits import MAX_FRAGMENT_INPUT_COMPONENTS
 from sim.workload.meshes import bind_mesh_grid
 from sim.workload.model import Pipeline
-from sim.workload.passes import Attachment, Draw, RenderPass
+from sim.workload.passes import Attachment, Draw, Indices, RenderPass
 from sim.workload.pipelines import Pipelines
 from sim.workload.textures import TextureView
 from sim.workload.tile_dispatches import tile_dispatch
@@ -64,19 +64,7 @@ class DrawBinder:
 
     def _draw(self, source: written.Draw) -> Draw:
         pipeline, target = source.pipeline, self._target
-        bound_names = [
-            name for each in (source.bindings, *_own_bindings(source).values()) for name in by_parameter(each)
-        ]
-        functions = {
-            "object": pipeline.object,
-            "mesh" if pipeline.is_mesh else "vertex": pipeline.vertex,
-            "fragment": pipeline.fragment,
-        }
-        positions = [
-            self._pipelines.position_of(name, pipeline.constants, stage, pipeline.place, bound_names)
-            for stage, name in functions.items()
-            if name is not None
-        ]
+        positions = self._positions(source)
         last = int(pipeline.object is not None)  # of those before the rasteriser
         stages = [self._pipelines.compiled[position] for position in positions]
         if id(pipeline) not in self._checked:
@@ -91,26 +79,17 @@ class DrawBinder:
         ]
         for stage, bound in zip(stages, arguments, strict=True):
             self._check_not_attached(stage, bound)
-        if isinstance(source.elements, range):
-            first_vertex, indices = source.elements.start, None
-            count = source.elements.stop - first_vertex
-        else:
-            first_vertex = 0
-            indices, count = bind_indices(source.elements, source.base_vertex, self._binder)
-        if max(first_vertex + count, source.instances.stop) > _MOST_ELEMENTS:
-            raise MetalLimitError(
-                f"{source.place}: draw '{source.label}': vertices and instances are numbered in 32 bits"
-            )
-        if max(count, 1) * len(source.instances) > Limit.VERTICES.most:
-            raise MetalLimitError(
-                f"{source.place}: draw '{source.label}' has {len(source.instances):,} instances of "
-                f"{count:,} elements: more than {Limit.VERTICES}"
-            )
+        first_vertex, count, indices = self._elements(source)
         x, y, width, height, near, far = (*(source.viewport or (0, 0, target.width, target.height)), 0, 1)[:6]
         tessellation = bind_tessellation(source, stages[0].signature, self._binder)
         if tessellation and pipeline.attributes:
             raise ValueError("patches take no `attributes`: bind each field of [[stage_in]] to a buffer")
         self._check_one_layer(stages[last].signature)
+        attributes = (
+            ()
+            if tessellation
+            else bind_attributes(pipeline.attributes, stages[0].signature, bindings[0], self._binder)
+        )
         words = DISPATCH_WORDS if source.mesh else INDEXED_DRAW_WORDS if indices else DRAW_WORDS
         return Draw(
             label=source.label,
@@ -119,9 +98,7 @@ class DrawBinder:
             fragment=None if pipeline.fragment is None else positions[-1],
             vertex_arguments=arguments[last],
             fragment_arguments=() if pipeline.fragment is None else arguments[-1],
-            attributes=()
-            if tessellation
-            else bind_attributes(pipeline.attributes, stages[0].signature, bindings[0], self._binder),
+            attributes=attributes,
             state=pipeline.state,
             primitive=source.primitive,
             first_vertex=first_vertex,
@@ -136,6 +113,39 @@ class DrawBinder:
             indirect=bind_indirect(source.indirect, words, self._binder),
             tessellation=tessellation,
         )
+
+    def _positions(self, source: written.Draw) -> list[int]:
+        """Of its compiled functions, in the order of their stages."""
+        pipeline = source.pipeline
+        bound_names = [
+            name for each in (source.bindings, *_own_bindings(source).values()) for name in by_parameter(each)
+        ]
+        functions = {
+            "object": pipeline.object,
+            "mesh" if pipeline.is_mesh else "vertex": pipeline.vertex,
+            "fragment": pipeline.fragment,
+        }
+        return [
+            self._pipelines.position_of(name, pipeline.constants, stage, pipeline.place, bound_names)
+            for stage, name in functions.items()
+            if name is not None
+        ]
+
+    def _elements(self, source: written.Draw) -> tuple[int, int, Indices | None]:
+        """The first vertex or patch, how many there are of those or of indices, and the indices."""
+        if isinstance(source.elements, range):
+            first, count, indices = source.elements.start, source.elements.stop - source.elements.start, None
+        else:
+            first, (indices, count) = 0, bind_indices(source.elements, source.base_vertex, self._binder)
+        where = f"{source.place}: draw '{source.label}'"
+        if max(first + count, source.instances.stop) > _MOST_ELEMENTS:
+            raise MetalLimitError(f"{where}: vertices and instances are numbered in 32 bits")
+        if max(count, 1) * len(source.instances) > Limit.VERTICES.most:
+            raise MetalLimitError(
+                f"{where} has {len(source.instances):,} instances of {count:,} elements: "
+                f"more than {Limit.VERTICES}"
+            )
+        return first, count, indices
 
     def _bindings(
         self, source: written.Draw, signatures: Sequence[Signature]

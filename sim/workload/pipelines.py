@@ -72,7 +72,8 @@ class Pipelines:
         key = label, stage == "tile"
         if key not in self._positions:
             # A kernel or a fragment function is a tile function only by its use, and may have both uses.
-            label += f" ({stage})" * ((label, stage != "tile") in self._positions)
+            if (label, stage != "tile") in self._positions:
+                label += f" ({stage})"
             pipeline = self._compile(label, name, constants, lengths, place)
             if stage == "tile" and pipeline.signature.stage in ("kernel", "fragment"):
                 pipeline = replace(pipeline, signature=replace(pipeline.signature, stage=stage))

@@ -15,7 +15,7 @@ from sim.compiler.signature import Meaning, Signature, Slot
 from sim.errors import BindingError, MetalLimitError
 from sim.workload.arguments import BufferArgument, BytesArgument
 from sim.workload.bindings import Binder
-from sim.workload.buffers import index_bytes_of
+from sim.workload.buffers import check_one_vertex_a_row, index_bytes_of
 from sim.workload.layouts import SCALAR_DTYPES, check_fits
 from sim.workload.limits import MAX_VERTEX_ATTRIBUTES, check_inline_size
 from sim.workload.model import Buffer
@@ -154,7 +154,6 @@ def _from_one_source(
     formats = [
         attribute.format or (None if slot is None else _format(slot, buffer)) for attribute, slot in members
     ]
-    element_bytes = 0 if buffer is None else buffer.size_bytes // buffer.shape[0]
     ends = [
         each.offset_bytes + (_size_bytes(form) if form else 1)
         for (each, _), form in zip(members, formats, strict=True)
@@ -166,11 +165,8 @@ def _from_one_source(
             raise ValueError(
                 f"'{slot.name}' ({slot.location}) is of {slot.scalar}, and needs an integer format"
             )
-        stride_bytes = max(element_bytes, *ends) if attribute.stride_bytes is None else attribute.stride_bytes
-        if attribute.stride_bytes is None and None in formats and stride_bytes > element_bytes:
-            raise ValueError(
-                "give a `stride`, or a `format` for each attribute that this function does not take"
-            )
+        if (stride_bytes := attribute.stride_bytes) is None:
+            stride_bytes = _implied_stride_bytes(buffer, max(ends), has_all_formats=None not in formats)
         source: BufferArgument | BytesArgument
         if isinstance(target, written.BufferSlice):
             source = binder.buffer(
@@ -181,6 +177,17 @@ def _from_one_source(
             check_inline_size(name, len(data), bindings[name].place)
             source = BytesArgument(data[attribute.offset_bytes :])
         yield VertexAttribute(slot.index, form, source, stride_bytes, attribute.step, attribute.step_rate)
+
+
+def _implied_stride_bytes(buffer: Buffer | None, end_bytes: int, has_all_formats: bool) -> int:
+    """A row of the buffer, or the end of the last attribute if that is more."""
+    row_bytes = 0
+    if buffer is not None:
+        check_one_vertex_a_row(buffer, end_bytes, "stride")
+        row_bytes = buffer.size_bytes // buffer.shape[0]
+    if end_bytes > row_bytes and not has_all_formats:
+        raise ValueError("give a `stride`, or a `format` for each attribute that this function does not take")
+    return max(row_bytes, end_bytes)
 
 
 def _format(slot: Slot, buffer: Buffer | None) -> VertexFormat:

@@ -75,3 +75,8 @@ def test_a_faulty_binding(bind, message):
 def test_geometry_that_a_command_writes_is_warned_of():
     (warning,) = tracing({"world": {"geometry": {"vertices": "hits"}}}, random_rays(3)).warnings
     assert "is built from the first contents of 'hits'" in warning
+
+
+def test_an_array_of_whole_triangles_is_not_taken_for_one_vertex_a_row():
+    with pytest.raises(BindingError, match="one vertex or 3: give a `vertex_stride` of 36 or of 12"):
+        tracing({"world": {"geometry": {"vertices": soup(6)}}}, random_rays(1))

@@ -215,6 +215,18 @@ def test_interleaved_attributes_through_a_slot():
     }
 
 
+def test_a_row_of_several_vectors_is_one_vertex_only_if_its_attributes_say_so():
+    def stride_bytes(attributes):
+        encoder = render(draw(vertex="mesh", attributes=attributes))
+        bound = first_encoder(encoder, buffers={"rows": np.zeros((4, 2, 3), np.float32)}).draws[0]
+        return bound.attributes[0].stride_bytes
+
+    assert stride_bytes(["rows", {"buffer": "rows", "offset": 12}]) == 24
+    assert stride_bytes([{"buffer": "rows", "stride": 12}, "a"]) == 12
+    with pytest.raises(BindingError, match="one vertex or 2: give a `stride` of 24 or of 12"):
+        stride_bytes(["rows", "a"])
+
+
 def test_attributes_from_an_array_and_from_a_literal():
     encoder = render(mesh(bind={"uvs": [[0, 1], [2, 3], [4, 5]]}))
     position, uv = (

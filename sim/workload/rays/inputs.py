@@ -19,7 +19,7 @@ from scenarios.structure_model import (
 from sim.cache import digest
 from sim.compiler.signature import Layout
 from sim.errors import BindingError
-from sim.workload.buffers import PreparedBuffer, index_bytes_of, prepare_buffer
+from sim.workload.buffers import PreparedBuffer, check_one_vertex_a_row, index_bytes_of, prepare_buffer
 from sim.workload.model import Buffer
 
 Points = NDArray[np.float32]
@@ -149,7 +149,10 @@ class Inputs:
         held = buffer.dtype.base
         if held.kind != "V" and held not in (form.dtype, np.uint8):
             raise ValueError(f"buffer '{buffer.name}' holds {buffer.type_name}, but `vertex_format` does not")
-        return self._elements(geometry.places, np.dtype((form.dtype, (form.components,))), count)[:, :3]
+        vertex = np.dtype((form.dtype, (form.components,)))
+        if geometry.places.stride_bytes is None:
+            check_one_vertex_a_row(buffer, vertex.itemsize, "vertex_stride")
+        return self._elements(geometry.places, vertex, count)[:, :3]
 
     def _indices(self, source: Source, index_bytes: int | None, count: int | None) -> NDArray[Any]:
         index_bytes = index_bytes or index_bytes_of(self._buffer(source), "an `index_type`")
