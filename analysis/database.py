@@ -5,14 +5,13 @@ import json
 import re
 from collections.abc import Collection, Mapping, Sequence
 from importlib.resources import files
-from pathlib import Path
 
 import duckdb
 import pyarrow as pa
 
 from analysis.definitions import Definitions, names_in
 from analysis.derived import DerivedTables
-from analysis.stored import StoredTable
+from analysis.stored import Scratch, StoredTable
 
 # A CREATE makes a view, a macro or a table in memory.
 _READING_STATEMENTS = (duckdb.StatementType.SELECT, duckdb.StatementType.CREATE)
@@ -25,16 +24,17 @@ class QueryError(Exception):
 
 class Database:
     def __init__(
-        self, tables: Sequence[StoredTable], scratch: Path, run_ids: Collection[str] | None = None
+        self, tables: Sequence[StoredTable], scratch: Scratch, run_ids: Collection[str] | None = None
     ) -> None:
         """With `run_ids`, only those runs show."""
+        self._scratch = scratch  # which holds some of the files
         self._connection = connection = duckdb.connect(
             config={
                 "autoinstall_known_extensions": False,
                 "autoload_known_extensions": False,
                 "allow_community_extensions": False,
                 "python_enable_replacements": False,
-                "temp_directory": str(scratch / "spill"),
+                "temp_directory": str(scratch.path / "spill"),
             }
         )
         connection.execute("SET TimeZone = 'UTC'; SET parquet_metadata_cache = true")
@@ -44,7 +44,7 @@ class Database:
             {f"stored.{table.name}": table.definition for table in tables},
             "\n".join(map(bundled_sql, ("views", "detail/views", "derived/tables"))),
         )
-        self._derived = DerivedTables(self._execute)
+        self._derived = DerivedTables(self._definitions.execute)
         connection.execute(
             bundled_sql("selected_runs"), [json.dumps([None] if run_ids is None else list(run_ids))]
         )
@@ -83,10 +83,6 @@ class Database:
             if not self._definitions.define_all():
                 raise
         return self._select(sql, parameters)
-
-    def _execute(self, script: str) -> None:
-        self._definitions.define(names_in(script))
-        self._connection.execute(script)
 
     def _kind(self, statement: duckdb.Statement) -> duckdb.StatementType:
         """Whatever holds a PIVOT is a MULTI. It only reads if it would parse as a subquery."""

@@ -15,6 +15,7 @@ SAMPLED_RUNS = {
     "tiled 4096^3 multiply": ("matmul-tiled", "--param", "n=4096"),
     "1024^2 stencil, 100 steps": ("stencil", "--param", "n=1024", "--param", "steps=100"),
 }
+TINY_RUN = ("saxpy", "--param", "n=1024")
 LARGE_RUN = ("matmul-tiled", "--param", "n=1536", "--exact")
 FURTHER_CHIPS = ("a17-pro", "m3-8", "m3-pro", "m3-pro-14", "m3-max", "m3-max-30")
 
@@ -43,6 +44,13 @@ def further_chip_s(scenario: str) -> float:
     return (seconds(*FURTHER_CHIPS) - seconds()) / len(FURTHER_CHIPS)
 
 
+def query_s(repeats: int) -> float:
+    with tempfile.TemporaryDirectory() as results:
+        run(TILESIM, "run", "deferred", "--out", results)
+        query = "SELECT label, gpu_time_us, top_limiter FROM encoders"
+        return median(run(TILESIM, "sql", results, query).wall_s for _ in range(repeats))
+
+
 def first_run_figures() -> Iterator[Figure]:
     """The cache must be empty."""
     usage = fresh_run(("forward-shadow", "--param", "width=64", "--param", "height=64"))
@@ -55,6 +63,10 @@ def figures(options: Namespace) -> Iterator[Figure]:
     for shader in ("mandelbrot.metal", "bloom.metal"):
         forget_shaders_and_traces()
         yield under(f"tilesim shader {shader}", run(TILESIM, "shader", EXAMPLES / shader).wall_s, 2, "s")
+    yield under("tilesim sql on one frame", query_s(repeats), 1, "s")
+    yield Figure(
+        "run of a tiny kernel", f"{median(fresh_run(TINY_RUN).wall_s for _ in range(repeats)):.2f} s"
+    )
     for name, arguments in SAMPLED_RUNS.items():
         yield from time_and_memory(name, arguments, (10, 2), repeats)
     for model in options.model:

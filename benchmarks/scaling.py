@@ -14,8 +14,9 @@ from figures import Figure
 from timing import TILESIM, Usage, forget_shaders_and_traces, fresh_run, run
 
 GROWTH = 10
-COMPUTE, RENDER = (
-    str(Path(__file__).with_name("scaled_work") / name) for name in ("compute.yaml", "render.yaml")
+COMPUTE, PARTS, RENDER = (
+    str(Path(__file__).with_name("scaled_work") / name)
+    for name in ("compute.yaml", "parts.yaml", "render.yaml")
 )
 
 
@@ -35,6 +36,7 @@ def _sweeping(runs: int) -> Usage:
 CASES: tuple[tuple[str, int, Callable[[int], Usage]], ...] = (
     ("exact threads", 2_000_000, _running(COMPUTE, "threads", "--exact")),
     ("compute encoders", 200, _running(COMPUTE, "encoders")),
+    ("encoders that write parts of one buffer", 500, _running(PARTS, "encoders")),
     ("triangles a pass", 50_000, _running(RENDER, "triangles", "--param", "columns=256")),
     ("draws a pass", 250, _running(RENDER, "draws")),
     ("pairs of passes", 10, _running(RENDER, "pairs")),

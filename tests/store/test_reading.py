@@ -4,6 +4,7 @@ import json
 import shutil
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 import pytest
@@ -73,3 +74,13 @@ def test_every_listing_has_all_tables():
     assert {"runs", "insights", "simd_groups"} < set(shown)
     assert sorted(listed["table_name"].to_pylist()) == shown
     assert str(mistake.value).endswith(f"Tables: {', '.join(shown)}")
+
+
+def test_a_databases_temporary_files_last_just_as_long_as_it(tmp_path, monkeypatch):
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    database = tilesim.Results(RELEASED)._database
+
+    assert database.query("FROM threadgroup_samples").num_rows == 0
+    assert any(tmp_path.iterdir())
+    del database
+    assert not any(tmp_path.iterdir())

@@ -1,18 +1,17 @@
 """The chips, as tables."""
 
-import os
-
 import pyarrow as pa
 
 from hwmodels.chips import chip_names, describe_chip, load_chip
 from sim.results.schemas import as_text
+from tilesim.api.arguments import Location
 from tilesim.api.errors import public_errors
 
 _HEADLINE_FIELDS = ("family", "cores", "clock_mhz", "llc_kib", "slc_mib", "dram_gb_s")
 
 
 @public_errors()
-def chips(chip: str | os.PathLike[str] | None = None) -> pa.Table:
+def chips(chip: Location | None = None) -> pa.Table:
     """A row for each bundled chip. Given a chip's name or file: a row for each of its parameters."""
     if chip is None:
         loaded = [load_chip(name) for name in chip_names()]

@@ -9,9 +9,10 @@ from analysis.export import FORMATS, exported
 from analysis.rows import run_title
 from sim.results.folder import public_name
 from sim.results.rows import Row, Rows
+from tilesim.api.arguments import Location
 from tilesim.api.errors import InputError, public_errors
 from tilesim.api.files import writing
-from tilesim.api.results import Location, Results, results_of
+from tilesim.api.results import Results, results_of
 from tilesim.api.run_choice import candidates, short_id, stored_chip
 from tilesim_yaml.files import user_path
 from tilesim_yaml.scalars import comparable
@@ -46,8 +47,8 @@ def export(
         row for row in candidates(stored, run) if _matches(row, scenario, chip, params or {}, overrides or {})
     ]
     chosen = _only(public_name(source.out), matches, candidates(stored, None))
-    results = Results(source.out, [chosen["run_id"]])
-    contents = exported(results._database, export_format, run_title(chosen))
+    database = Results(source.out, [chosen["run_id"]])._database
+    contents = exported(database, export_format, run_title(chosen))
     with writing(path) as file:
         file.write(contents)
     return path

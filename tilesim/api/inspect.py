@@ -1,28 +1,23 @@
 """Looking into one encoder: the SIMD groups at a pixel, what one of them ran, and heat maps."""
 
-import logging
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import Any, TypedDict, Unpack
+from typing import TypedDict, Unpack
 
 import numpy as np
 import pyarrow as pa
 
 from analysis import detail
-from analysis.database import bundled_sql
-from sim.results.folder import public_name
+from tilesim.api.arguments import Location
+from tilesim.api.encoder_choice import choose_encoder
 from tilesim.api.errors import InputError, public_errors
 from tilesim.api.files import writing
-from tilesim.api.results import Location, Results, results_of
-from tilesim.api.run_choice import candidates, short_id, stored_chip
+from tilesim.api.results import Results, results_of
 from tilesim_yaml import from_python
 from tilesim_yaml.files import user_path
 
 _DEFAULT_STAGES = ("fragment", "kernel", "tile", "mesh", "vertex")
-_MOST_LISTED = 5
-
-_log = logging.getLogger("tilesim")
 
 
 class Scope(TypedDict, total=False):
@@ -39,9 +34,8 @@ class Inspection:
     def __init__(self, out: Location | Results, encoder: str | int | None, **scope: Unpack[Scope]) -> None:
         if unknown := scope.keys() - Scope.__annotations__.keys():
             raise from_python(None, "inspect").unknown("argument", min(unknown), Scope.__annotations__)
-        # Its database lasts only as long as it does.
-        self._results = results = results_of(out)
-        self.run, self.encoder = _choose(results, encoder, scope.get("chip"), scope.get("run"))
+        results = results_of(out)
+        self.run, self.encoder = choose_encoder(results, encoder, scope.get("chip"), scope.get("run"))
         self.label: str = self.run["labels"][self.encoder]
         self.detail = detail.Detail(results._database, self.run["run_id"], self.encoder)
         stages = self.detail.stages(self.encoder)
@@ -158,57 +152,3 @@ def _position(place: Sequence[int]) -> tuple[int, int, int]:
         raise InputError(f"a position is one to three whole numbers, not {place!r}")
     x, y, z = map(int, np.pad(numbers, (0, 3 - len(numbers))))
     return x, y, z
-
-
-def _choose(
-    results: Results, encoder: str | int | None, chip: str | None, run: str | None
-) -> tuple[dict[str, Any], int]:
-    """The newest run that fits, and the encoder's number in it."""
-    folder = public_name(results.out)
-    runs = candidates(results.sql(bundled_sql("detail/queries/encoders")).to_pylist(), run)
-    if not runs:
-        lacking = (
-            f"no run whose id starts with '{run}'" if run else "no run that is ok. `tilesim run` stores one"
-        )
-        raise InputError(f"{folder} has {lacking}")
-    if chip is not None:
-        chips = dict.fromkeys(each["chip"] for each in runs)
-        name = stored_chip(chip, chips)
-        if name not in chips:
-            raise InputError(f"{folder} has no run on {chip}. It has runs on {', '.join(chips)}")
-        runs = [each for each in runs if each["chip"] == name]
-    fitting = [(each, numbers) for each in runs if (numbers := _numbers_of(encoder, each["labels"]))]
-    if not fitting:
-        labels = dict.fromkeys(label for each in runs for label in each["labels"])
-        if encoder is None:
-            raise InputError(f"name an encoder: {', '.join(labels)}")
-        raise from_python(None, "encoder").unknown("encoder", str(encoder), labels)
-    detailed = [pair for pair in fitting if pair[0]["has_detail"]]
-    if not detailed:
-        raise InputError(f"{describe_run(fitting[0][0])} {detail.NO_DETAIL}")
-    chosen, numbers = detailed[0]
-    if len(detailed) > 1:
-        others = [f"{short_id(each)} ({describe_run(each)})" for each, _ in detailed[1 : 1 + _MOST_LISTED]]
-        more = ", ..." * (len(detailed) - 1 > _MOST_LISTED)
-        _log.warning(
-            "this is %s. --chip or --run chooses another: %s", describe_run(chosen), ", ".join(others) + more
-        )
-    if len(numbers) > 1:
-        _log.warning(
-            "%d encoders have that label. This is number %d; give a number for another",
-            len(numbers),
-            numbers[0],
-        )
-    return chosen, numbers[0]
-
-
-def describe_run(run: dict[str, Any]) -> str:
-    return f"{run['scenario']} on {run['chip']}" + f" with {run['settings']}" * bool(run["settings"])
-
-
-def _numbers_of(encoder: str | int | None, labels: Sequence[str]) -> list[int]:
-    """A label wins over a number that is spelt the same."""
-    if encoder is None:
-        return [0] * (len(labels) == 1)
-    labelled = [number for number, label in enumerate(labels) if label == encoder]
-    return labelled or [number for number in range(len(labels)) if str(number) == str(encoder)]

@@ -7,10 +7,11 @@ from typing import Unpack
 from sim.results.store import Store
 from sim.sweep import jobs
 from sim.sweep.spec import Source
+from tilesim.api.arguments import Location, Paths
 from tilesim.api.errors import public_errors
-from tilesim.api.planning import DEFAULT_OUT, Chips, SweepOptions, check_workers, planned, usable_folder
+from tilesim.api.planning import DEFAULT_OUT, SweepOptions, check_workers, planned, usable_folder
 from tilesim.api.progress import reporting
-from tilesim.api.results import Location, Results
+from tilesim.api.results import Results
 
 
 @dataclass(frozen=True)
@@ -46,7 +47,7 @@ class Job:
 @public_errors()
 def submit(
     source: Source,
-    chips: Chips = (),
+    chips: Paths = (),
     *,
     address: str = jobs.DEFAULT_ADDRESS,
     out: Location = DEFAULT_OUT,

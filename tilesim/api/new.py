@@ -2,7 +2,6 @@
 
 import contextlib
 import logging
-import os
 import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -12,9 +11,10 @@ from sim.compiler.frontend.diagnostics import suggestion
 from sim.starter.choice import STAND_IN_VERTEX, choose, stand_in_vertex
 from sim.starter.draft import Draft
 from sim.survey.entries import ShaderFile
+from tilesim.api.arguments import Location, Paths, listed
 from tilesim.api.errors import InputError, public_errors
 from tilesim.api.progress import reporting
-from tilesim.api.shader_files import Paths, as_paths, compile_options
+from tilesim.api.shader_files import as_paths, compile_options
 from tilesim_yaml.files import user_path
 
 _log = logging.getLogger("tilesim")
@@ -25,7 +25,7 @@ def new(
     files: Paths,
     *,
     function: str | Sequence[str] = (),
-    out: str | os.PathLike[str] | None = None,
+    out: Location | None = None,
     include_dirs: Paths = (),
     defines: Mapping[str, object] | None = None,
     fast_math: bool = True,
@@ -44,7 +44,7 @@ def new(
         raise InputError("name at least one shader file")
     options = compile_options(include_dirs, defines, fast_math, constants)
     shaders = [ShaderFile(path, paths, options) for path in paths]
-    functions = choose(shaders, [function] if isinstance(function, str) else function)
+    functions = choose(shaders, listed(function))
     known = {
         key
         for each in functions.values()

@@ -3,7 +3,7 @@
 import contextlib
 import os
 import tempfile
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import TypedDict
 
@@ -17,10 +17,9 @@ from sim.sweep.planner import MAX_RUNS, make_plan
 from sim.sweep.reporter import Reporter
 from sim.sweep.spec import Source, is_sweep, read_spec
 from sim.sweep.spool import Spool
+from tilesim.api.arguments import Location, Paths, listed
 from tilesim.api.errors import InputError
 from tilesim_yaml.limits import changed_limits
-
-Chips = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
 
 DEFAULT_OUT = "results"
 
@@ -39,7 +38,7 @@ class SweepOptions(TypedDict, total=False):
 @contextlib.contextmanager
 def planned(
     source: Source,
-    chips: Chips,
+    chips: Paths,
     reporter: Reporter,
     *,
     params: Mapping[str, object] | None = None,
@@ -52,7 +51,7 @@ def planned(
     max_runs: int = MAX_RUNS,
 ) -> Iterator[tuple[Plan, Spool]]:
     changed_limits()  # so that a mistake in one is not stored as the failure of each run
-    names = [os.fspath(chip) for chip in ([chips] if isinstance(chips, str | os.PathLike) else chips)]
+    names = [os.fspath(chip) for chip in listed(chips)]
     spec = read_spec(source, names, params, overrides, exact)
     custom = load_custom(scheduler, memory_levels)
     arrays = {**(buffers or {}), **(textures or {})}  # resources of both kinds share their names
@@ -61,7 +60,7 @@ def planned(
         yield make_plan(spec, spool, reporter, custom, arrays, max_runs), spool
 
 
-def usable_folder(out: str | os.PathLike[str]) -> str:
+def usable_folder(out: Location) -> str:
     location = os.fspath(out)
     if not location:
         raise InputError("the results folder needs a name")

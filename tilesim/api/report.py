@@ -7,9 +7,10 @@ from pathlib import Path
 from analysis.database import Database
 from analysis.report import build_report
 from sim.results.folder import is_url, public_name
+from tilesim.api.arguments import Location, listed
 from tilesim.api.errors import InputError, public_errors
 from tilesim.api.files import check_replaceable, writing
-from tilesim.api.results import Location, Results, results_of
+from tilesim.api.results import Results, results_of
 from tilesim_yaml.files import user_path
 
 _FILE_NAME = "report.html"
@@ -32,15 +33,12 @@ def report(
         raise InputError(f"a report's size must be from {_LEAST_MB} to {_MOST_MB} MB, not {max_mb:g}")
     source = results_of(results)
     path = _path(source.out, out)
-    opened = []
 
     def narrowed(run_ids: Collection[str]) -> Database:
-        opened.append(Results(source.out, run_ids))  # its files last as long as it does
-        return opened[-1]._database
+        return Results(source.out, run_ids)._database
 
-    first_runs = [runs] if isinstance(runs, str) else runs
     built = build_report(
-        source._database, narrowed, public_name(source.out), first_runs, int(max_mb * _BYTES_PER_MB)
+        source._database, narrowed, public_name(source.out), listed(runs), int(max_mb * _BYTES_PER_MB)
     )
     with writing(path) as file:
         file.write(built.html.encode(errors="replace"))

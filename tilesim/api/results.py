@@ -4,11 +4,7 @@ import functools
 import math
 import os
 import re
-import shutil
-import tempfile
-import weakref
 from collections.abc import Collection, Mapping
-from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
@@ -16,14 +12,13 @@ from numpy.typing import NDArray
 
 from analysis import catalog
 from analysis.database import Database, bundled_sql
-from analysis.stored import StoredTable
+from analysis.stored import Scratch, StoredTable
 from sim.results.folder import Folder
 from sim.results.schemas import SCHEMAS
 from sim.results.snapshot import snapshot
+from tilesim.api.arguments import Location
 from tilesim.api.errors import InputError, RunError, public_errors
 from tilesim.api.notebook import tables_html
-
-Location = str | os.PathLike[str]
 
 _QUESTION_NAME = re.compile(r"\s*[\w-]+\s*")
 US_PER_S = 1e6
@@ -54,10 +49,9 @@ class Results:
     @functools.cached_property
     def _database(self) -> Database:
         """The folder as it is at the first query."""
-        scratch = Path(tempfile.mkdtemp(prefix="tilesim-"))
-        weakref.finalize(self, shutil.rmtree, scratch, ignore_errors=True)
-        files = snapshot(self._folder, scratch)
-        tables = [StoredTable(name, SCHEMAS[name], paths, scratch) for name, paths in files.items()]
+        scratch = Scratch()
+        files = snapshot(self._folder, scratch.path)
+        tables = [StoredTable(name, SCHEMAS[name], paths, scratch.path) for name, paths in files.items()]
         return Database(tables, scratch, self._run_ids)
 
     @public_errors()

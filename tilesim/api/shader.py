@@ -1,7 +1,6 @@
 """What each entry function of some files costs, with no scenario and no run."""
 
 import fnmatch
-import os
 from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -15,8 +14,9 @@ from sim.errors import SimulationError
 from sim.host import thread_count
 from sim.results.rows import Row
 from sim.survey.entries import Assumptions, Compiled, Options, ShaderFile
+from tilesim.api.arguments import Location, Paths, listed
 from tilesim.api.errors import InputError, public_errors
-from tilesim.api.shader_files import Paths, as_named, as_paths, compile_options
+from tilesim.api.shader_files import as_named, as_paths, compile_options
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -51,9 +51,9 @@ def shader(
         _check_threadgroup(threadgroup, threadgroup_bytes)
     survey = _Survey(
         _metal_files(as_paths(files)),
-        [function] if isinstance(function, str) else function,
+        listed(function),
         compile_options(include_dirs, defines, fast_math, constants),
-        [chips] if isinstance(chips, str | os.PathLike) else chips,
+        listed(chips),
         Assumptions(trips, threadgroup, threadgroup_bytes),
     )
     rows = survey.rows()
@@ -93,7 +93,7 @@ class _Survey:
         paths: Sequence[Path],
         patterns: Sequence[str],
         options: Options,
-        chips: Sequence[str | os.PathLike[str]],
+        chips: Sequence[Location],
         assumed: Assumptions,
     ) -> None:
         self._paths, self._patterns, self._options, self._assumed = paths, patterns, options, assumed

@@ -2,19 +2,18 @@
 
 import os
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from sim.survey.entries import Options
+from tilesim.api.arguments import Paths, listed
 from tilesim.api.errors import InputError
 from tilesim_yaml.files import user_path
 
-Paths = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
-
 
 def as_paths(given: Paths) -> list[Path]:
-    return [user_path(each) for each in ([given] if isinstance(given, str | os.PathLike) else given)]
+    return [user_path(each) for each in listed(given)]
 
 
 def compile_options(

@@ -24,10 +24,10 @@ from sim.sweep.spec import Source
 from sim.sweep.spool import Spool
 from sim.sweep.tasks import fault_of
 from tilesim.api import dumps
+from tilesim.api.arguments import Location, Paths, listed
 from tilesim.api.errors import InputError, public_errors
 from tilesim.api.planning import (
     DEFAULT_OUT,
-    Chips,
     SweepOptions,
     check_single,
     check_workers,
@@ -35,14 +35,14 @@ from tilesim.api.planning import (
     usable_folder,
 )
 from tilesim.api.progress import reporting
-from tilesim.api.results import Location, Results, check_frame_rate
+from tilesim.api.results import Results, check_frame_rate
 from tilesim_yaml.files import user_path
 
 
 @public_errors()
 def run(
     scenario: Source,
-    chips: Chips = (),
+    chips: Paths = (),
     *,
     params: Mapping[str, object] | None = None,
     overrides: Mapping[str, object] | None = None,
@@ -71,7 +71,7 @@ def run(
     targets: dumps.Targets = (
         {name: user_path(file) for name, file in dump.items()}
         if isinstance(dump, Mapping)
-        else dict.fromkeys([dump] if isinstance(dump, str) else dump)
+        else dict.fromkeys(listed(dump))
     )
     dumps.check_files(targets)
     with (
@@ -123,7 +123,7 @@ def _execute_for(
 @public_errors()
 def sweep(
     source: Source,
-    chips: Chips = (),
+    chips: Paths = (),
     *,
     params: Mapping[str, object] | None = None,
     overrides: Mapping[str, object] | None = None,
@@ -174,7 +174,7 @@ def sweep(
 @public_errors()
 def dry_run(
     source: Source,
-    chips: Chips = (),
+    chips: Paths = (),
     *,
     out: Location = DEFAULT_OUT,
     detail: bool = False,

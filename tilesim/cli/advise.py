@@ -1,7 +1,8 @@
 """`tilesim advise`."""
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
+from sim.results.rows import Row
 from tilesim.cli import options
 from tilesim.cli.options import Format
 
@@ -58,11 +59,11 @@ def _print_advice(results: "Results") -> None:
             console.print(listing)
 
 
-def _identity(row: dict[str, Any]) -> tuple[str, ...]:
+def _identity(row: Row) -> tuple[str, ...]:
     return row["rule"], row["label"], row["resource"]
 
 
-def _cells(row: dict[str, Any], number: str) -> list[str]:
+def _cells(row: Row, number: str) -> list[str]:
     is_first = row["rank"] == 1
     return [
         row["chip"] if is_first else "",

@@ -7,8 +7,9 @@ import numpy as np
 import pyarrow as pa
 
 from analysis.detail import MAPS, HeatMap
+from analysis.rows import run_title
 from sim.results.rows import Row
-from tilesim.api.inspect import Inspection, describe_run
+from tilesim.api.inspect import Inspection
 from tilesim.cli.options import Format
 from tilesim.cli.output import grid, left, plain, print_rows, right, terminal
 
@@ -48,7 +49,7 @@ def print_inspection(
         next((f"{name} {_joined(given)}" for name, given in places.items() if given is not None), None)
         or f"the costliest pixel, {_joined(inspection.costliest_pixel)}"
     )
-    console.print(plain(describe_run(inspection.run)))
+    console.print(plain(run_title(inspection.run)))
     console.print(plain(f"Encoder '{inspection.label}', {inspection.groups.stage} stage, {place}"))
     if inspection.groups.layout.pixel_is_simd_group and thread is None:
         console.print("The grid is large, so a pixel is a SIMD group. --thread takes a thread's position.")

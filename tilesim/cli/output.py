@@ -48,6 +48,18 @@ def right(header: str) -> Column:
     return Column(plain(header), justify="right", no_wrap=True)
 
 
+def print_section(
+    title: str, columns: Sequence[Column], rows: Iterable[Sequence[str]], log_width: int | None = None
+) -> None:
+    """`log_width` is for output that goes to no terminal."""
+    console = terminal()
+    if log_width and not console.is_terminal:
+        console.width = log_width
+    console.print(plain(title), style="bold")
+    console.print(grid(columns, rows))
+    console.print()
+
+
 def print_rows(table: pa.Table, output_format: Format) -> None:
     if output_format is Format.TABLE:
         _print_table(table)

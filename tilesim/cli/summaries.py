@@ -2,7 +2,7 @@
 
 import itertools
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 import pyarrow as pa
 from rich.table import Column
@@ -11,7 +11,7 @@ from analysis.database import bundled_sql
 from sim.results.folder import public_name
 from sim.results.rows import Row
 from tilesim.api.results import US_PER_S, Results
-from tilesim.cli.output import grid, left, plain, right, terminal
+from tilesim.cli.output import grid, left, plain, print_section, right, terminal
 
 _MOST_FAULTS_SHOWN = 5
 
@@ -60,13 +60,6 @@ def _ask(results: Results, summary: str) -> list[Row]:
     return list(results.sql(bundled_sql(f"summaries/{summary}")).to_pylist())
 
 
-def _print_section(title: str, columns: Sequence[Column], rows: Iterable[Sequence[str]]) -> None:
-    console = terminal()
-    console.print(plain(title), style="bold")
-    console.print(grid(columns, rows))
-    console.print()
-
-
 def _print_times(results: Results) -> None:
     for scenario, group in itertools.groupby(_ask(results, "times"), key=lambda row: row["scenario"]):
         rows = list(group)
@@ -102,7 +95,7 @@ def _print_times(results: Results) -> None:
             )
             for row in rows
         )
-        _print_section(
+        print_section(
             title,
             list(itertools.compress(columns, shown)),
             (list(itertools.compress(c, shown)) for c in cells),
@@ -110,7 +103,7 @@ def _print_times(results: Results) -> None:
 
 
 def _print_shares(title: str, noun: str, names: Iterable[str], rows: list[Row]) -> None:
-    _print_section(
+    print_section(
         f"{title} on {rows[0]['chip']}",
         [left(noun), right("time"), right("share"), left("top limiter"), right("")],
         (
@@ -127,7 +120,7 @@ def _print_shares(title: str, noun: str, names: Iterable[str], rows: list[Row]) 
 
 def _print_verdicts(frames: list[Row], target_fps: float) -> None:
     budget_us = US_PER_S / target_fps
-    _print_section(
+    print_section(
         f"{target_fps:g} fps allows {duration(budget_us)} a frame",
         [left("chip"), right("frame"), left("verdict")],
         ((row["chip"], duration(row["frame_us"]), _verdict(budget_us - row["frame_us"])) for row in frames),
@@ -140,7 +133,7 @@ def _print_verdicts(frames: list[Row], target_fps: float) -> None:
 def _print_lines(lines: list[Row]) -> None:
     places = [f"{row['file']}:{row['line']}" for row in lines]
     room = max(terminal().width - max(map(len, places)) - len("100.0%") - 4, 20)
-    _print_section(
+    print_section(
         f"Costliest lines on {lines[0]['chip']}",
         [right("share"), left("line"), Column("source", no_wrap=True, max_width=room)],
         (

@@ -3,20 +3,21 @@
 import itertools
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from functools import partial
 from pathlib import Path
 
 import pyarrow as pa
-from rich.table import Column
 
-from tilesim.cli.output import grid, left, plain, right, terminal
+from sim.results.rows import Row
+from tilesim.cli.output import left, print_section, right
 from tilesim.cli.summaries import duration
 from tilesim.studies.cases import HOST_OVERHEAD_US
-from tilesim.studies.scores import Row, misranked
+from tilesim.studies.scores import misranked
 from tilesim.studies.validation import Validation
 
 _MOST_PAIRS_SHOWN = 10
-_LOG_WIDTH = 200
+
+_print_section = partial(print_section, log_width=200)
 
 
 def print_validation(validation: Validation, out: str | None) -> None:
@@ -64,15 +65,6 @@ def print_fitted(fitted: pa.Table) -> None:
             for row in fitted.to_pylist()
         ),
     )
-
-
-def _print_section(title: str, columns: Sequence[Column], rows: Iterable[Sequence[str]]) -> None:
-    console = terminal()
-    if not console.is_terminal:
-        console.width = _LOG_WIDTH
-    console.print(plain(title), style="bold")
-    console.print(grid(columns, rows))
-    console.print()
 
 
 def _print_cases(suite: str, rows: list[Row]) -> None:

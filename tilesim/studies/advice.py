@@ -7,7 +7,6 @@ import json
 import logging
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -17,6 +16,7 @@ from analysis.database import bundled_sql
 from hwmodels.chip import Chip
 from scenarios import Scenario, load_scenario
 from scenarios.edits import edited
+from sim.compiler.frontend import Library
 from sim.errors import SimulationError
 from sim.execute import Profile, profile_of, trace_of
 from sim.results.ids import content_id
@@ -29,10 +29,11 @@ from sim.sweep.reporter import Reporter
 from sim.sweep.spec import Source
 from sim.sweep.tasks import replay_runs
 from sim.workload import prepare
+from tilesim.api.arguments import Location, Paths
 from tilesim.api.errors import public_errors
-from tilesim.api.planning import DEFAULT_OUT, Chips, check_single, planned, usable_folder
+from tilesim.api.planning import DEFAULT_OUT, check_single, planned, usable_folder
 from tilesim.api.progress import reporting
-from tilesim.api.results import Location, Results
+from tilesim.api.results import Results
 
 _DEVICE_BYTES = ("bytes_read_from_device_memory", "bytes_written_to_device_memory")
 _log = logging.getLogger("tilesim")
@@ -40,7 +41,7 @@ _log = logging.getLogger("tilesim")
 
 def advise(
     scenario: Source,
-    chips: Chips = (),
+    chips: Paths = (),
     *,
     params: Mapping[str, object] | None = None,
     overrides: Mapping[str, object] | None = None,
@@ -63,7 +64,7 @@ def advise(
 @public_errors()
 def try_fixes(
     source: Source,
-    chips: Chips,
+    chips: Paths,
     params: Mapping[str, object] | None,
     overrides: Mapping[str, object] | None,
     arrays: Mapping[str, ArrayLike],
@@ -74,8 +75,9 @@ def try_fixes(
     check_single("advise", source, params, overrides)
     location = usable_folder(out)
     with reporting(progress) as reporter:
-        options: Any = {"params": params, "overrides": overrides, "buffers": arrays, "exact": exact}
-        with planned(source, chips, reporter, **options) as (plan, spool):
+        with planned(
+            source, chips, reporter, params=params, overrides=overrides, buffers=arrays, exact=exact
+        ) as (plan, spool):
             store = Store(location)
             carry_out(plan, spool, store, reporter, IN_PROCESS, detail=True)
         run_ids = [plan.run_id(run) for run in plan.runs()]
@@ -96,7 +98,7 @@ def _try_all(
     baselines: dict[str, dict[str, Row]] = defaultdict(dict)
     for fix in untried:
         baselines[fix["edits"]][fix["run_id"]] = fix
-    libraries: dict[str, Any] = {}
+    libraries: dict[str, Library] = {}
     reporter.start("Trying fixes", len(baselines))
     for edits, runs in baselines.items():
         fixed, rows = edited(scenario, json.loads(edits)), []
@@ -115,7 +117,7 @@ def _try_all(
 
 
 def _simulate(
-    scenario: Scenario, chips: Mapping[str, Chip], plan: Plan, libraries: dict[str, Any]
+    scenario: Scenario, chips: Mapping[str, Chip], plan: Plan, libraries: dict[str, Library]
 ) -> Iterator[tuple[str, tuple[float, float] | str]]:
     """For each run: the time of a frame and the bytes of device memory that all frames move, or an error."""
     alike: dict[Profile, list[str]] = defaultdict(list)

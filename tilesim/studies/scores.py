@@ -5,37 +5,35 @@ import math
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
 from hwmodels.chip import Chip
+from sim.results.columns import REAL, TEXT, WHOLE, each
 from sim.results.error_range import LONG_US
+from sim.results.rows import Row
 from tilesim.studies.cases import SPLITS, Case
 from tilesim.studies.predictions import Failure, Prediction
 
-Row = dict[str, Any]
-
-_TEXT, _REAL, _WHOLE = pa.string(), pa.float64(), pa.int64()
 CASES = pa.schema(
     [
-        *((name, _TEXT) for name in ("id", "suite", "workload", "params", "size", "chip", "family")),
-        *((name, _TEXT) for name in ("kind", "split", "clock", "status")),
-        *((name, _REAL) for name in ("measured_us", "predicted_us", "host_us", "error_percent")),
-        *((name, _TEXT) for name in ("top_limiter", "top_stall", "reason")),
+        *each(TEXT, "id suite workload params size chip family"),
+        *each(TEXT, "kind split clock status"),
+        *each(REAL, "measured_us predicted_us host_us error_percent"),
+        *each(TEXT, "top_limiter top_stall reason"),
     ]
 )
 _SUMMARY = pa.schema(
     [
-        *((name, _TEXT) for name in ("by", "group", "split")),
-        ("cases", _WHOLE),
-        *((name, _REAL) for name in ("median_percent", "p90_percent", "worst_percent")),
-        ("worst_case", _TEXT),
+        *each(TEXT, "by group split"),
+        ("cases", WHOLE),
+        *each(REAL, "median_percent p90_percent worst_percent"),
+        ("worst_case", TEXT),
     ]
 )
-_RANKING = pa.schema([("group", _TEXT), ("pairs", _WHOLE), ("right", _WHOLE), ("right_percent", _REAL)])
+_RANKING = pa.schema([("group", TEXT), ("pairs", WHOLE), ("right", WHOLE), ("right_percent", REAL)])
 _LONG = f"over {LONG_US / 1000:g} ms"
 _CLEAR_DIFFERENCE = 1.2
 

@@ -1,7 +1,6 @@
 """`tilesim.validate`: predicted times beside measured ones."""
 
 import fnmatch
-import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -9,6 +8,7 @@ import pyarrow as pa
 
 from hwmodels.chips import load_chip
 from sim.results.error_range import RECORDED
+from tilesim.api.arguments import Location, listed
 from tilesim.api.errors import InputError, RunError, StoreError, public_errors
 from tilesim.api.planning import check_workers
 from tilesim.api.progress import reporting
@@ -16,10 +16,9 @@ from tilesim.studies import scores
 from tilesim.studies.cases import SPLITS, SUITE, Case, read_cases
 from tilesim.studies.predictions import Pool
 from tilesim_yaml import parse_choice, read_yaml
+from tilesim_yaml.files import user_path
 
 QUICK = Path(__file__).with_name("quick.yaml")
-
-_Path = str | os.PathLike[str]
 
 
 class Validation:
@@ -41,14 +40,14 @@ class Validation:
 
 @public_errors()
 def validate(
-    measurements: _Path | None = None,
+    measurements: Location | None = None,
     *,
     cases: str | Sequence[str] = (),
     split: str | None = None,
     quick: bool = False,
     overrides: Mapping[str, object] | None = None,
-    fit: _Path | None = None,
-    out: _Path | None = None,
+    fit: Location | None = None,
+    out: Location | None = None,
     record: bool = False,
     workers: int | None = None,
     progress: bool = True,
@@ -69,15 +68,17 @@ def validate(
         raise InputError(
             "a fit needs a file of measurements, and takes no overrides: put those in the chip file"
         )
-    chosen = select(read_cases(SUITE if measurements is None else Path(measurements)), cases, split, quick)
+    chosen = select(
+        read_cases(SUITE if measurements is None else user_path(measurements)), cases, split, quick
+    )
     if out is not None:
-        _prepare_folder(Path(out), measurements)
+        _prepare_folder(user_path(out), measurements)
     with reporting(progress) as reporter:
         pool, fitted = Pool(workers, reporter), None
         if fit is not None and measurements is not None:
             from tilesim.studies.own_chip import fit_own_chip
 
-            chosen, fitted = fit_own_chip(Path(fit), chosen, Path(measurements).name, pool)
+            chosen, fitted = fit_own_chip(user_path(fit), chosen, user_path(measurements).name, pool)
         chips = {case: load_chip(case.chip, overrides) for case in chosen if not case.skipped}
         table = scores.case_table(chosen, chips, pool.predict(chips))
     try:
@@ -86,8 +87,8 @@ def validate(
         if out is not None:
             from tilesim.studies.plot import draw
 
-            scores.write_cases(table, Path(out, "validation.csv"))
-            draw(table, Path(out, "validation.png"))
+            scores.write_cases(table, user_path(out) / "validation.csv")
+            draw(table, user_path(out) / "validation.png")
     except OSError as error:
         raise StoreError(f"the results cannot be written: {error}") from None
     return Validation(table, fitted)
@@ -96,7 +97,7 @@ def validate(
 def select(
     cases: list[Case], patterns: str | Sequence[str] = (), split: str | None = None, quick: bool = False
 ) -> list[Case]:
-    if patterns := [patterns] if isinstance(patterns, str) else patterns:
+    if patterns := listed(patterns):
         cases = _matching(cases, patterns)
     if quick:
         ids = read_yaml(QUICK).value
@@ -125,8 +126,8 @@ def _matching(cases: list[Case], patterns: Sequence[str]) -> list[Case]:
     return [case for case in cases if case in found]
 
 
-def _prepare_folder(out: Path, measurements: _Path | None) -> None:
-    if measurements is not None and (out / "validation.csv").resolve() == Path(measurements).resolve():
+def _prepare_folder(out: Path, measurements: Location | None) -> None:
+    if measurements is not None and (out / "validation.csv").resolve() == user_path(measurements).resolve():
         raise InputError(f"the results would replace {measurements}; choose another folder")
     try:
         out.mkdir(parents=True, exist_ok=True)

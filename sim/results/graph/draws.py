@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterable
-from typing import Any
 
 import numpy as np
 
@@ -11,7 +10,7 @@ from scenarios.state import StencilState
 from sim.compiler.opcodes import Opcode
 from sim.compiler.signature import Meaning
 from sim.execute.trace import EncoderTrace, StageKind, Statistic
-from sim.results.rows import Rows
+from sim.results.rows import Row, Rows
 from sim.workload.model import Pipeline, Workload
 from sim.workload.passes import Draw, RenderPass
 
@@ -21,7 +20,7 @@ _MOST_CANDIDATES = 64  # depth-only draws of equal counts that a draw is compare
 
 
 def draw_rows(workload: Workload, render_pass: RenderPass, traced: EncoderTrace) -> Rows:
-    states: dict[Hashable, dict[str, Any]] = {}
+    states: dict[Hashable, Row] = {}
     rows = []
     for command, draw in enumerate(render_pass.draws):
         if (key := (draw.vertex, draw.fragment, draw.state)) not in states:
@@ -32,7 +31,7 @@ def draw_rows(workload: Workload, render_pass: RenderPass, traced: EncoderTrace)
     return rows
 
 
-def _state(workload: Workload, render_pass: RenderPass, draw: Draw) -> dict[str, Any]:
+def _state(workload: Workload, render_pass: RenderPass, draw: Draw) -> Row:
     state, fragment = draw.state, None if draw.fragment is None else workload.pipelines[draw.fragment]
     outputs = fragment.signature.outputs if fragment else ()
     written = {slot.index for slot in outputs if slot.meaning is Meaning.COLOR}
@@ -94,9 +93,9 @@ def _add_coverage(rows: Rows, render_pass: RenderPass, traced: EncoderTrace) -> 
         row["tiles"], row["tiles_after_non_opaque"] = int(tiles[index]), int(late_tiles[index])
 
 
-def mark_redrawn(workload: Workload, drawn: Iterable[tuple[RenderPass, Draw, dict[str, Any]]]) -> None:
+def mark_redrawn(workload: Workload, drawn: Iterable[tuple[RenderPass, Draw, Row]]) -> None:
     """Notes in a depth-only draw's row which later draw has the same geometry and depth texture."""
-    waiting: dict[Hashable, list[tuple[Draw, dict[str, Any]]]] = defaultdict(list)
+    waiting: dict[Hashable, list[tuple[Draw, Row]]] = defaultdict(list)
     for render_pass, draw, row in drawn:
         if render_pass.depth is None or draw.is_tile_dispatch or draw.mesh:
             continue

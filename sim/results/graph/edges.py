@@ -2,13 +2,12 @@
 
 from collections.abc import Sequence
 from functools import cache
-from typing import Any
 
 from sim.execute.trace import Trace
 from sim.results.graph.flow import Flow
 from sim.results.graph.hazards import READ_AFTER_WRITE, TrackedUses, hazards
 from sim.results.graph.uses import Use
-from sim.results.rows import Rows
+from sim.results.rows import Row, Rows
 from sim.workload.schedule import Link
 
 
@@ -17,9 +16,9 @@ def stage_name(kind: str, stage: int) -> str:
 
 
 def edge_rows(trace: Trace, uses: Sequence[Sequence[Use]], flow: Flow) -> Rows:
-    edges: dict[tuple[int, int, object], dict[str, Any]] = {}
+    edges: dict[tuple[int, int, object], Row] = {}
 
-    def add(link: Link, resource: int | None, is_wait: bool) -> dict[str, Any]:
+    def add(link: Link, resource: int | None, is_wait: bool) -> Row:
         producer, consumer = trace.encoders[link.producer], trace.encoders[link.consumer]
         key = (link.consumer, link.producer, (link.cause, link.name) if resource is None else resource)
         row = {

@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Iterable
 from functools import cache
-from typing import Any
 
 from scenarios.fields import metal_name
 from scenarios.formats import PixelFormat
@@ -14,7 +13,7 @@ from sim.memo import while_alive
 from sim.results.graph.edges import stage_name
 from sim.results.graph.flow import Flow
 from sim.results.graph.uses import Use, texture_of, traced_stages
-from sim.results.rows import Rows
+from sim.results.rows import Row, Rows
 from sim.workload.model import Workload
 from sim.workload.textures import Texture
 
@@ -44,7 +43,7 @@ def resource_rows(trace: Trace, workload: Workload, used: Collection[int]) -> Ro
     return rows
 
 
-def _texture_columns(texture: Texture, is_lossless: bool) -> dict[str, Any]:
+def _texture_columns(texture: Texture, is_lossless: bool) -> Row:
     # Imported here, since work with no textures needs none of their kernels.
     from sim.execute.textures.lossless import obstacles_to_lossless
 
@@ -92,7 +91,7 @@ def use_rows(workload: Workload, trace: Trace, traced: EncoderTrace, uses: Itera
     return rows
 
 
-def _view_columns(texture: Texture, use: Use) -> dict[str, Any]:
+def _view_columns(texture: Texture, use: Use) -> Row:
     width, height, depth = texture.size
     pixels = sum(max(width >> n, 1) * max(height >> n, 1) * max(depth >> n, 1) for n in use.levels)
     pixel_bytes = _pixel_bytes(texture.format)

@@ -1,7 +1,6 @@
 """All the graph's tables for one trace."""
 
 from collections import Counter
-from typing import Any
 
 from sim.execute.trace import Trace
 from sim.results.graph.draws import draw_rows, mark_redrawn
@@ -9,7 +8,7 @@ from sim.results.graph.edges import edge_rows
 from sim.results.graph.flow import Flow
 from sim.results.graph.resources import resource_rows, use_rows
 from sim.results.graph.uses import uses_of
-from sim.results.rows import Rows
+from sim.results.rows import Row, Rows
 from sim.workload.model import Workload
 from sim.workload.passes import RenderPass
 
@@ -25,7 +24,7 @@ def graph_tables(trace: Trace, workload: Workload) -> dict[str, Rows]:
     tables: dict[str, Rows] = {"passes": [], "pass_resources": [], "draws": []}
     drawn = []
     for number, (encoder, submission, traced) in enumerate(first_frame):
-        place: dict[str, Any] = {"encoder": number}
+        place: Row = {"encoder": number}
         node = place | {
             "label": traced.label,
             "kind": traced.kind,
@@ -63,6 +62,6 @@ def _shared_buffers(trace: Trace, workload: Workload, encoders: int) -> set[int]
     return {resource for resource in written if users[resource] > 1 and resource < len(workload.buffers)}
 
 
-def _in_frame(row: dict[str, Any], frame: int, encoders: int) -> dict[str, Any]:
+def _in_frame(row: Row, frame: int, encoders: int) -> Row:
     numbers = (key for key in ("encoder", "redrawn_in_encoder") if key in row)
     return row | {"frame": frame} | {key: row[key] + frame * encoders for key in numbers}

@@ -15,13 +15,13 @@ from analysis.database import bundled_sql
 from sim.compiler.frontend.diagnostics import suggestion
 from sim.starter.text import literal_text
 from sim.survey.entries import Options
+from tilesim.api.arguments import Location, Paths, listed
 from tilesim.api.errors import InputError, public_errors
-from tilesim.api.planning import Chips
 from tilesim.api.profile.job import Array, Job
 from tilesim.api.profile.mlx_form import Body, Call, mlx_job
 from tilesim.api.profile.whole_kernel import whole_kernel_job
-from tilesim.api.results import Location, Results
-from tilesim.api.shader_files import Paths, as_paths
+from tilesim.api.results import Results
+from tilesim.api.shader_files import as_paths
 from tilesim.api.shader_files import compile_options as read_options
 from tilesim.api.simulate import run
 
@@ -60,7 +60,7 @@ def profile(
     *,
     grid: Size,
     threadgroup: Size | None = None,
-    chips: Chips = (),
+    chips: Paths = (),
     name: str | None = None,
     outputs: Collection[str] | None = None,
     constants: Mapping[Any, Any] | None = None,
@@ -176,7 +176,7 @@ def _is_fast_math(compile_options: Mapping[str, str]) -> bool:
 
 
 def _wanted(job: Job, outputs: Collection[str] | None) -> list[str]:
-    wanted = list(job.outputs if outputs is None else [outputs] if isinstance(outputs, str) else outputs)
+    wanted = list(job.outputs if outputs is None else listed(outputs))
     for name in wanted:
         if name not in job.outputs:
             raise InputError(f"the kernel writes no array '{name}'{suggestion(name, job.outputs)}")
