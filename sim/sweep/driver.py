@@ -13,6 +13,7 @@ from sim.sweep.priming import compile_once
 from sim.sweep.ray_session import joined_cluster, local_ray
 from sim.sweep.recorder import Recorder
 from sim.sweep.reporter import Reporter
+from sim.sweep.signals import unwinding_on_signals
 from sim.sweep.spool import Spool
 from sim.sweep.tasks import describe_trace, make_trace
 
@@ -28,6 +29,7 @@ class Place:
 IN_PROCESS = Place(workers=0)
 
 
+@unwinding_on_signals()
 def carry_out(
     plan: Plan,
     spool: Spool,

@@ -5,7 +5,6 @@ import contextlib
 import json
 import os
 import pickle
-import signal
 import sys
 from pathlib import Path
 
@@ -67,13 +66,14 @@ def send(out: str) -> int:
 
 
 def main(action: str, *arguments: str) -> int:
-    # Stopping a job sends SIGTERM, and what has been computed is to be stored first.
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
         return sweep() if action == "sweep" else send(*arguments)
     except (ClusterError, StoreError) as error:
         print(f"error: {error}", file=sys.stderr)
         return 2
+    except SystemExit:  # stopping a job sends SIGTERM
+        print("Stopped. Submitting the sweep again resumes it.", file=sys.stderr)
+        raise
 
 
 if __name__ == "__main__":

@@ -21,7 +21,8 @@ from sim.results.ids import model_version
 from sim.results.store import Store
 from sim.sweep.errors import ClusterError
 from sim.sweep.plan import Plan
-from sim.sweep.ray_session import cluster_switches, ray_environment
+from sim.sweep.ray_address import cluster_switches
+from sim.sweep.ray_session import ray_environment
 from sim.sweep.spool import Spool
 from tilesim_yaml.limits import changed_limits
 
@@ -33,6 +34,12 @@ FILE_MARK = "tilesim-file"
 _ENTRY = "python -P -m sim.sweep.job_main"
 _OUT_KEY = "tilesim_out"
 _POLL_S = 0.5
+_TIME_TO_STOP = {"RAY_JOB_STOP_WAIT_TIME_S": "60"}  # to write the finished runs; Ray's default is 3
+_TALKATIVE_LOGGERS = (
+    "ray.dashboard.modules.dashboard_sdk",
+    "ray._common.runtime_env_package",
+    "ray._private.runtime_env.packaging",
+)
 
 
 def check_address(address: str) -> dict[str, str]:
@@ -55,7 +62,7 @@ def submit(plan: Plan, spool: Spool, address: str, out: str, detail: bool, worke
         client.submit_job(
             entrypoint=f"{_ENTRY} sweep",
             submission_id=job_id,
-            runtime_env={"working_dir": str(spool.directory), "env_vars": changed_limits()},
+            runtime_env={"working_dir": str(spool.directory), "env_vars": changed_limits() | _TIME_TO_STOP},
             # Not the whole of a URL, which may hold a key.
             metadata={_OUT_KEY: out.partition("://")[0] + "://" if is_url(out) else out},
         )
@@ -110,7 +117,7 @@ def _client(address: str) -> Iterator[Any]:
         from ray.exceptions import RayError
         from ray.job_submission import JobSubmissionClient
 
-        for talkative in ("ray.dashboard.modules.dashboard_sdk", "ray._common.runtime_env_package"):
+        for talkative in _TALKATIVE_LOGGERS:
             logging.getLogger(talkative).setLevel(logging.WARNING)
         try:
             yield JobSubmissionClient(address)

@@ -1,37 +1,26 @@
 """Starting a Ray that contacts nothing beyond loopback, or joining a cluster.
 
 Left alone, Ray finds its address with a socket aimed at a public DNS server, reports usage, and probes the
-metadata servers of three clouds. The switches here, and the private names of Ray's that they need, are those
-of the pinned release. `tests/sweep/test_loopback.py` checks them against every system call.
+metadata servers of three clouds. The switches, and the private names of Ray's that they need, are those of
+the pinned release. `tests/sweep/test_loopback.py` checks them against every system call.
 """
 
 import contextlib
-import ipaddress
 import logging
 import os
 import secrets
 import site
-import socket
 import sys
 import tempfile
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
-from urllib.parse import urlsplit
 
 from sim.cache import cache_directory
 from sim.sweep.errors import ClusterError
+from sim.sweep.ray_address import LOOPBACK_SWITCH, QUIET_SWITCHES, cluster_switches
+from sim.sweep.signals import handlers_restored
 
-QUIET_SWITCHES = {
-    "RAY_USAGE_STATS_ENABLED": "0",
-    # With reports off, Ray still sends one that says so. This is no URL, so it fails before any socket opens.
-    "RAY_USAGE_STATS_REPORT_URL": "disabled",
-    # Under `uv run`, Ray would upload the working directory and build a second environment.
-    "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0",
-}
-# Despite its name, this keeps Ray on loopback on Linux too.
-LOOPBACK_SWITCH = {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}
-_CONNECT_TIMEOUT_S = 5
 _LONGEST_TEMP_PATH = 20  # the paths of Ray's sockets must fit in 104 bytes
 _PACKAGES_ROOT = str(Path(__file__).parents[2])
 
@@ -77,26 +66,6 @@ def joined_cluster(address: str) -> Iterator[None]:
             yield
         finally:
             ray.shutdown()
-
-
-def cluster_switches(address: str) -> dict[str, str]:
-    """The environment for talking to a cluster. Raises at once if nothing listens at the address."""
-    switches = QUIET_SWITCHES | {"RAY_AUTH_MODE": os.environ.get("RAY_AUTH_MODE", "token")}
-    if address == "auto":
-        return switches
-    try:
-        parts = urlsplit(address if "://" in address else f"//{address}")
-        host, port = parts.hostname, parts.port or {"http": 80, "https": 443}.get(parts.scheme)
-    except ValueError:
-        host = port = None
-    if not host or not port:
-        raise ClusterError(f"'{address}' is not a Ray address; give HOST:PORT, or `auto` on a cluster's node")
-    try:
-        with socket.create_connection((host, port), _CONNECT_TIMEOUT_S) as connection:
-            is_loopback = ipaddress.ip_address(connection.getpeername()[0]).is_loopback
-    except OSError as error:
-        raise ClusterError(f"no Ray cluster answers at {address}: {error.strerror or error}") from None
-    return switches | LOOPBACK_SWITCH if is_loopback else switches
 
 
 @contextlib.contextmanager
@@ -164,7 +133,9 @@ def _init(ray: Any, address: str, **options: object) -> None:
             return super()._serialize()
 
     try:
-        ray.init(address, job_config=Job(), log_to_driver=False, logging_level=logging.ERROR, **options)
+        # Ray's handler of SIGTERM prints a crash report, and waits for running tasks before it unwinds.
+        with handlers_restored():
+            ray.init(address, job_config=Job(), log_to_driver=False, logging_level=logging.ERROR, **options)
     except Exception as error:
         action = "start Ray" if address == "local" else f"join the Ray cluster at {address}"
         raise ClusterError(f"cannot {action}: {error}") from error

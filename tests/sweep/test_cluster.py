@@ -14,7 +14,8 @@ import jsonschema
 import pytest
 from ruamel.yaml import YAML
 
-from sim.sweep.ray_session import LOOPBACK_SWITCH, QUIET_SWITCHES, private_home
+from sim.sweep.ray_address import LOOPBACK_SWITCH, QUIET_SWITCHES
+from sim.sweep.ray_session import private_home
 from tests.sweep.namespace import ISOLATED, need_namespaces
 from tests.sweep.project import ROOT, SCENARIO, SHADER, TILESIM, contents, rows, sweep, wait_until
 
@@ -30,6 +31,7 @@ class Watched:
         if node := os.environ.get("RAY_NODE_ID") or os.environ.get("RAY_RAYLET_PID"):
             open(os.path.join({signals!r}, "node-" + node), "w").close()
             while chip.cores > 1 and os.path.exists(os.path.join({signals!r}, "gate")):
+                open(os.path.join({signals!r}, "gate-reached"), "w").close()
                 time.sleep(0.1)
     def place(self, index, count, room):
         return room.index(max(room))
@@ -142,6 +144,28 @@ def test_a_detached_job_completes_and_its_results_are_fetched(cluster):
     assert "16 runs: 16 ok" in cluster.run("job", "fetch", job, *at, "--out", "fetched")
     assert contents("fetched") == contents("one-process") == contents(cluster.home / "results")
     assert "no-such-job" in cluster.run("job", "status", "no-such-job", *at, status=2)
+
+
+def test_a_stopped_job_says_so_and_keeps_its_finished_runs(cluster):
+    at, reached = ("--address", cluster.ports["dashboard"]), cluster.home / "gate-reached"
+    (cluster.home / "gate").touch()
+    reached.unlink(missing_ok=True)
+    options = ("--scheduler", "watched.py:Watched", "--workers", "1", "--out", "stopped")
+    job = cluster.run("sweep", "sweep.yaml", *options, "--detach", *at).strip()
+    wait_until(reached.exists)
+
+    cluster.run("job", "stop", job, *at)
+
+    log = cluster.home / f"ray/session_latest/logs/job-driver-{job}.log"
+    wait_until(lambda: "Stopped. Submitting the sweep again" in log.read_text())
+    assert "SIGTERM received" not in log.read_text()
+    assert rows("SELECT DISTINCT cores FROM runs", cluster.home / "stopped") == [(1,)]
+
+
+def test_the_dashboards_port_is_not_taken_for_the_heads(cluster):
+    address = cluster.ports["dashboard"].removeprefix("http://")
+
+    assert "is not Ray's head" in cluster.run("sweep", "sweep.yaml", "--address", address, status=2)
 
 
 def test_a_wrong_token_is_turned_away(cluster):

@@ -77,7 +77,8 @@ def test_a_scripts_class_reaches_the_workers_and_one_that_kills_them_fails_only_
     ]
 
 
-def test_ctrl_c_stores_the_finished_runs_and_the_sweep_resumes(project):
+@pytest.mark.parametrize(("ending", "send"), [(signal.SIGINT, os.killpg), (signal.SIGTERM, os.kill)])
+def test_ctrl_c_or_sigterm_stores_the_finished_runs_and_the_sweep_resumes(project, ending, send):
     Path("gate").touch()
     Path("gated.py").write_text(GATED.format(gate=str(project / "gate")))
     options = ["--set", "cores=1,2,3,4", "--scheduler", "gated.py:Gated", "--workers", "1"]
@@ -92,12 +93,13 @@ def test_ctrl_c_stores_the_finished_runs_and_the_sweep_resumes(project):
         try:
             wait_until(Path("gate.reached").exists)
         finally:
-            os.killpg(running.pid, signal.SIGINT)
+            send(running.pid, ending)
         said = running.stderr.read()
     Path("gate").unlink()
 
-    assert running.returncode == 130
+    assert running.returncode == 128 + ending
     assert "Traceback" not in said
+    assert "SIGTERM received" not in said
     [(stored,)] = rows("SELECT count(*) FROM runs")
     assert 1 <= stored <= 3
     assert sweep(overrides={"cores": [1, 2, 3, 4]}, scheduler="gated.py:Gated").computed == 4 - stored

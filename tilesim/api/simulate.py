@@ -18,7 +18,7 @@ from sim.sweep.missing import find_missing
 from sim.sweep.plan import Plan
 from sim.sweep.planner import MAX_RUNS
 from sim.sweep.priming import compile_once
-from sim.sweep.ray_session import cluster_switches
+from sim.sweep.ray_address import cluster_switches
 from sim.sweep.reporter import Reporter
 from sim.sweep.spec import Source
 from sim.sweep.spool import Spool

@@ -3,11 +3,11 @@
 import atexit
 import gc
 import logging
-import signal
 import sys
 
 import typer
 
+from sim.sweep.signals import unwinding_on_signals
 from tilesim import RunError, TilesimError
 from tilesim.cli import advise, inspection, job, query, shaders, share, simulate, validate
 from tilesim.cli.escapes import harmless
@@ -50,12 +50,9 @@ def main() -> None:
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     atexit.register(gc.freeze)
     logging.getLogger("tilesim").handlers = [_Warnings()]
-    # A batch system's SIGTERM and a lost terminal should store the finished runs, as Ctrl-C does.
-    for ending in (signal.SIGTERM, signal.SIGHUP):
-        if signal.getsignal(ending) != signal.SIG_IGN:  # as under nohup
-            signal.signal(ending, lambda number, _: sys.exit(128 + number))
     try:
-        app(prog_name="tilesim")
+        with unwinding_on_signals():
+            app(prog_name="tilesim")
     except TilesimError as error:
         print(harmless(f"error: {error}"), file=sys.stderr)
         sys.exit(1 if isinstance(error, RunError) else 2)
