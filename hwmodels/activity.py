@@ -35,6 +35,10 @@ class Unit(IntEnum):
         return self >= Unit.HOT_ATOMIC
 
 
+# In the place of a unit: the time for which a threadgroup was resident.
+RESIDENCY = len(Unit)
+
+
 class Wait(StrEnum):
     """Why a core that holds work issues nothing, when no unit's queue is the reason."""
 
@@ -43,6 +47,7 @@ class Wait(StrEnum):
 
 
 Stall = Unit | Wait
+STALLS: tuple[Stall, ...] = (*Unit, *Wait)
 
 
 class Duty(IntEnum):

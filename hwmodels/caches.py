@@ -10,6 +10,7 @@ from hwmodels import cache_kernels
 from hwmodels.cache_kernels import DIRTY_LINES, L1State, SharedState
 from hwmodels.chip import KIB, Chip
 from hwmodels.requests import Requests, Traffic, TrafficLog
+from hwmodels.ways import empty_sets
 
 LookUp = Callable[..., int]  # `access_shared`, or a copy of it that is already compiled
 # Those that the banks hold open, or that the controller's queues let it serve together. Assumed.
@@ -26,8 +27,8 @@ def empty_l1s(chip: Chip, size_bytes: int, threadgroups_per_core: int, simdgroup
     set_bytes = chip.llc_line_bytes * chip.l1_ways
     buffer_sets = size_bytes // set_bytes
     sets = buffer_sets + chip.texture_cache_kib * KIB // set_bytes
-    entries = np.zeros((chip.cores, sets, chip.l1_ways, 2), np.int64)
-    return L1State(entries, np.zeros((chip.cores, 2), np.int64), sharers, buffer_sets)
+    entries = empty_sets(chip.cores, sets, ways=chip.l1_ways)
+    return L1State(entries, chip.l1_ways, np.zeros((chip.cores, 2), np.int64), sharers, buffer_sets)
 
 
 class SharedLevel(Protocol):
@@ -51,10 +52,10 @@ class SharedCache:
         first_column: Traffic,
         look_up: LookUp = cache_kernels.access_shared,
     ) -> None:
-        entries = np.zeros((size_bytes // (ways * line_bytes), ways), np.int64)
+        entries = empty_sets(size_bytes // (ways * line_bytes), ways=ways)
         open_pages = np.zeros(_OPEN_DRAM_PAGES * (first_column is Traffic.SLC_MISSES), np.int64)
         scalars = np.zeros(2, np.int64)
-        self.state = SharedState(entries, _POLICIES[policy], scalars, int(first_column), open_pages)
+        self.state = SharedState(entries, ways, _POLICIES[policy], scalars, int(first_column), open_pages)
         self._look_up = look_up
 
     def access(self, requests: Requests, log: TrafficLog) -> Requests:

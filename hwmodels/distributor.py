@@ -4,19 +4,19 @@ Stages that are being handed out at the same time each get an equal part of ever
 arbitrates between its channels is not published.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
 import simpy
 
-from hwmodels.activity import Unit
 from hwmodels.chip import Chip
+from hwmodels.clock import Clock
 from hwmodels.core import Core, Job
 from hwmodels.errors import ModelError
 from hwmodels.occupancy import capacity_of, threadgroups_per_core
+from hwmodels.queues import Queues
 from hwmodels.scheduler import Scheduler
-from hwmodels.server import Server
 
 _INTEGERS = (int, np.integer)
 
@@ -36,11 +36,9 @@ class _Claim:
 
 
 class Distributor:
-    def __init__(
-        self, env: simpy.Environment, chip: Chip, scheduler: Scheduler, shared: Mapping[Unit, Server]
-    ) -> None:
+    def __init__(self, env: Clock, chip: Chip, scheduler: Scheduler, queues: Queues) -> None:
         capacity = capacity_of(chip)
-        self.cores = [Core(env, number, capacity, shared, self._retire) for number in range(chip.cores)]
+        self.cores = [Core(env, number, capacity, queues, self._retire) for number in range(chip.cores)]
         self.in_flight = self.stages_started = 0
         self._env, self._chip, self._scheduler = env, chip, scheduler
         self._claims: dict[Job, _Claim] = {}

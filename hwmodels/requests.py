@@ -6,7 +6,6 @@ totals.
 """
 
 from enum import IntEnum, auto
-from typing import cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,6 +19,7 @@ STEP_SHIFT, STEP_MASK = 22, 0x3F
 HALVES_SHIFT, HALVES_MASK = 28, 3
 LINE_SHIFT = 30
 TAG_MASK = (1 << LINE_SHIFT) - 1
+MOST_LINES = 1 << (63 - LINE_SHIFT)
 
 
 class Traffic(IntEnum):
@@ -53,7 +53,7 @@ class TrafficLog:
         self.by_port = np.zeros((min(ports, PORT_MASK) + 1, len(Traffic)), np.int64)
         self.recent = np.zeros(len(Traffic), np.int64)
 
-    def take_recent(self) -> list[float]:
-        recent = cast("list[float]", self.recent.tolist())
+    def take_recent(self) -> NDArray[np.int64]:
+        recent = self.recent.copy()
         self.recent.fill(0)
         return recent

@@ -4,19 +4,20 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hwmodels.activity import Count, Stall, Unit, Wait
+from hwmodels.activity import RESIDENCY, STALLS, Count, Stall, Unit, Wait
 from hwmodels.chip import PS_PER_NS, Chip
-from hwmodels.core import Ledger
-from hwmodels.memory_system import MemorySystem
+from hwmodels.memory_costs import MemoryCosts
 from hwmodels.occupancy import Footprint
+from hwmodels.queues import Ledger
 from hwmodels.requests import Traffic, TrafficLog
 from sim.replay.blame import memory_blame, operation_costs_ps, shares_of
 from sim.replay.census import Reals, sum_by
 from sim.replay.duties import Duties, split_duties
+from sim.replay.loads import Load
 from sim.replay.pricing import PIPE_UNITS, Price
 from sim.replay.progress import Progress
 from sim.replay.rays import ray_counts
-from sim.replay.work import Load, StageWork
+from sim.replay.work import StageWork
 
 
 @dataclass(frozen=True)
@@ -36,7 +37,7 @@ class Outcome:
 
 
 def settle(
-    work: StageWork, ledger: Ledger, traffic: Reals, log: TrafficLog, memory: MemorySystem, chip: Chip
+    work: StageWork, ledger: Ledger, traffic: Reals, log: TrafficLog, memory: MemoryCosts, chip: Chip
 ) -> Outcome:
     """`traffic` is the whole stage's. The log, which may have seen only part of it, says whose it was."""
     ports, commands = work.trace.ports, len(work.trace.programs)
@@ -47,14 +48,20 @@ def settle(
 
     demands: dict[Stall, Reals] = {unit: work.command_loads[:, unit] for unit in Unit}
     demands[Wait.DEPENDENCY] = work.command_loads[:, Load.DEPENDENCY_PS]
-    demands |= memory_blame(lines, memory, chip)
+    demands |= memory_blame(lines, memory)
     shares = {cause: shares_of(demand) for cause, demand in demands.items()}
     busy_ps = np.stack([ledger.busy_ps[unit] * shares[unit] for unit in Unit], axis=1)
-    stalled_ps = {cause: time_ps * shares[cause] for cause, time_ps in ledger.stalled_ps.items()}
+    stalled_ps = {
+        cause: time_ps * shares[cause]
+        for cause, time_ps in zip(STALLS, ledger.stalled_ps, strict=True)
+        if time_ps
+    }
     time_shares = shares_of(sum(stalled_ps.values(), busy_ps[:, Unit.ISSUE]))
     counts = _count(work, lines, memory, chip)
-    counts[:, Count.RESIDENT_SIMDGROUP_PS] = ledger.resident_simdgroup_ps * time_shares
-    costs_ps = operation_costs_ps(work, port_traffic, stalled_ps, busy_ps[:, Unit.ISSUE], memory, chip)
+    counts[:, Count.RESIDENT_SIMDGROUP_PS] = (
+        work.footprint.simdgroups * ledger.busy_ps[RESIDENCY] * time_shares
+    )
+    costs_ps = operation_costs_ps(work, port_traffic, stalled_ps, busy_ps[:, Unit.ISSUE], memory)
     useful_ps = _useful(work, busy_ps, lines, chip)
     duties = split_duties(work.trace, busy_ps, useful_ps, chip)
     return Outcome(
@@ -76,7 +83,7 @@ def _useful(work: StageWork, busy_ps: Reals, lines: Reals, chip: Chip) -> Reals:
     return np.minimum(useful_ps, busy_ps)
 
 
-def _count(work: StageWork, lines: Reals, memory: MemorySystem, chip: Chip) -> Reals:
+def _count(work: StageWork, lines: Reals, memory: MemoryCosts, chip: Chip) -> Reals:
     counts = np.zeros((len(lines), len(Count)))
     line_bytes, atomic_bytes = chip.llc_line_bytes, work.command_loads[:, Load.ATOMIC_BYTES]
     fills = lines[:, Traffic.L1_MISSES] + lines[:, Traffic.TEXTURE_MISSES]

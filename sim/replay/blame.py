@@ -5,8 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from hwmodels.activity import Stall, Unit, Wait
-from hwmodels.chip import Chip
-from hwmodels.memory_system import MemorySystem
+from hwmodels.memory_costs import MemoryCosts
 from hwmodels.operations import OperationClass
 from hwmodels.requests import Traffic
 from sim.execute.trace import FIXED_FUNCTION, sites_of
@@ -31,19 +30,18 @@ def shares_of(amounts: Reals) -> Reals:
     return amounts / total if total > 0 else np.full(len(amounts), 1 / len(amounts))
 
 
-def memory_blame(lines: Reals, memory: MemorySystem, chip: Chip) -> dict[Stall, Reals]:
+def memory_blame(lines: Reals, memory: MemoryCosts) -> dict[Stall, Reals]:
     """How much each row of `Traffic` has to answer for."""
 
     def total(*columns: Traffic) -> Reals:
         return np.asarray(lines[:, list(columns)].sum(axis=1))
 
     linked = total(Traffic.L1_MISSES, Traffic.TEXTURE_MISSES, Traffic.STORES, Traffic.ATOMICS)
-    (_, llc_ps), *further = memory.extra_latencies_ps
     latency_ps = (
-        total(Traffic.READS, Traffic.TEXTURE_READS, Traffic.ATOMICS) * chip.l1_latency_cycles * chip.cycle_ps
-    )
-    latency_ps += (linked - lines[:, Traffic.STORES]) * llc_ps + sum(
-        lines[:, misses] * ps for misses, ps in further
+        total(Traffic.READS, Traffic.TEXTURE_READS, Traffic.ATOMICS) * memory.l1_latency_ps
+        + (linked - lines[:, Traffic.STORES]) * memory.llc_extra_ps
+        + lines[:, Traffic.LLC_MISSES] * memory.slc_extra_ps
+        + lines[:, Traffic.SLC_MISSES] * memory.dram_extra_ps
     )
     return {
         Unit.L1_FILL: linked,
@@ -59,8 +57,7 @@ def operation_costs_ps(
     port_traffic: Reals,
     stalled_ps: Mapping[Stall, Reals],
     issuing_ps: Reals,
-    memory: MemorySystem,
-    chip: Chip,
+    memory: MemoryCosts,
 ) -> dict[int, Reals]:
     """For each pipeline. Time that is no operation's fault, such as launching or rasterising, is left out."""
     trace, census, costs_ps = work.trace, work.census, {}
@@ -81,7 +78,7 @@ def operation_costs_ps(
         is_own = census.program_of_command[trace.ports["command"]] == number
         own_sites = trace.ports["site"][is_own]
         rows = np.where(own_sites == FIXED_FUNCTION, len(operations), np.array([*sites, 0])[own_sites])
-        blame |= memory_blame(sum_by(rows, port_traffic[is_own], len(operations) + 1), memory, chip)
+        blame |= memory_blame(sum_by(rows, port_traffic[is_own], len(operations) + 1), memory)
 
         costs_ps[pipeline] = np.zeros(len(operations))
         for cause, time_ps in (*stalled_ps.items(), (Unit.ISSUE, issuing_ps)):

@@ -1,5 +1,6 @@
 """How often each block of each command's shader runs in a whole stage. No chip changes this."""
 
+import math
 from collections.abc import Callable
 
 import numpy as np
@@ -13,14 +14,24 @@ Reals = NDArray[np.float64]
 Integers = NDArray[np.int64]
 
 
-def sum_by(groups: Integers, values: NDArray[np.float64], count: int) -> Reals:
+def sum_by(groups: Integers, values: Reals, count: int, weights: Reals | float = 1.0) -> Reals:
     """Adds up the rows of `values`, which may have columns, into `count` groups."""
     sums = np.zeros((count, *values.shape[1:]))
     if values.ndim == 1:
-        return sums + np.bincount(groups, values, count)
+        return sums + np.bincount(groups, values * weights, count)
     for column in np.flatnonzero(values.any(axis=0)):
-        sums[:, column] = np.bincount(groups, values[:, column], count)
+        sums[:, column] = np.bincount(groups, values[:, column] * weights, count)
     return sums
+
+
+def _sum_rows(groups: Integers, count: int, table: Reals, rows: Integers, weights: Reals) -> Reals:
+    # Imported here, so that pricing a shader needs no Numba.
+    from sim.replay.census_kernels import add_rows
+
+    columns = math.prod(table.shape[1:])
+    sums, flat = np.zeros((count, columns)), np.array(table, np.float64, order="C").reshape(-1, columns)
+    add_rows(sums, groups, flat, rows, weights.astype(np.float64))
+    return sums.reshape(count, *table.shape[1:])
 
 
 class Census:
@@ -64,12 +75,15 @@ class Census:
         return np.concatenate([np.zeros((0, *columns)), *map(values_of, self.programs)])
 
     def by_stretch(self, by_block: Reals, counted: str = "visits") -> Reals:
-        values = (by_block[self._blocks].T * self._entries[counted]).T
-        return sum_by(self._courses, values, self._course_count)[self._course_of_stretch]
+        """Its columns are contiguous, since stretches are priced a column at a time."""
+        by_course = _sum_rows(
+            self._courses, self._course_count, by_block, self._blocks, self._entries[counted]
+        )
+        return by_course.T.take(self._course_of_stretch, axis=-1).T
 
     def by_command(self, by_block: Reals, counted: str = "visits") -> Reals:
-        values = (by_block[self._use_blocks].T * self._use_counts[counted]).T
-        return sum_by(self._use_commands, values, self._command_count)
+        counts = self._use_counts[counted]
+        return _sum_rows(self._use_commands, self._command_count, by_block, self._use_blocks, counts)
 
     def by_operation(self, counted: str = "visits") -> list[Reals]:
         """For each program."""

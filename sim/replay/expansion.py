@@ -20,7 +20,7 @@ from hwmodels.requests import (
     Requests,
 )
 from sim.execute.trace import BLOCK_BYTES, RUN_LENGTH_BITS, Movement, Recording, Sample, Table, record
-from sim.jit import inlined_kernel, inner_kernel
+from sim.jit import inlined_kernel
 
 # Of every `period` stretches, the first `counted` are counted. The others only leave their lines in the
 # shared caches, for which it is enough to touch each line the last time.
@@ -55,6 +55,20 @@ ACTIVE = record(
 )
 _RUN_LENGTH_MASK = (1 << RUN_LENGTH_BITS) - 1
 Integers = NDArray[np.int64]
+
+
+@inlined_kernel
+def template_of(sample: Sample, threadgroup: int) -> tuple[int, int, int, int]:
+    """The executed unit that stands for it, and then its own x, y and z."""
+    # Unsigned, since Python's rounding of a negative quotient takes further steps.
+    width, height, number = (
+        np.uint64(len(sample.x_cells)),
+        np.uint64(len(sample.y_cells)),
+        np.uint64(threadgroup),
+    )
+    x, y, z = number % width, number // width % height, number // width // height
+    template = sample.templates[sample.z_cells[z], sample.y_cells[y], sample.x_cells[x]]
+    return int(template), int(np.int64(x)), int(np.int64(y)), int(np.int64(z))
 
 
 @inlined_kernel
@@ -143,7 +157,7 @@ def _expand_round(
     return int(np.int64(count))
 
 
-@inner_kernel
+@inlined_kernel
 def _expand_stretch(
     recording: Recording,
     sample: Sample,
@@ -189,7 +203,7 @@ def _expand_stretch(
     return int(count)
 
 
-@inner_kernel
+@inlined_kernel
 def expand(
     recording: Recording,
     sample: Sample,
@@ -205,15 +219,9 @@ def expand(
     A wave has a threadgroup for each entry of `cores`. `spans` gets (core, end in `out`) for each stretch.
     """
     walk.spans = walk.requests = 0
-    width, height = len(sample.x_cells), len(sample.y_cells)
     while walk.wave < walk.end:
         while walk.threadgroup < min(walk.wave + len(cores), walk.end):
-            x, y, z = (
-                walk.threadgroup % width,
-                walk.threadgroup // width % height,
-                walk.threadgroup // (width * height),
-            )
-            template = sample.templates[sample.z_cells[z], sample.y_cells[y], sample.x_cells[x]]
+            template, x, y, z = template_of(sample, walk.threadgroup)
             index, end = (
                 recording.units[template].first + walk.stretch,
                 recording.units[template].end,

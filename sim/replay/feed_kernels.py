@@ -3,16 +3,14 @@
 from enum import IntEnum, auto
 from typing import NamedTuple
 
-import numpy as np
-
 from hwmodels.cache_kernels import L1State, SharedState, access_l1, access_shared
 from hwmodels.requests import Requests
 from sim.execute.trace import Recording, Sample, Table, record
-from sim.jit import REPLAY_SOURCES, entry_kernel, inner_kernel
+from sim.jit import REPLAY_SOURCES, entry_kernel, inlined_kernel, inner_kernel
 from sim.replay.expansion import Integers, expand
+from sim.replay.pinning import Pointer
 
 COUNTS = record(fed="i8", passed_l1="i8")
-NOT_YET = -1
 
 
 class Depth(IntEnum):
@@ -44,8 +42,7 @@ class Feed(NamedTuple):
     sample: Sample
     addresses: Integers
     wave_cores: Integers
-    phase_edges: Integers
-    phase_loads: Integers  # the bits of the floats
+    depth: int  # the deepest that kernels can go
     walks: Table
     counts: Table
     buffers: Buffers
@@ -54,12 +51,11 @@ class Feed(NamedTuple):
     slc: SharedState
     by_port: Integers
     recent: Integers
-    last_phase: Integers
-    all_phases: Integers
 
 
 @inner_kernel
-def _walk_on(feed: Feed, depth: int) -> int:
+def _walk_on(feeds: Pointer[Feed], depth: int) -> int:
+    feed = feeds[0]
     walk, counts, buffers = feed.walks[0], feed.counts[0], feed.buffers
     while True:
         is_finished = expand(
@@ -89,12 +85,6 @@ def _walk_on(feed: Feed, depth: int) -> int:
             return Pause.UNFINISHED.value
 
 
-@inner_kernel
-def _mixed(likeness: int, value: int) -> int:
-    mixed = (likeness ^ value) * 0x2545F4914F6CDD1D
-    return int((mixed ^ np.int64(np.uint64(mixed) >> np.uint64(29))) * 0x3C79AC492BA7B653 + 1)
-
-
 @entry_kernel(REPLAY_SOURCES, allocates=False)
 def look_up(
     requests: Requests, cache: SharedState, out: Requests, by_port: Integers, totals: Integers
@@ -103,35 +93,17 @@ def look_up(
 
 
 @entry_kernel(REPLAY_SOURCES, allocates=False)
-def walk_on(feed: Feed, depth: int) -> int:
+def walk_on(feeds: Pointer[Feed], depth: int) -> int:
     """Goes on with the feed's walk, and gives the `Pause` that stopped it."""
-    return _walk_on(feed, depth)
+    return _walk_on(feeds, depth)
 
 
-@entry_kernel(REPLAY_SOURCES, allocates=False)
-def end_phase(feed: Feed, phase: int) -> int:
-    """Files the recent traffic. Gives a 63-bit hash of it and of the phase's load."""
-    likeness = 0
-    for column in range(len(feed.recent)):
-        lines = feed.last_phase[column] = feed.recent[column]
-        feed.all_phases[column] += lines
-        feed.recent[column] = 0
-        likeness = _mixed(likeness, lines)
-    for column in range(feed.phase_loads.shape[1]):
-        likeness = _mixed(likeness, feed.phase_loads[phase, column])
-    return likeness & 0x7FFFFFFFFFFFFFFF
-
-
-@entry_kernel(REPLAY_SOURCES, allocates=False)
-def run_phase(feed: Feed, depth: int, threadgroup: int, first_phase: int, phase: int, core: int) -> int:
-    """Gives what `end_phase` does, or NOT_YET if Python has to finish the walk."""
-    walk, edges = feed.walks[0], feed.phase_edges
+@inlined_kernel
+def feed_stretches(feeds: Pointer[Feed], threadgroup: int, first: int, end: int, core: int) -> bool:
+    """Some of one threadgroup's, numbered from its first. False if Python has to finish the walk."""
+    walk, depth = feeds[0].walks[0], feeds[0].depth
     walk.wave = walk.threadgroup = threadgroup
-    walk.end = threadgroup + 1
-    walk.stretch, walk.end_stretch = edges[phase] - edges[first_phase], edges[phase + 1] - edges[first_phase]
+    walk.end, walk.stretch, walk.end_stretch, walk.core = threadgroup + 1, first, end, core
     walk.counted = walk.period = 1
     walk.wave_is_unfinished = walk.step = walk.counted_segments = 0
-    walk.core = core
-    if depth == Depth.SLC.value and _walk_on(feed, depth) == Pause.FINISHED.value:
-        return end_phase(feed, phase)
-    return NOT_YET
+    return depth == Depth.SLC.value and _walk_on(feeds, depth) == Pause.FINISHED.value

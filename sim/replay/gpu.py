@@ -9,27 +9,40 @@ import simpy
 
 from hwmodels.activity import Unit
 from hwmodels.chip import Chip
-from hwmodels.core import Job, Ledger
+from hwmodels.clock import Clock
 from hwmodels.distributor import Distributor
+from hwmodels.memory_costs import demands_ps, memory_costs_of
 from hwmodels.memory_level import MemoryLevel
 from hwmodels.memory_system import MemorySystem
-from hwmodels.requests import Traffic, TrafficLog
+from hwmodels.queues import LATEST_PS, empty_ledger, empty_queues, reserve
+from hwmodels.requests import MOST_LINES, Traffic, TrafficLog
 from hwmodels.scheduler import Scheduler
 from sim.compiler.program import Program
+from sim.errors import SimulationError
 from sim.execute.trace import Stage, Trace
 from sim.replay.accounts import Outcome, settle
 from sim.replay.budget import budgets_of, identity_of
 from sim.replay.feed import AddressFeed
 from sim.replay.feed_kernels import look_up
-from sim.replay.launches import Launches
+from sim.replay.launches import Launches, too_long
 from sim.replay.pricing import Prices, price_program
-from sim.replay.progress import Follower
+from sim.replay.progress import Progress
 from sim.replay.timing import Flush
 from sim.replay.work import StageWork
 
 
 class ReplayError(AssertionError):
     """A run failed its own checks: a fault in the model, not in the user's work."""
+
+
+def _check_lines(trace: Trace, chip: Chip) -> None:
+    """Half of the lines are kept for what is no resource, such as the parameter buffer."""
+    size_bytes = sum(resource.size_bytes for resource in trace.resources)
+    if 2 * size_bytes >= MOST_LINES * chip.llc_line_bytes:
+        raise SimulationError(
+            f"{size_bytes >> 30} GiB of resources are too many lines of {chip.llc_line_bytes} bytes "
+            "to simulate: raise llc_line_bytes"
+        )
 
 
 class Gpu:
@@ -41,9 +54,11 @@ class Gpu:
         memory_levels: Mapping[str, type[MemoryLevel]],
         detail: bool = False,
     ) -> None:
-        self.chip, self.env = chip, simpy.Environment()
+        _check_lines(trace, chip)
+        self.chip, self.env = chip, Clock()
         self.memory = MemorySystem(chip, memory_levels, look_up)
-        self.distributor = Distributor(self.env, chip, scheduler(chip), self.memory.servers)
+        self.memory_costs, self._queues = memory_costs_of(chip), empty_queues(chip)
+        self.distributor = Distributor(self.env, chip, scheduler(chip), self._queues)
         self._detail = detail
         self._prices: dict[int, Prices] = {}
         distinct = dict.fromkeys(stage.trace for stage in trace.stages)
@@ -63,22 +78,22 @@ class Gpu:
 
     def launch(self, stage: Stage) -> Generator[simpy.Event, Any, simpy.Event]:
         """Ends when every unit has a core. Gives an event for their retirement, with the `Outcome`."""
-        work, ledger = self.work[stage.trace], Ledger()
+        work = self.work[stage.trace]
         if work.units == 0:
-            return self.env.event().succeed(
-                settle(work, ledger, np.zeros(len(Traffic)), TrafficLog(0), self.memory, self.chip)
-            )
+            nothing = empty_ledger(), np.zeros(len(Traffic)), TrafficLog(0)
+            return self.env.event().succeed(settle(work, *nothing, self.memory_costs, self.chip))
         self._catch_up()
-        feed = self._feed(stage)
-        launches = Launches(work, feed, self.memory, self._budgets[stage.trace.kind])
-        job = Job(work.footprint, work.launcher, work.launch_ps, launches.count, launches.next_one, ledger)
-        follower = Follower(self.env, self.distributor.cores, job) if self._detail else None
-        handed_out, all_retired = self.distributor.distribute(follower.job() if follower else job)
+        feed, budget, launch_ps = self._feed(stage), self._budgets[stage.trace.kind], self._now_ps()
+        launches = Launches(work, feed, budget, self._queues, self.memory_costs, self._detail)
+        handed_out, all_retired = self.distributor.distribute(launches.job())
 
         def close() -> Generator[simpy.Event, Any, Outcome]:
             yield all_retired
-            outcome = self._close(work, ledger, launches, feed)
-            return replace(outcome, progress=follower.progress()) if follower else outcome
+            outcome = self._close(work, launches, feed)
+            if not self._detail:
+                return outcome
+            services = launches.services() - (0, launch_ps, 0)
+            return replace(outcome, progress=Progress(services, self._now_ps() - launch_ps))
 
         yield handed_out
         launches.finish()
@@ -87,13 +102,15 @@ class Gpu:
     def flush(self) -> tuple[Flush, int]:
         """Starts writing the LLC back. Gives what that takes, and when it ends."""
         self._catch_up()
-        traffic, now_ps = self.memory.flush(), int(self.env.now)
-        slc_ps, dram_ps = map(round, self.memory.demands_ps(traffic, 0, 0)[2:])
+        traffic, now_ps = self.memory.flush(), self._now_ps()
+        slc_ps, dram_ps = map(round, demands_ps(self.memory_costs, traffic, 0, 0)[2:])
+        if now_ps + max(slc_ps, dram_ps) >= LATEST_PS:
+            raise too_long()
         demands = ((Unit.SLC, slc_ps), (Unit.DRAM, dram_ps))
         end_ps = max(
-            (self.memory.servers[unit].reserve(now_ps, ps) for unit, ps in demands if ps), default=now_ps
+            (int(reserve(self._queues, 0, unit, now_ps, ps)) for unit, ps in demands if ps), default=now_ps
         )
-        lines = (traffic[Traffic.SLC_WRITTEN_BACK], traffic[Traffic.LLC_DIRTIED])
+        lines = traffic[[Traffic.SLC_WRITTEN_BACK, Traffic.LLC_DIRTIED]].tolist()
         return Flush(slc_ps, dram_ps, *(count * self.chip.llc_line_bytes for count in lines)), end_ps
 
     def warm(self, stages: list[Stage]) -> None:
@@ -106,10 +123,15 @@ class Gpu:
             raise ReplayError(f"{self.distributor.in_flight} threadgroups never retired")
         if not all(level.is_consistent() for level in self.memory.levels):
             raise ReplayError("a dirty line was lost or written back twice")
-        for core in self.distributor.cores:
-            core.account_for_idling()
-            if core.issuing_ps + core.stalled_ps + core.idle_ps != self.env.now:
+        for core, account in zip(self.distributor.cores, self._queues.accounts, strict=True):
+            core.account_for_idling(self._now_ps())
+            if account["issuing_ps"] + account["stalled_ps"] + account["idle_ps"] != self.env.now:
                 raise ReplayError(f"busy, stalled and idle time of core {core.number} do not add up")
+
+    def _now_ps(self) -> int:
+        if self.env.now >= LATEST_PS:
+            raise too_long()
+        return int(self.env.now)
 
     def _feed(self, stage: Stage) -> AddressFeed:
         return AddressFeed(self.work[stage.trace], stage, self.memory, self.chip)
@@ -130,8 +152,8 @@ class Gpu:
             self._feed(stage).waves(start, end, counted=0)
         self._untouched.clear()
 
-    def _close(self, work: StageWork, ledger: Ledger, launches: Launches, feed: AddressFeed) -> Outcome:
-        expected_ps = work.total_load[Unit.ISSUE]
+    def _close(self, work: StageWork, launches: Launches, feed: AddressFeed) -> Outcome:
+        ledger, expected_ps = launches.ledger, work.total_load[Unit.ISSUE]
         # Each stretch's demand is rounded to a picosecond.
         if abs(ledger.busy_ps[Unit.ISSUE] - expected_ps) > launches.stretches + 1e-9 * expected_ps:
             raise ReplayError(
@@ -139,4 +161,4 @@ class Gpu:
             )
         self.stretches += launches.stretches
         self.cache_accesses += feed.requests_fed
-        return settle(work, ledger, launches.total_traffic(), feed.log, self.memory, self.chip)
+        return settle(work, ledger, launches.total_traffic(), feed.log, self.memory_costs, self.chip)

@@ -1,201 +1,103 @@
-"""What is launched for a dispatch: its threadgroups one by one, or in bundles when they are too many.
-
-A bundle holds one threadgroup's place on a core, and does the work of several in a row. The dispatch is cut
-into epochs of whole waves, each with a bundle for every place. Epochs shrink toward the end, and toward the
-last long threadgroups, so that the dispatch drains as it would. The caches see an epoch's addresses when it
-starts.
-"""
-
-from collections.abc import Iterator, Sequence
-from itertools import repeat
+"""What the cores are given for a stage: its threadgroups one by one, or bundles of them."""
 
 import numpy as np
-from numpy.typing import NDArray
 
 from hwmodels.activity import Unit
-from hwmodels.core import Stretch
-from hwmodels.memory_system import MemorySystem
+from hwmodels.core import Job
+from hwmodels.memory_costs import MemoryCosts
+from hwmodels.queues import LATEST_PS, Queues, empty_ledger
 from hwmodels.requests import Traffic
-from sim.execute.trace import StageKind
+from sim.errors import SimulationError
 from sim.replay.budget import Budget
-from sim.replay.census import Reals
+from sim.replay.bundles import Bundles, needs_bundles
+from sim.replay.census import Integers, Reals
 from sim.replay.feed import AddressFeed
-from sim.replay.rays import has_rays
-from sim.replay.work import Load, StageWork
+from sim.replay.pinning import Pinned, bind
+from sim.replay.stretch_kernels import NEEDS_PYTHON, RETIRED, Course, advance, launch
+from sim.replay.work import StageWork
 
-_UNITS, _FILL, _TEXTURE, _LLC = len(Unit), int(Unit.L1_FILL), int(Unit.TEXTURE), int(Unit.LLC)
-_MOST_SLICES = 16
-_STRETCHES_COUNTED_TOGETHER = 4
-_LEAST_WINDOWS = 4
-_CLIFF_RATIO, _MOST_CLIFFS = 4, 4  # more of them are a texture of the work, which bundles average
-_TEMPLATES_AT_ONCE = 1 << 16
-_MOST_KNOWN_STRETCHES = 1 << 12
-# A bundle moves by this prime from wave to wave, so that it does not keep to one column of the grid.
-_BUNDLE_SKEW = 7919
+_PS_PER_DAY = 86_400e12
+_UNITS_THAT_CARRY_TRAFFIC = (Unit.L1_FILL, Unit.TEXTURE, Unit.LLC, Unit.SLC, Unit.DRAM)
+
+
+def too_long() -> SimulationError:
+    days = LATEST_PS / _PS_PER_DAY
+    return SimulationError(
+        f"on this chip the work takes over {days:.0f} days, which is the most that can be timed"
+    )
 
 
 class Launches:
-    def __init__(self, work: StageWork, feed: AddressFeed, memory: MemorySystem, budget: Budget) -> None:
-        self._traffic = np.zeros(len(Traffic))
-        self._work, self._feed, self._memory, self._budget = work, feed, memory, budget
-        self._wave = len(feed.wave_cores)
-        self._known_stretches: dict[int, Stretch] = {}
-        self._traffic_per_segment: Reals | None = None
-        self._credit_segments, self._fed_until = 0.0, 0
-        stretches = work.phase_weights.sum()
-        is_affordable = stretches <= budget.stretches and work.total_load[Load.SEGMENTS] <= budget.segments
-        self._epochs = [] if is_affordable or _resists_bundling(work) else self._cut_epochs()
-        self.count = sum(min(end - first, self._wave) for first, end in self._epochs) or work.units
-        self._slices = int(
-            np.clip(min(stretches / work.units, budget.stretches / self.count), 1, _MOST_SLICES)
+    def __init__(
+        self,
+        work: StageWork,
+        feed: AddressFeed,
+        budget: Budget,
+        queues: Queues,
+        costs: MemoryCosts,
+        logs_services: bool,
+    ) -> None:
+        self._work, self._feed, self._launched = work, feed, 0
+        self._bundles = bundles = Bundles(work, feed, budget) if needs_bundles(work, budget) else None
+        self._count = bundles.count if bundles else work.units
+        self.stretches = bundles.count * bundles.slices if bundles else int(work.phase_weights.sum())
+        self.ledger = empty_ledger(self._most_services() if logs_services else 0)
+        self._fed_traffic = np.zeros(len(Traffic), np.int64)
+        course = Course(
+            queues,
+            self.ledger,
+            costs,
+            int(work.launcher),
+            min(work.launch_ps, LATEST_PS),
+            bundles.loads if bundles else np.ascontiguousarray(work.phase_loads),
+            work.unit_phases,
+            work.phase_edges,
+            bundles.slices if bundles else 0,
+            bundles.traffic if bundles else np.zeros((0, len(Traffic))),
+            self._fed_traffic,
+            np.zeros(len(Unit)),
         )
-        self._upcoming_bundles, self._upcoming_threadgroups = self._bundles(), self._threadgroups()
+        self._pinned = Pinned(course)
+        self._launch_kernel = bind(launch, self._pinned)
+        self._advance_kernel = bind(advance, self._pinned, feed.pinned)
 
-    @property
-    def stretches(self) -> int:
-        return self.count * self._slices if self._epochs else int(self._work.phase_weights.sum())
-
-    def next_one(self, core: int) -> Iterator[Stretch]:
-        if self._epochs:
-            return repeat(next(self._upcoming_bundles), self._slices)
-        return self._live_stretches(next(self._upcoming_threadgroups), core)
+    def job(self) -> Job:
+        return Job(self._work.footprint, self._count, self._launch, self._advance)
 
     def finish(self) -> None:
         """To be called after the last launch."""
-        if self._epochs:
-            self._feed.touch(self._fed_until, self._work.units)
-        # They refer to this object, which would keep it and its caches until the collector next runs.
-        del self._upcoming_bundles, self._upcoming_threadgroups
+        if self._bundles:
+            self._bundles.finish()
 
     def total_traffic(self) -> Reals:
-        return self._traffic + self._feed.phases_traffic
+        return self._bundles.total_traffic if self._bundles else self._fed_traffic.astype(np.float64)
 
-    def _threadgroups(self) -> Iterator[tuple[int, int, int]]:
-        """Each one's number, and its span of phases."""
-        work = self._work
-        for first in range(0, work.units, _TEMPLATES_AT_ONCE):
-            end = min(first + _TEMPLATES_AT_ONCE, work.units)
-            spans = work.unit_phases[work.templates(first, end)]
-            yield from zip(range(first, end), spans[:, 0].tolist(), spans[:, 1].tolist(), strict=True)
+    def services(self) -> Integers:
+        """A unit, a start and a length for each, if they were logged."""
+        return self.ledger.services[: self.ledger.service_count[0]]
 
-    def _live_stretches(self, unit: tuple[int, int, int], core: int) -> Iterator[Stretch]:
-        threadgroup, first, end = unit
-        known = self._known_stretches
-        for phase in range(first, end):
-            # Most stretches are like many others, in their work and in their traffic.
-            likeness = self._feed.phase(threadgroup, first, phase, core)
-            if (stretch := known.get(likeness)) is None:
-                if len(known) == _MOST_KNOWN_STRETCHES:
-                    known.clear()
-                load = self._work.phase_loads[phase].tolist()
-                stretch = known[likeness] = stretch_of(self._memory, load, self._feed.last_phase_traffic())
-            yield stretch
-
-    def _cut_epochs(self) -> list[tuple[int, int]]:
-        total, epochs, first = self._work.units, [], 0
-        most_waves = -(-total // int(self._budget.stretches / 3))
-        for end in (*self._cliffs(), total):
-            while first < end:
-                # They also grow from one wave, since the first waves find the caches unlike the later ones.
-                waves = max(min(most_waves, (end - first) // self._wave // 3, 2 * first // self._wave), 1)
-                epochs.append((first, first := min(first + waves * self._wave, total)))
-        return epochs
-
-    def _cliffs(self) -> list[int]:
-        """The waves at which a dispatch's threadgroups become far shorter, as when the rest exit early."""
-        work = self._work
-        if work.trace.kind is not StageKind.COMPUTE:
-            return []
-        issue_ps = np.add.reduceat(work.phase_loads[:, Unit.ISSUE], work.unit_phases[:, 0])
-        if issue_ps.max() <= _CLIFF_RATIO * issue_ps.min():
-            return []
-        starts = range(0, work.units, self._wave)
-        longest_ps = np.array(
-            [issue_ps[work.templates(at, min(at + self._wave, work.units))].max() for at in starts]
+    def _most_services(self) -> int:
+        """A launch and a residency, and for each stretch one at each unit that the stage can use."""
+        used = np.flatnonzero(self._work.phase_loads[:, : len(Unit)].any(axis=0))
+        return 2 * self._count + self.stretches * len(
+            {*used, self._work.launcher, *_UNITS_THAT_CARRY_TRAFFIC}
         )
-        cliffs = np.flatnonzero(longest_ps[:-1] > _CLIFF_RATIO * longest_ps[1:])
-        return [starts[wave + 1] for wave in cliffs] if len(cliffs) <= _MOST_CLIFFS else []
 
-    def _bundles(self) -> Iterator[Stretch]:
-        """One slice of each."""
-        work = self._work
-        by_template = np.add.reduceat(work.phase_loads, work.unit_phases[:, 0])
-        by_template[:, work.launcher] += work.launch_ps
-        left_ps = work.total_load[:_UNITS].sum() + work.units * work.launch_ps
-        for first, end in self._epochs:
-            templates, places = work.templates(first, end), min(end - first, self._wave)
-            loads = None
-            if work.trace.kind is StageKind.FRAGMENT:
-                loads = _bundles_of_like(by_template[templates], places, left_ps / self._wave)
-            if loads is None:
-                loads = _mixed_bundles(by_template, templates.reshape(-1, places))
-            left_ps -= loads[:, :_UNITS].sum()
-            wave_segments = by_template[templates, Load.SEGMENTS].reshape(-1, places).sum(axis=1)
-            # The core launches a bundle's first threadgroup itself.
-            loads[:, work.launcher] -= work.launch_ps
-            rates = self._measure(first, end, wave_segments)
-            self._traffic += rates * sum(wave_segments)
-            loads /= self._slices
-            for load, traffic in zip(
-                loads.tolist(), np.outer(loads[:, Load.SEGMENTS], rates).tolist(), strict=True
-            ):
-                yield stretch_of(self._memory, load, traffic)
+    def _launch(self, core: int, seat: int, now_ps: int) -> int:
+        number, self._launched = self._launched, self._launched + 1
+        if self._bundles:
+            self._bundles.prepare(number)
+        start_ps = self._launch_kernel(number, core, seat, now_ps)
+        if start_ps >= LATEST_PS:
+            raise too_long()
+        return start_ps
 
-    def _measure(self, first: int, end: int, wave_segments: Reals) -> Reals:
-        """Gives the epoch's traffic for each segment, from as many of its last waves as the budget allows."""
-        total, budget = self._work.total_load[Load.SEGMENTS], self._budget.segments
-        if not wave_segments.any():
-            return np.zeros(len(Traffic))
-        self._credit_segments += wave_segments.sum() * min(budget / total, 1)
-        period = int(np.ceil(wave_segments.max() * _LEAST_WINDOWS / budget)) if total > budget else 1
-        costs = np.cumsum(wave_segments[::-1]) / period
-        waves = int(np.searchsorted(costs, self._credit_segments + 0.5, side="right"))
-        # The first measurement stands for the first wave alone.
-        if self._traffic_per_segment is None or self._fed_until <= self._wave:
-            waves = max(waves, int(np.searchsorted(costs, 0, side="right")) + 1)
-        if waves and costs[waves - 1]:
-            start = first + (len(wave_segments) - waves) * self._wave
-            self._feed.touch(self._fed_until, start)
-            together = _STRETCHES_COUNTED_TOGETHER
-            traffic, segments = self._feed.waves(start, end, together, together * period)
-            self._credit_segments = max(self._credit_segments - costs[waves - 1], 0)
-            self._fed_until = end
-            if segments:
-                self._traffic_per_segment = np.array(traffic) / segments
-        return np.zeros(len(Traffic)) if self._traffic_per_segment is None else self._traffic_per_segment
-
-
-def _resists_bundling(work: StageWork) -> bool:
-    """Units that wait on rays, or for their turn at a pixel, are timed a tenth short in bundles.
-
-    If all of them were executed, replaying each costs little beside that.
-    """
-    trace = work.trace
-    waits = has_rays(trace) or bool(trace.tile_dispatches) or trace.recording.stretches["ordered_turns"].any()
-    return bool(waits and (trace.weights <= 1).all())
-
-
-def _bundles_of_like(members: Reals, places: int, longest_ps: float) -> Reals | None:
-    """Unlike tiles keep a core's units busy by turns, which an even mixture of them would hide.
-
-    None if the heaviest, one after another, would outlast the rest of the stage.
-    """
-    order = np.argsort(members[:, :_UNITS].sum(axis=1), kind="stable").reshape(places, -1)
-    loads: Reals = members[order[np.argsort(order[:, 0])]].sum(axis=1)
-    return loads if loads[:, :_UNITS].sum(axis=1).max() <= longest_ps else None
-
-
-def _mixed_bundles(by_template: Reals, waves: NDArray[np.int32]) -> Reals:
-    loads = np.zeros((waves.shape[1], by_template.shape[1]))
-    for wave, templates in enumerate(waves):
-        loads += by_template[np.roll(templates, wave * _BUNDLE_SKEW)]
-    return loads
-
-
-def stretch_of(memory: MemorySystem, load: list[float], traffic: Sequence[float]) -> Stretch:
-    dependency_ps, load_rounds, stored_bytes, atomic_bytes, texture_quads, _ = load[_UNITS:]
-    demands_ps = load[:_UNITS]
-    demands_ps[_FILL], *demands_ps[_LLC:] = memory.demands_ps(traffic, stored_bytes, atomic_bytes)
-    if texture_quads:
-        demands_ps[_TEXTURE] += memory.texture_stall_ps(traffic, texture_quads)
-    return Stretch(demands_ps, dependency_ps, memory.wait_ps(traffic, load_rounds))
+    def _advance(self, seat: int, now_ps: int) -> int:
+        end_ps = self._advance_kernel(0, seat, now_ps)
+        if end_ps < RETIRED:
+            if end_ps == NEEDS_PYTHON:
+                self._feed.finish_walk()
+                end_ps = self._advance_kernel(1, seat, now_ps)
+            if end_ps < 0:
+                raise too_long()
+        return end_ps

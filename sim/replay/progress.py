@@ -1,20 +1,14 @@
-"""Follows a stage's threadgroups through the units, to tell when each unit worked for the stage."""
+"""When each unit worked for a stage, from the log of its services."""
 
-from array import array
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
-import simpy
 from numpy.typing import NDArray
 
-from hwmodels.activity import Unit
-from hwmodels.core import Core, Job, Stretch
+from hwmodels.activity import RESIDENCY
 from sim.replay.census import Integers, Reals
 
-# The column that follows the units': time for which threadgroups were resident.
-RESIDENCY = len(Unit)
 _PARTS = 512
 _MOST_SERVICES_KEPT = 2000
 
@@ -36,43 +30,6 @@ class Progress:
         before, done = np.minimum(places.astype(np.int64), _PARTS - 1), self._done()
         earlier, later = done[before].astype(np.float64), done[before + 1]
         return np.asarray(earlier + (later - earlier) * (places - before)[:, None])
-
-
-class Follower:
-    """It only reads the cores' queues, so a stage that is followed runs exactly as one that is not."""
-
-    def __init__(self, env: simpy.Environment, cores: Sequence[Core], job: Job) -> None:
-        self._env, self._cores, self._followed, self._launch_ps = env, cores, job, int(env.now)
-        self._log = array("q")  # a unit, a start and a length for each service
-
-    def job(self) -> Job:
-        """To be run in the place of the one that is followed."""
-        return replace(self._followed, next_threadgroup=self._next_threadgroup)
-
-    def progress(self) -> Progress:
-        """To be called when the last threadgroup retires."""
-        services = np.frombuffer(self._log, np.int64).reshape(-1, 3) - (0, self._launch_ps, 0)
-        return Progress(services, int(self._env.now) - self._launch_ps)
-
-    def _next_threadgroup(self, core: int) -> Iterator[Stretch]:
-        """The core has just reserved the launch."""
-        job = self._followed
-        launched_ps = self._cores[core].servers[job.launcher].free_at_ps
-        self._log.extend((job.launcher, launched_ps - job.launch_ps, job.launch_ps))
-        return self._follow(job.next_threadgroup(core), core)
-
-    def _follow(self, stretches: Iterator[Stretch], core: int) -> Iterator[Stretch]:
-        env, servers, note = self._env, self._cores[core].servers, self._log.fromlist
-        start_ps = int(env.now)
-        for stretch in stretches:
-            now_ps = int(env.now)
-            services: list[int] = []
-            for unit, service_ps in stretch.services:
-                free_at_ps = servers[unit].free_at_ps
-                services += unit, free_at_ps if free_at_ps > now_ps else now_ps, service_ps
-            note(services)
-            yield stretch
-        note([RESIDENCY, start_ps, int(env.now) - start_ps])
 
 
 def _done_by_step(services: Integers, duration_ps: int) -> NDArray[np.float32]:

@@ -18,9 +18,9 @@ from hwmodels.scheduler import SCHEDULERS
 from sim.execute.trace import Stage, StageTrace, Trace
 from sim.replay.census import Reals
 from sim.replay.gpu import Gpu
-from sim.replay.launches import stretch_of
 from sim.replay.queue import CommandQueues
 from sim.replay.rays import as_run_on
+from sim.replay.stretch_kernels import price
 from sim.replay.timing import Flush, Timing
 
 
@@ -50,12 +50,12 @@ def _bounds_ps(gpu: Gpu, stage: StageTrace, traffic: Reals) -> Reals:
     work = gpu.work[stage]
     load = work.phase_weights @ work.phase_loads
     load[work.launcher] += work.units * work.launch_ps
-    whole = stretch_of(gpu.memory, load.tolist(), traffic.tolist())
+    demands_ps = np.zeros(len(Unit))
+    chain_ps = sum(price(gpu.memory_costs, load, traffic, demands_ps))
     units = max(work.units, 1)
     servers = [1 if unit.is_shared else min(gpu.chip.cores, units) for unit in Unit]
     side_by_side = min(gpu.chip.cores * work.resident_per_core, units)
-    latency_ps = (whole.dependency_ps + whole.memory_wait_ps) / side_by_side
-    return np.append(np.divide(whole.demands_ps, servers), latency_ps)
+    return np.append(demands_ps / servers, chain_ps / side_by_side)
 
 
 class _InstantGpu(Gpu):

@@ -5,7 +5,6 @@ all shaded in one phase, between those of its load and store actions and of any 
 """
 
 from collections.abc import Callable
-from enum import IntEnum, auto
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,21 +17,11 @@ from sim.errors import MetalLimitError
 from sim.execute.trace import SECTOR_BYTES, StageKind, StageTrace, Table, Tally
 from sim.replay.census import Reals, census_of, sum_by
 from sim.replay.issue import hold_up_busiest_pipe
+from sim.replay.loads import Load
 from sim.replay.ordering import ordered_chains
 from sim.replay.pricing import Price, Prices
 
 _LAUNCHERS = {StageKind.VERTEX: Unit.VERTEX_LAUNCH, StageKind.FRAGMENT: Unit.FRAGMENT_LAUNCH}
-
-
-class Load(IntEnum):
-    """Columns that follow the picoseconds for each `Unit`. All of them add up."""
-
-    DEPENDENCY_PS = len(Unit)
-    LOAD_ROUNDS = auto()
-    STORED_BYTES = auto()
-    ATOMIC_BYTES = auto()
-    TEXTURE_QUADS = auto()
-    SEGMENTS = auto()
 
 
 class StageWork:
@@ -53,7 +42,7 @@ class StageWork:
         if stretches["ordered_turns"].any():
             self._wait_in_raster_order(chip)
         self.total_load = weights @ loads
-        self.command_loads = sum_by(stretches["command"], loads * weights[:, None], len(trace.programs))
+        self.command_loads = sum_by(stretches["command"], loads, len(trace.programs), weights)
 
         self.footprint = occupancy.footprint_of(
             chip, trace.simdgroups, trace.tile_bytes, *self._live_half_registers()
@@ -106,12 +95,12 @@ class StageWork:
         priced = census.by_stretch(
             census.of_blocks(lambda program: self.prices_of(program).blocks, max(Price) + 1)
         )
-        cycles = np.zeros((len(stretches), max(Load) + 1))
+        cycles = np.zeros((len(stretches), max(Load) + 1), order="F")
         cycles[:, : len(Unit)] = unit_cycles(priced, stretches, self.trace.hottest_atomic_share, chip)
         if cycles[:, Unit.RAY_TRACING].any():  # it serves rays, not SIMD groups
             by_block = census.of_blocks(lambda program: self.prices_of(program).blocks[:, Unit.RAY_TRACING])
             cycles[:, Unit.RAY_TRACING] = census.by_stretch(by_block, "active_lanes") / SIMD_WIDTH
-        loads = cycles * chip.cycle_ps
+        loads = np.multiply(cycles, chip.cycle_ps, out=cycles)
         loads[:, Load.DEPENDENCY_PS] = self._serial(lambda p: self.prices_of(p).chain_cycles) * chip.cycle_ps
         loads[:, Load.LOAD_ROUNDS] = self._serial(lambda p: self.prices_of(p).load_rounds)
         loads[:, Load.STORED_BYTES] = stretches["stored_bytes"] + stretches["emitted_bytes"]
@@ -190,7 +179,7 @@ class StageWork:
 
 def unit_cycles(priced: Reals, stretches: Table, hottest_atomic_share: float, chip: Chip) -> Reals:
     """[stretch, Unit]: the prices of its instructions, and those of the work that it tallies."""
-    cycles = priced[:, : len(Unit)].copy()
+    cycles = priced[:, : len(Unit)].copy(order="F")
     hold_up_busiest_pipe(cycles, priced[:, Price.ISSUE_SLOTS], priced[:, Price.F32_SLOTS :], chip)
     for unit, name, each_cycles in _tally_prices(chip):
         cycles[:, unit] += stretches[name.name.lower()] * each_cycles
@@ -213,7 +202,7 @@ def unit_cycles(priced: Reals, stretches: Table, hottest_atomic_share: float, ch
 
 
 def _sum_runs(values: Table, starts: NDArray[np.int64]) -> Table:
-    return np.add.reduceat(values, starts) if len(starts) else values
+    return np.add.reduceat(values, starts) if len(starts) < len(values) else values.copy(order="K")
 
 
 def _tally_prices(chip: Chip) -> list[tuple[Unit, Tally, float]]:

@@ -5,7 +5,7 @@ from itertools import accumulate
 
 import numpy as np
 
-from hwmodels.activity import Count, Stall, Unit, Wait
+from hwmodels.activity import STALLS, Count, Unit
 from hwmodels.chip import SIMD_WIDTH, Chip
 from hwmodels.requests import Traffic
 from scenarios.formats import FORMATS
@@ -17,7 +17,6 @@ from sim.replay.timing import StageTiming, Timing
 from sim.replay.totals import totals_of
 from sim.results.counters.terms import Block, Client
 
-STALLS: tuple[Stall, ...] = (*Unit, *Wait)
 FIRST_COLUMNS = dict(zip(Block, accumulate((block.width for block in Block), initial=0), strict=False))
 # The stalls follow the blocks.
 FIRST_STALL = sum(block.width for block in Block)

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from hwmodels.activity import Unit
+from hwmodels.activity import STALLS, Unit
 from hwmodels.chip import PS_PER_NS, SIMD_WIDTH, Chip
 from sim.execute.trace import StageKind
 from sim.replay.census import Reals
-from sim.results.amounts import FIRST_COLUMNS, FIRST_STALL, STALLS
+from sim.results.amounts import FIRST_COLUMNS, FIRST_STALL
 from sim.results.counters import LIMITERS, MODELLED
 from sim.results.counters.limiters import UNIT_NAMES
 from sim.results.counters.terms import Sum, Whole

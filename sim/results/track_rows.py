@@ -8,13 +8,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from hwmodels.activity import Count, Duty, Unit
+from hwmodels.activity import RESIDENCY, Count, Duty, Unit
 from hwmodels.chip import Chip
 from hwmodels.operations import OperationClass
 from sim.execute.trace import StageKind, Statistic, Tally
 from sim.replay.census import Integers, Reals
 from sim.replay.duties import UNIT_OF_DUTY
-from sim.replay.progress import RESIDENCY
 from sim.replay.timing import PS_PER_US
 from sim.results.amounts import COLUMNS, FIRST_COLUMNS, TimedStage
 from sim.results.counters.terms import Block

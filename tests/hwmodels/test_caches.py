@@ -38,7 +38,7 @@ def through_l1s(l1s, requests, spans, log=None):
 
 
 def twin(sets, ways, policy="lru"):
-    return PlainCache(ways, functools.cache(lambda line: cache_kernels._set_of(line, sets)), policy)
+    return PlainCache(ways, functools.cache(lambda line: cache_kernels._set_of(line, sets, 1 / sets)), policy)
 
 
 def random_accesses(capacity_lines):
@@ -52,7 +52,7 @@ def misses_on_a_second_pass(cache, lines):
 
 
 @pytest.mark.parametrize("policy", ["lru", "fifo"])
-@pytest.mark.parametrize(("sets", "ways"), [(1, 1), (1, 16), (12, 1), (24, 4), (16, 16)])
+@pytest.mark.parametrize(("sets", "ways"), [(1, 1), (1, 16), (12, 1), (24, 4), (16, 16), (5, 9), (3, 40)])
 def test_a_shared_cache_fetches_and_writes_back_as_its_twin_does(sets, ways, policy):
     lines, kinds = random_accesses(sets * ways)
     cache, plain, log = shared_cache(sets, ways, policy), twin(sets, ways, policy), TrafficLog(1)
@@ -93,14 +93,15 @@ def test_requests_that_only_warm_a_cache_are_not_counted():
     assert log.recent[Traffic.LLC_MISSES] == 1
 
 
-def test_each_core_has_an_l1_of_its_own_that_stores_and_atomics_pass_by():
-    chip = load_chip("m3", {"cores": 3, "l1_ways": 4, "llc_line_bytes": LINE_BYTES})
-    lines, kinds = random_accesses(8 * 4)
+@pytest.mark.parametrize("ways", [4, 8, 11])
+def test_each_core_has_an_l1_of_its_own_that_stores_and_atomics_pass_by(ways):
+    chip = load_chip("m3", {"cores": 3, "l1_ways": ways, "llc_line_bytes": LINE_BYTES})
+    lines, kinds = random_accesses(8 * ways)
     cores = np.arange(len(lines)) // 20 % 3
     spans = np.stack([cores[::20], np.arange(20, len(lines) + 1, 20)], axis=1)
-    out = through_l1s(empty_l1s(chip, 8 * 4 * LINE_BYTES, 1, 1), packed(lines, kinds), spans)
+    out = through_l1s(empty_l1s(chip, 8 * ways * LINE_BYTES, 1, 1), packed(lines, kinds), spans)
 
-    plain = [twin(8, 4) for _ in range(3)]
+    plain = [twin(8, ways) for _ in range(3)]
     passes = [
         kind != LOAD or plain[core].access([line], [False])[0] == [False]
         for core, line, kind in zip(cores, lines, kinds, strict=True)

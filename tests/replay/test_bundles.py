@@ -3,8 +3,8 @@
 import numpy as np
 
 from hwmodels.activity import Unit
-from sim.replay.launches import _bundles_of_like
-from sim.replay.work import Load
+from sim.replay.bundles import _bundles_of_like
+from sim.replay.loads import Load
 
 
 def tiles(*issue_ps):

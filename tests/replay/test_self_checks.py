@@ -1,12 +1,15 @@
 """A run's checks of itself can fail. Each test breaks one part of the model."""
 
+from dataclasses import replace
+
 import pytest
 
 from hwmodels.caches import SharedCache
 from hwmodels.core import Core
 from hwmodels.distributor import Distributor
+from sim.errors import SimulationError
 from sim.replay.gpu import ReplayError
-from sim.replay.launches import Launches
+from sim.replay.work import StageWork
 from tests.replay.work import one_dispatch
 from tests.support import floats, time_on
 
@@ -23,14 +26,14 @@ def test_work_that_never_retires(monkeypatch, trace):
 
 
 def test_work_that_is_issued_twice(monkeypatch, trace):
-    next_one = Launches.next_one
-    monkeypatch.setattr(Launches, "next_one", lambda *arguments: iter([*next_one(*arguments)] * 2))
+    cut_phases = StageWork._cut_phases
+    monkeypatch.setattr(StageWork, "_cut_phases", lambda work, loads: cut_phases(work, 2 * loads))
     with pytest.raises(ReplayError, match="did not issue a compute stage's instructions exactly once"):
         time_on(trace)
 
 
 def test_time_that_is_not_accounted_for(monkeypatch, trace):
-    monkeypatch.setattr(Core, "account_for_idling", lambda core: None)
+    monkeypatch.setattr(Core, "account_for_idling", lambda core, now_ps: None)
     with pytest.raises(ReplayError, match="busy, stalled and idle time of core 0 do not add up"):
         time_on(trace)
 
@@ -45,3 +48,18 @@ def test_a_dirty_line_that_is_lost(monkeypatch, trace):
     monkeypatch.setattr(SharedCache, "flush", forgetful)
     with pytest.raises(ReplayError, match="a dirty line was lost"):
         time_on(trace)
+
+
+@pytest.mark.parametrize("field", ["llc_bytes_per_cycle", "dram_gb_s"])
+def test_a_time_that_the_clock_cannot_hold_is_refused(field):
+    threads = 1 << 21
+    trace = one_dispatch("copy", {"in": floats(threads), "out": floats(threads)}, {}, threads)
+    slowest = dict.fromkeys([field, "clock_mhz", "dram_efficiency", "dram_write_ratio"], 0.001)
+    with pytest.raises(SimulationError, match="takes over 53 days"):
+        time_on(trace, cores=1, slc_mib=1, **slowest)
+
+
+def test_more_lines_than_a_request_can_name_are_refused(trace):
+    vast = replace(trace, resources=(replace(trace.resources[0], size_bytes=1 << 36),))
+    with pytest.raises(SimulationError, match="64 GiB of resources are too many lines of 16 bytes"):
+        time_on(vast, llc_line_bytes=16)

@@ -1,0 +1,133 @@
+"""The queues at the units, in Numba, and the account of each core's time.
+
+A stretch of a threadgroup's work queues at every unit that it needs, and cannot end before its own chain of
+dependent instructions and loads does. So latency is hidden only by other resident work: a core with few
+threadgroups waits, and one with many is held up by its busiest unit.
+
+A unit serves work in the order in which it comes, so its queue is just the time until which it is busy.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hwmodels.activity import RESIDENCY, STALLS, Unit, Wait
+from hwmodels.chip import Chip
+from hwmodels.jit import formula, kernel
+
+Integers = NDArray[np.int64]
+Reals = NDArray[np.float64]
+
+# Half of what a 64-bit clock holds: 53 days.
+LATEST_PS = 1 << 62
+_UNITS, _FIRST_SHARED = len(Unit), int(Unit.HOT_ATOMIC)
+_DEPENDENCY, _MEMORY_LATENCY = STALLS.index(Wait.DEPENDENCY), STALLS.index(Wait.MEMORY_LATENCY)
+
+
+def _table(rows: int, *columns: str) -> NDArray[Any]:
+    return np.zeros(rows, np.dtype([(column, "i8") for column in columns], align=True))
+
+
+class Queues(NamedTuple):
+    free_at_ps: Integers  # [core, Unit], and a last row for the units that the cores share
+    accounts: NDArray[Any]  # for each core
+    seats: NDArray[Any]  # for each threadgroup that can be resident; `cause` is a position in STALLS
+
+
+class Ledger(NamedTuple):
+    """The time that one stage has had of the units, and has lost."""
+
+    busy_ps: Reals  # for each Unit, and then RESIDENCY
+    stalled_ps: Reals  # for each of STALLS
+    services: Integers  # a unit, a start and a length for each; empty unless the stage is followed
+    service_count: Integers
+
+
+def empty_queues(chip: Chip) -> Queues:
+    return Queues(
+        np.zeros((chip.cores + 1, _UNITS), np.int64),
+        _table(
+            chip.cores, "running", "accounted_ps", "queued_issue_ps", "issuing_ps", "stalled_ps", "idle_ps"
+        ),
+        _table(chip.cores * chip.simdgroups_per_core, "core", "start_ps", "cause", "launch", "stretches"),
+    )
+
+
+def empty_ledger(most_services: int = 0) -> Ledger:
+    services = np.empty((most_services, 3), np.int64)
+    return Ledger(np.zeros(_UNITS + 1), np.zeros(len(STALLS)), services, np.zeros(1, np.int64))
+
+
+@formula
+def reserve(queues: Queues, core: int, unit: int, now_ps: int, service_ps: int) -> int:
+    """Gives the time at which this work will be done."""
+    row = core if unit < _FIRST_SHARED else len(queues.free_at_ps) - 1
+    done_ps: int = max(queues.free_at_ps[row, unit], now_ps) + service_ps
+    queues.free_at_ps[row, unit] = done_ps
+    return done_ps
+
+
+@kernel
+def _book(ledger: Ledger, unit: int, end_ps: int, length_ps: int) -> None:
+    ledger.busy_ps[unit] += length_ps
+    row = ledger.service_count[0]
+    if row < len(ledger.services):
+        ledger.services[row, 0], ledger.services[row, 1] = unit, end_ps - length_ps
+        ledger.services[row, 2], ledger.service_count[0] = length_ps, row + 1
+
+
+@kernel
+def launch(queues: Queues, ledger: Ledger, seat: Any, launcher: int, launch_ps: int, now_ps: int) -> int:
+    """Gives the time at which the seat's threadgroup starts."""
+    seat.start_ps = reserve(queues, seat.core, launcher, now_ps, launch_ps)
+    seat.cause, seat.stretches = launcher, 0
+    _book(ledger, launcher, seat.start_ps, launch_ps)
+    return int(seat.start_ps)
+
+
+@kernel
+def wake(queues: Queues, ledger: Ledger, seat: Any, now_ps: int) -> None:
+    """Lays the time since the core's last event, less that spent issuing, to what the seat waited for.
+
+    A launch holds up only a core on which nothing else runs.
+    """
+    account = queues.accounts[seat.core]
+    if seat.stretches or not account.running:
+        backlog_ps = max(queues.free_at_ps[seat.core, Unit.ISSUE.value] - now_ps, 0)
+        issuing_ps = account.queued_issue_ps - backlog_ps
+        stalled_ps = now_ps - account.accounted_ps - (issuing_ps - account.issuing_ps)
+        account.accounted_ps, account.issuing_ps = now_ps, issuing_ps
+        account.stalled_ps += stalled_ps
+        ledger.stalled_ps[seat.cause] += stalled_ps
+    account.running += seat.stretches == 0
+
+
+@kernel
+def serve(
+    queues: Queues, ledger: Ledger, seat: Any, demands_ps: Reals, chain_ps: tuple[float, float], now_ps: int
+) -> int:
+    """Gives the end of a stretch, or LATEST_PS. Its chain has its instructions' time, and its loads'."""
+    dependency_ps, memory_wait_ps = chain_ps
+    if not now_ps + dependency_ps + memory_wait_ps < LATEST_PS:
+        return LATEST_PS
+    end_ps = now_ps + int(dependency_ps + memory_wait_ps)
+    seat.cause = _MEMORY_LATENCY if memory_wait_ps > dependency_ps else _DEPENDENCY
+    for unit in range(_UNITS):
+        if demands_ps[unit]:
+            if not demands_ps[unit] < LATEST_PS:
+                return LATEST_PS
+            service_ps = int(demands_ps[unit] + 0.5)
+            done_ps = reserve(queues, seat.core, unit, now_ps, service_ps)
+            _book(ledger, unit, done_ps, service_ps)
+            if done_ps > end_ps:
+                end_ps, seat.cause = done_ps, unit
+    queues.accounts[seat.core].queued_issue_ps += int(demands_ps[Unit.ISSUE.value] + 0.5)
+    seat.stretches += 1
+    return min(end_ps, LATEST_PS)
+
+
+@kernel
+def retire(queues: Queues, ledger: Ledger, seat: Any, now_ps: int) -> None:
+    queues.accounts[seat.core].running -= 1
+    _book(ledger, RESIDENCY, now_ps, now_ps - seat.start_ps)
