@@ -44,7 +44,7 @@ class Database:
             {f"stored.{table.name}": table.definition for table in tables},
             "\n".join(map(bundled_sql, ("views", "detail/views", "derived/tables"))),
         )
-        self._derived = DerivedTables(self._definitions.execute)
+        self._derived = DerivedTables(self._definitions)
         connection.execute(
             bundled_sql("selected_runs"), [json.dumps([None] if run_ids is None else list(run_ids))]
         )

@@ -36,9 +36,9 @@ class Definitions:
             self._connection.execute(self._statements[name])
             del self._statements[name]
 
-    def execute(self, script: str) -> None:
+    def execute(self, script: str) -> duckdb.DuckDBPyConnection:
         self.define(names_in(script))
-        self._connection.execute(script)
+        return self._connection.execute(script)
 
     def undefined_tables(self) -> list[str]:
         """Those that SHOW TABLES will list."""

@@ -12,8 +12,8 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-# Each mention of a view reads its files' footers again, and most queries mention the wide `runs` many times.
-_MOST_COPIED_BYTES = {"runs": 500_000}
+# Each mention of a view reads its files' footers again, which takes longer than copying a small table once.
+_MOST_COPIED_BYTES = 200_000
 
 
 class Scratch:
@@ -40,14 +40,18 @@ class StoredTable:
             # The first file orders the columns, and the others show NULL in those that they lack.
             pq.write_table(pa.Table.from_batches([], self._schema), self._empty)
             paths.insert(0, self._empty)
-        most_bytes = _MOST_COPIED_BYTES.get(self.name)
-        is_copied = most_bytes and sum(path.stat().st_size for path in paths) <= most_bytes
         listed = ", ".join("'" + glob.escape(str(path)).replace("'", "''") + "'" for path in paths)
         template = files("analysis").joinpath("stored_table.sql").read_text(encoding="utf-8")
-        return template.format(kind="TABLE" if is_copied else "VIEW", table=self.name, files=listed)
+        return template.format(kind="TABLE" if _are_small(paths) else "VIEW", table=self.name, files=listed)
 
     def _has_all_columns(self, path: Path) -> bool:
         # DuckDB says what is wrong with a file that has changed since it was checked.
         with contextlib.suppress(OSError, pa.ArrowException), path.open("rb") as file:
             return list(pq.read_schema(file))[: len(self._schema)] == list(self._schema)
         return False
+
+
+def _are_small(paths: Sequence[Path]) -> bool:
+    with contextlib.suppress(OSError):
+        return sum(path.stat().st_size for path in paths) <= _MOST_COPIED_BYTES
+    return False

@@ -2,13 +2,16 @@
 
 They start empty and are filled when a query first names them, so that other queries do not pay for them.
 An insight rule is one file, `rules/CATEGORY/RULE.sql`, that selects columns of `facts.findings`.
+Planning a rule takes longer than running it, so a comment may name rows without which it finds nothing.
 """
 
 import re
-from collections.abc import Callable
 from importlib.resources import files
 
+from analysis.definitions import Definitions
+
 _FOLDER = files(__name__)
+_NEED = re.compile(r"^-- Needs a row of: (.*)$", re.MULTILINE)
 
 
 def rules() -> dict[str, str]:
@@ -27,8 +30,8 @@ def _sql(name: str) -> str:
 
 
 class DerivedTables:
-    def __init__(self, execute: Callable[[str], None]) -> None:
-        self._execute = execute
+    def __init__(self, definitions: Definitions) -> None:
+        self._definitions = definitions
         self._done: set[str] = set()
 
     def fill_for(self, query: str) -> None:
@@ -48,5 +51,9 @@ class DerivedTables:
             if script.startswith("rules/"):
                 _, category, rule = script.split("/")
                 text = _sql("apply_rule").format(category=category, rule=rule, findings=text)
-            self._execute(text)
+            if all(self._has_rows(need) for need in _NEED.findall(text)):
+                self._definitions.execute(text)
             self._done.add(script)
+
+    def _has_rows(self, source: str) -> bool:
+        return self._definitions.execute(f"FROM {source} LIMIT 1").fetchall() != []

@@ -1,1 +1,3 @@
-INSERT INTO facts.findings BY NAME SELECT '{rule}' AS rule, '{category}' AS category, * FROM ({findings})
+INSERT INTO facts.findings BY NAME SELECT '{rule}' AS rule, '{category}' AS category, * FROM (
+{findings}
+)

@@ -1,4 +1,5 @@
 -- With a level of the right size, a sample brings in about one new texel.
+-- Needs a row of: facts.draws
 WITH sampled AS (
     SELECT
         t.run_id, t.encoder, t.command, t.resource, t.time_us, c.label,

@@ -1,4 +1,5 @@
 -- A store or a resolve whose result nothing reads.
+-- Needs a row of: facts.uses WHERE is_attachment
 SELECT
     run_id, encoder, resource, bytes AS bytes_saved, action_us AS time_at_stake_us,
     format(

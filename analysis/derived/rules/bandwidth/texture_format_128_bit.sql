@@ -1,4 +1,5 @@
 -- Texels of 128 bits are filtered at a fraction of the rate, besides their traffic.
+-- Needs a row of: facts.resources WHERE is_sampled
 SELECT
     run_id, encoder, resource, bytes // 2 AS bytes_saved, traffic_us / 2 AS time_at_stake_us,
     format(

@@ -1,4 +1,5 @@
 -- A draw that keeps some channels has what lies beneath it shaded, even if a later draw hides both.
+-- Needs a row of: facts.draws
 WITH unblended AS (
     SELECT *, write_mask != lag(write_mask) OVER (PARTITION BY run_id, encoder, phase ORDER BY command) AS is_change
     FROM facts.draws WHERE opacity IN ('opaque', 'masked')

@@ -1,4 +1,5 @@
 -- A stage was held up by an encoder from which it takes no data.
+-- Needs a row of: facts.edges
 WITH held AS (
     SELECT
         e.*, least(w.end_us - w.start_us, before.end_us - before.start_us) AS overlap_us,

@@ -1,4 +1,5 @@
 -- Depth-only draws that opaque draws repeat, where nothing else needs that depth first.
+-- Needs a row of: facts.draws
 WITH prepasses AS (
     SELECT
         d.run_id, d.encoder, min(d.command) AS command, min(d.redrawn_in_encoder) AS main, count(*) AS draws,

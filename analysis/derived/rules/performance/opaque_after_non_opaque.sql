@@ -1,5 +1,6 @@
 -- An opaque draw reaches tiles in which fragments have already had to be shaded.
 -- One that tests depth without writing it, as a sky does, is meant to come late.
+-- Needs a row of: facts.draws
 WITH marked AS (
     SELECT
         *,
