@@ -21,8 +21,8 @@ from sim.execute import trace_of
 from sim.replay import replay
 from sim.workload import prepare
 
-# Threadgroups this small give the stated mix: about 10,000 events to 500,000 cache accesses.
-SCENARIO, PARAMS = "matmul-naive", {"n": 92, "side": 2}
+# Threadgroups this small give at least the stated 10,000 events and 500,000 cache accesses a run.
+SCENARIO, PARAMS = "matmul-naive", {"n": 100, "side": 2}
 GRID = {"cores": list(range(4, 44, 4)), "llc_kib": [128 * step for step in range(1, 11)]}
 GRID_RUNS = len(GRID["cores"]) * len(GRID["llc_kib"])
 GROUP_BY = "SELECT cores, llc_kib, avg(gpu_time_us), count(*) AS runs FROM runs GROUP BY ALL"
