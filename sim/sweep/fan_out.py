@@ -32,7 +32,9 @@ from sim.sweep.tasks import Replayed, Traced, make_trace, replay_runs
 from tilesim_yaml.limits import adopt_limits, changed_limits
 
 _TASKS_PER_WORKER = 2  # one runs while the next one travels
-_BATCH_S = 1.0
+_SHORTEST_BATCH_S = 1.0
+_DRIVER_S_PER_TASK = 0.01
+_BATCH_GROWTH = 4
 _LARGEST_BATCH = 256
 _WORKER_BYTES = 512 * 2**20  # Python, Numba and the state of the caches
 _MEMORY_STEP_BYTES = 128 * 2**20
@@ -62,6 +64,13 @@ def _replay_task(
     return replay_runs(trace, chips, pickle.loads(custom), detail)
 
 
+def next_batch_size(runs: int, seconds: float, tasks_in_flight: int) -> int:
+    """After so many runs took so long. On a large cluster batches are longer, so that the driver keeps up."""
+    wanted_s = max(_SHORTEST_BATCH_S, _DRIVER_S_PER_TASK * tasks_in_flight)
+    fitting = int(wanted_s * runs / max(seconds, 1e-3))
+    return max(1, min(fitting, _BATCH_GROWTH * runs, _LARGEST_BATCH))
+
+
 @dataclass
 class _Source:
     """A trace, and the runs on it that are yet to be handed out."""
@@ -89,7 +98,7 @@ class FanOut:
         self._suspects: deque[tuple[_Source, Run]] = deque()  # of batches that were lost, to be run alone
         self._in_flight: dict[Any, tuple[_Source, list[Run] | None]] = {}  # no runs: it makes the trace
         self._unsent = 0
-        self._window = 1
+        self._window = self._first_batch_size = 1
         self._node_bytes = math.inf
         self._surveyed = -math.inf
 
@@ -168,8 +177,9 @@ class FanOut:
             self._traced(source, answer)
         else:
             self._recorder.add_runs(runs, answer)
-            fitting = int(_BATCH_S * len(runs) / max(answer.seconds, 1e-3))
-            source.batch_size = max(1, min(fitting, 4 * len(runs), _LARGEST_BATCH))
+            source.batch_size = next_batch_size(len(runs), answer.seconds, self._window)
+            # Another trace may take far longer, so its first batches stay small.
+            self._first_batch_size = min(source.batch_size, _BATCH_GROWTH)
 
     def _traced(self, source: _Source, traced: Traced) -> None:
         if traced.fault:
@@ -177,7 +187,7 @@ class FanOut:
             self._recorder.add_fault(list(source.runs), traced.fault)
             return
         self._recorder.add(traced.tables)
-        source.size_bytes = traced.size_bytes
+        source.size_bytes, source.batch_size = traced.size_bytes, self._first_batch_size
         if source.runs:
             self._ready.append(source)
 

@@ -22,6 +22,24 @@ from sim.sweep.plan import Fault, Recipe
 _Rows = dict[str, list[dict[str, Any]]]
 
 
+class _Tables(dict[str, pa.Table]):
+    """They travel as Arrow's streams. Pickling goes column by column, and takes thirty times as long."""
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _from_streams, ({name: _stream(table) for name, table in self.items()},)
+
+
+def _stream(table: pa.Table) -> bytes:
+    sink = pa.BufferOutputStream()
+    with pa.ipc.new_stream(sink, table.schema) as writer:
+        writer.write_table(table)
+    return bytes(sink.getvalue())
+
+
+def _from_streams(streams: Mapping[str, bytes]) -> _Tables:
+    return _Tables({name: pa.ipc.open_stream(data).read_all() for name, data in streams.items()})
+
+
 @dataclass(frozen=True)
 class Traced:
     """What the driver learns of a trace. The trace itself stays where it was made."""
@@ -60,7 +78,7 @@ def describe_trace(trace: Trace, recipe: Recipe) -> Traced:
     if trace.detail:
         tables |= _as_tables({TRACE_DETAILS.index: rows[TRACES.index]}, TRACE_DETAILS)
         tables |= detail_tables(trace, trace.detail, trace_id)
-    return Traced(None, tables, len(rest) + sum(array.raw().nbytes for array in arrays))
+    return Traced(None, _Tables(tables), len(rest) + sum(array.raw().nbytes for array in arrays))
 
 
 def replay_runs(trace: Trace, chips: Mapping[str, Chip], custom: Custom, detail: bool) -> Replayed:
@@ -90,7 +108,7 @@ def replay_runs(trace: Trace, chips: Mapping[str, Chip], custom: Custom, detail:
             rows.setdefault(DETAILS.index, []).append({"run_id": run_id})
     tables = _as_tables(rows, RUNS) | _as_tables(rows, DETAILS)
     tables |= {name: counter_table(own, RUNS.schemas[name]) for name, own in counters.items()}
-    return Replayed(outcomes, tables, time.monotonic() - started)
+    return Replayed(outcomes, _Tables(tables), time.monotonic() - started)
 
 
 def fault_of(error: BaseException) -> Fault:
