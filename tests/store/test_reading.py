@@ -13,7 +13,15 @@ import tilesim
 from sim.results import wide_columns
 
 RELEASED = Path(__file__).parents[1] / "released/format-1/results"
-ENGINE = ("scenarios", "hwmodels", "sim.compiler", "sim.execute", "sim.replay", "sim.sweep", "sim.workload")
+ENGINE = (
+    "scenarios",
+    "hwmodels",
+    "sim.compiler",
+    "sim.execute",
+    "sim.replay",
+    "sim.sweep.spec",
+    "sim.workload",
+)
 HEAVY = ("numba", "llvmlite", "simpy", "ray", "pandas", "scipy", "matplotlib", "joblib")
 COMMANDS = """
 import json, sys
