@@ -5,7 +5,6 @@ folder on all the sources that a family of kernels is made from.
 """
 
 from collections.abc import Callable
-from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -62,52 +61,45 @@ def entry_kernel(sources: tuple[str, ...], allocates: bool = True) -> Callable[[
     return decorate
 
 
-def linked_kernel(
-    sources: tuple[str, ...], signature: Any
-) -> Callable[[Callable[..., Any]], Callable[[], int]]:
-    """For a large function that kernels call by its address, which the result gives.
-
-    Numba compiles a callee again as part of each function above it. This is compiled once, if needed.
-    """
-
-    def decorate(function: Callable[..., Any]) -> Callable[[], int]:
-        @cache
-        def compiled() -> Any:
-            from numba.core.ccallback import CFunc
-            from numba.core.sigutils import normalize_signature
-
-            from sim.kernel_cache import cache_in, guarded
-
-            kernel = CFunc(function, normalize_signature(signature), {}, {"error_model": "numpy"})
-            cache_in(kernel_cache(sources), kernel)
-            with guarded(kernel_cache(sources), function):
-                kernel.compile()
-            return kernel
-
-        return lambda: int(compiled().address)
-
-    return decorate
-
-
 def separate_kernel(sources: tuple[str, ...], *records: Any) -> Callable[[_Function], _Function]:
-    """A linked kernel that is compiled when it is defined, and that kernels call by its name.
+    """For a large function, which Numba would otherwise compile again as part of each function above it.
 
-    It takes records of these types and then integers, and gives an integer or nothing.
+    It is compiled or loaded when it is defined. It takes records of these types and then integers, and gives
+    an integer or nothing.
     """
 
     def decorate(function: _Function) -> _Function:
         import numba
         from llvmlite.binding import add_symbol
+        from numba.core.ccallback import CFunc
+
+        from sim.kernel_cache import cache_in, guarded
 
         integers = [numba.int64] * (function.__code__.co_argcount - len(records))
         result = numba.none if function.__annotations__["return"] is None else numba.int64
-        signature = result(*map(numba.from_dtype, records), *integers)
+        arguments = (*map(numba.from_dtype, records), *integers)
+        kernel = CFunc(function, (arguments, result), {}, {"error_model": "numpy"})
+        cache_in(kernel_cache(sources), kernel)
+        with guarded(kernel_cache(sources), function):
+            kernel.compile()
         symbol = f"{function.__module__}.{function.__name__}"
         # Numba keeps the machine code for as long as the process lasts.
-        add_symbol(symbol, linked_kernel(sources, signature)(function)())
-        return cast("_Function", numba.types.ExternalFunction(symbol, signature))
+        add_symbol(symbol, kernel.address)
+        return cast("_Function", numba.types.ExternalFunction(symbol, result(*arguments)))
 
     return decorate
+
+
+def symbol_of(kernel: Any) -> str:
+    """The name by which machine code calls a separate kernel."""
+    return str(kernel.symbol)
+
+
+def address_of(kernel: Any) -> int:
+    """Of a separate kernel. Kernels that call it by this need not wait for it to compile."""
+    from llvmlite.binding import address_of_symbol
+
+    return int(address_of_symbol(symbol_of(kernel)))
 
 
 def inner_kernel(function: _Function) -> _Function:

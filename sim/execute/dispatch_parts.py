@@ -53,9 +53,9 @@ class ThreadgroupRunner(Grid):
         before, count = self.operations, math.ceil(len(positions) * _LEAD_IN_SHARE)
         lead_in, rest = positions[:count], positions[count:]
         self.run(lead_in)
-        parts = cut_into_parts(
-            rest, (self.operations - before) * len(rest) / max(count, 1) / _OPERATIONS_IN_A_PART
-        )
+        operations_to_come = (self.operations - before) * len(rest) / max(count, 1)
+        self.machine.compile_hot_programs(operations_to_come)
+        parts = cut_into_parts(rest, operations_to_come / _OPERATIONS_IN_A_PART)
         saved = self._saved_contents() if len(parts) > 1 else None
         if saved is not None and self._run_side_by_side(parts):
             return

@@ -23,7 +23,8 @@ from sim.execute.memory import Memory
 from sim.execute.probing import list_shifts
 from sim.execute.regions import BoundRegion, bind_regions, tile_bytes
 from sim.execute.sampling import Selection, run_all, run_sample
-from sim.execute.trace import SEGMENT_BYTES, Size, Stage, StageTrace
+from sim.execute.threadgroups import threadgroups_of
+from sim.execute.trace import SEGMENT_BYTES, Stage, StageTrace
 from sim.workload.model import Dispatch
 
 
@@ -82,7 +83,7 @@ class DispatchRunner:
         elif in_full:
             runner = ThreadgroupRunner(dispatch, command, self._memory)
             runner.machine.record_no_addresses()
-            run_all(runner, _grid_of(dispatch))
+            run_all(runner, threadgroups_of(dispatch.threads, dispatch.threadgroup))
         self.note_writes(
             resources_of((dispatch.arguments[i] for i in encoding.program.data_flow.written), self._memory)
         )
@@ -104,7 +105,10 @@ class DispatchRunner:
 
     def _trace(self, dispatch: Dispatch, command: BoundCommand, in_full: bool) -> tuple[_Precedent, float]:
         journal = self._observer.journal if self._observer else None
-        runner, grid = ThreadgroupRunner(dispatch, command, self._memory, journal), _grid_of(dispatch)
+        runner, grid = (
+            ThreadgroupRunner(dispatch, command, self._memory, journal),
+            threadgroups_of(dispatch.threads, dispatch.threadgroup),
+        )
         selection = run_all(runner, grid) if in_full else run_sample(runner, grid, self._budget_operations)
         machine, held_bytes = runner.machine, tile_bytes(command.regions)
         recording, ports = machine.recording()
@@ -128,13 +132,6 @@ class DispatchRunner:
         phases = {i: command.regions[i].start_bytes % SEGMENT_BYTES for i in ports["region"].tolist()}
         launch = self._observer.end_dispatch(dispatch, selection) if self._observer else None
         return _Precedent(trace, machine.reach_bytes, phases, launch), _share_of_threads(selection, dispatch)
-
-
-def _grid_of(dispatch: Dispatch) -> Size:
-    x, y, z = (
-        -(-threads // size) for threads, size in zip(dispatch.threads, dispatch.threadgroup, strict=True)
-    )
-    return x, y, z
 
 
 def _share_of_threads(selection: Selection, dispatch: Dispatch) -> float:

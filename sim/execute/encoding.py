@@ -1,6 +1,6 @@
 """A program as the words and tables that the interpreter reads."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain
 
 import numpy as np
@@ -10,6 +10,7 @@ from hwmodels.operations import OperationClass
 from sim.compiler.opcodes import Opcode, ThreadInput
 from sim.compiler.program import Operation, Program
 from sim.compiler.signature import Signature
+from sim.execute.kernels.meanings import FORM_WORDS, MEANINGS, Form
 from sim.execute.kernels.state import (
     IMMEDIATE,
     INSTRUCTION_BYTES,
@@ -21,6 +22,7 @@ from sim.execute.kernels.state import (
     SOURCE,
     LaneInput,
 )
+from sim.execute.native import Listing, NativeCode
 from sim.execute.trace import ACCESS_OF, Table, sites_of
 
 _WORDS = INSTRUCTION_BYTES // 4
@@ -53,6 +55,7 @@ class Encoding:
     first_input: int  # the register of the first word of a vertex or fragment function's inputs
     first_output: int
     used_inputs: frozenset[int]  # words
+    native: NativeCode
 
 
 def encode(program: Program, signature: Signature | None = None) -> Encoding:
@@ -63,7 +66,11 @@ def encode(program: Program, signature: Signature | None = None) -> Encoding:
     )
     first_input = program.register_count + len(LaneInput)
     first_output = first_input + input_words
-    words = [_words(operation, program.register_count, first_input, first_output) for operation in operations]
+    blocks = [
+        [_with_registers(operation, program.register_count, first_input, first_output) for operation in block]
+        for block in program.blocks
+    ]
+    words = [_words(operation) for block in blocks for operation in block]
     code = np.fromiter(chain.from_iterable(words), np.int32).reshape(-1, _WORDS)
     rows = np.cumsum([0, *map(len, words[:-1])]) // _WORDS
     positions = sites_of(program)
@@ -81,7 +88,11 @@ def encode(program: Program, signature: Signature | None = None) -> Encoding:
     for register, value, bits in program.constants:
         registers[register : register + bits // 32].reshape(-1).view(f"u{bits // 8}")[:] = value % 2**bits
     used_inputs = frozenset(op.immediates[0] for op in operations if op.opcode is Opcode.STAGE_INPUT)
-    return Encoding(program, signature, code, rows, sites, registers, first_input, first_output, used_inputs)
+    has_helpers = signature is not None and signature.stage == "fragment"
+    native = NativeCode(Listing(program, blocks, code, rows, has_helpers))
+    return Encoding(
+        program, signature, code, rows, sites, registers, first_input, first_output, used_inputs, native
+    )
 
 
 def idle_sites(count: int) -> Table:
@@ -90,22 +101,33 @@ def idle_sites(count: int) -> Table:
     return sites
 
 
-def _words(operation: Operation, first_lane_input: int, first_input: int, first_output: int) -> list[int]:
-    opcode, results = operation.opcode, operation.results
-    sources, immediates = operation.sources, operation.immediates
+def _with_registers(
+    operation: Operation, first_lane_input: int, first_input: int, first_output: int
+) -> Operation:
+    """Inputs and outputs lie in registers after the program's own."""
+    opcode, immediates = operation.opcode, operation.immediates
     if opcode is Opcode.THREAD_INPUT:
         which, component = immediates
         lane_part = _LANE_PART.get(ThreadInput(which), (LaneInput.ZERO,) * 3)[component]
-        sources, immediates = (first_lane_input + lane_part,), (3 * which + component,)
-    elif opcode is Opcode.STAGE_INPUT:
-        opcode, sources = Opcode.MOVE, (first_input + immediates[0],)
-    elif opcode is Opcode.STAGE_OUTPUT:
-        opcode, results = Opcode.MOVE, (first_output + immediates[0],)
+        return replace(
+            operation, sources=(first_lane_input + lane_part,), immediates=(3 * which + component,)
+        )
+    if opcode is Opcode.STAGE_INPUT:
+        return replace(operation, opcode=Opcode.MOVE, sources=(first_input + immediates[0],), immediates=())
+    if opcode is Opcode.STAGE_OUTPUT:
+        return replace(operation, opcode=Opcode.MOVE, results=(first_output + immediates[0],), immediates=())
+    return operation
+
+
+def _words(operation: Operation) -> list[int]:
+    opcode, immediates = operation.opcode, operation.immediates
     words = [0] * _WORDS * (2 if opcode >= Opcode.TEXTURE_SAMPLE else 1)
-    words[0] = opcode
+    words[0] = (
+        FORM_WORDS[Form.of(opcode, immediates)] if opcode in MEANINGS or opcode is Opcode.BRANCH else opcode
+    )
     for start, values, scale in (
-        (RESULT, results, REGISTER_BYTES),
-        (SOURCE, sources, REGISTER_BYTES),
+        (RESULT, operation.results, REGISTER_BYTES),
+        (SOURCE, operation.sources, REGISTER_BYTES),
         (IMMEDIATE, immediates, 1),
     ):
         words[start // 4 : start // 4 + len(values)] = [value * scale for value in values]

@@ -14,13 +14,14 @@ from sim.compiler.signature import Signature, StageMemory
 from sim.errors import ExecutionError
 from sim.execute import faults
 from sim.execute.encoding import Encoding, idle_sites
+from sim.execute.holder import Holder, cache_aligned
 from sim.execute.kernels import state
 from sim.execute.kernels.state import LANES, REGISTER_BYTES, LaneInput, Space, Status
-from sim.execute.kernels.texturing.operations import run_texture
 from sim.execute.memory import Memory
 from sim.execute.recording import Recorder, whole_sample
 from sim.execute.regions import BoundRegion, tile_bytes
 from sim.execute.trace import Recording, Sample, Stage, StageKind, StageTrace, Statistic, Table
+from sim.jit import address_of
 from sim.workload.textures import TextureView
 from tilesim_yaml.limits import Limit
 
@@ -51,7 +52,7 @@ class Machine:
         self.state: Any = self.states[0]
         self.statistics = np.zeros((len(commands), len(Statistic)), np.int64)
         self._kind, self.commands, self._memory, self._simdgroups = kind, commands, memory, simdgroups
-        self._kept: list[NDArray[Any]] = []
+        self._holder = Holder()
         self._sites: dict[int, Table] = {}
         self._code_addresses: dict[int, int] = {}
         self._files: dict[int, tuple[NDArray[np.uint32], NDArray[np.int64]]] = {}  # with their addresses
@@ -67,14 +68,17 @@ class Machine:
         self.hold("sorted_offsets", np.zeros(2 * LANES, np.int64))
         self.groups = self.hold("groups", np.zeros(simdgroups, state.GROUP))
         self.groups["index"] = np.arange(simdgroups)
-        self.groups["waiting"] = self._keep_rows(np.zeros((simdgroups, LANES), np.int64))
         self._load_commands()
-        programs = [command.encoding.program for command in commands if command.encoding]
-        self.recorder = Recorder(self.states, {id(program): program for program in programs}.values())
+        self._encodings = {id(each.encoding): each.encoding for each in commands if each.encoding}.values()
+        programs = [encoding.program for encoding in self._encodings]
+        self.state["most_blocks"] = blocks = max((len(program.blocks) for program in programs), default=1)
+        self.groups["waiting"] = self._holder.keep_rows(np.zeros((simdgroups, blocks), np.uint32))
+        self.recorder = Recorder(self.states, programs)
+        self.compile_hot_programs()
 
     def hold(self, field: str, array: NDArray[Any]) -> NDArray[Any]:
         """Keeps an array alive, and puts its address in a field of the state."""
-        self.state[field] = self._keep(array)
+        self.state[field] = self._holder.keep(array)
         return array
 
     @property
@@ -86,6 +90,11 @@ class Machine:
         """How far the shaders have reached into each region."""
         reach_bytes: list[int] = self._regions["reach_bytes"].tolist()
         return reach_bytes
+
+    def compile_hot_programs(self, operations_to_come: float = 0) -> None:
+        """To be called between kernels."""
+        for encoding in self._encodings:
+            encoding.native.consider(operations_to_come)
 
     def select(self, command: int) -> None:
         """Hands the SIMD groups to a command that runs in threadgroups."""
@@ -202,40 +211,41 @@ class Machine:
         }
         return tuple(means[id(command.encoding)] for command in self.commands)
 
-    def _keep(self, array: NDArray[Any]) -> int:
-        self._kept.append(array)
-        return int(array.ctypes.data)
-
-    def _keep_rows(self, array: NDArray[Any]) -> NDArray[np.int64]:
-        return self._keep(array) + array.strides[0] * np.arange(len(array))
-
     def _load_commands(self) -> None:
         table = self.hold("commands", np.zeros(len(self.commands), state.COMMAND))
         encodings = {id(command.encoding): command.encoding for command in self.commands}
         loaded = {key: self._load_program(encoding) for key, encoding in encodings.items()}
         columns = np.array([loaded[id(command.encoding)] for command in self.commands]).T
-        table["blocks"], table["sites"], table["registers"], table["inputs"], table["outputs"] = columns
+        for field, column in zip(
+            ("blocks", "sites", "registers", "inputs", "outputs", "native"), columns, strict=True
+        ):
+            table[field] = column
         rows = [self._region_row(region) for command in self.commands for region in command.regions]
         self._regions = np.array(rows, state.REGION)
         table["region_count"] = counts = np.array([len(command.regions) for command in self.commands])
-        table["regions"] = self._keep(self._regions) + (np.cumsum(counts) - counts) * state.REGION.itemsize
-        table["statistics"] = self._keep_rows(self.statistics)
+        table["regions"] = (
+            self._holder.keep(self._regions) + (np.cumsum(counts) - counts) * state.REGION.itemsize
+        )
+        table["statistics"] = self._holder.keep_rows(self.statistics)
 
-    def _load_program(self, encoding: Encoding | None) -> tuple[int, int, int, int, int]:
+    def _load_program(self, encoding: Encoding | None) -> tuple[int, ...]:
         sites = self._sites[id(encoding)] = encoding.sites.copy() if encoding else idle_sites(0)
-        sites["offsets"] = self._keep_rows(_cache_aligned((len(sites), state.SITE_ROW_BYTES // 4)))
-        first_site = self._keep(sites) + sites.itemsize
+        sites["offsets"] = self._holder.keep_rows(cache_aligned((len(sites), state.SITE_ROW_BYTES), np.uint8))
+        first_site = self._holder.keep(sites) + sites.itemsize
         if encoding is None:
-            return 0, first_site, 0, 0, 0
+            return 0, first_site, 0, 0, 0, 0
         if any(operation.opcode >= Opcode.TEXTURE_SAMPLE for operation in encoding.program.operations):
-            self.state["run_texture"] = run_texture()
+            # Imported here, which spares other work the time that it takes to compile or load.
+            from sim.execute.kernels.texturing.operations import run_texture
+
+            self.state["run_texture"] = address_of(run_texture)
         lengths = np.array([len(block) for block in encoding.program.blocks])
         blocks = np.zeros(len(lengths), state.BLOCK)
-        blocks["code"] = self._keep_rows(encoding.code)[encoding.rows[np.cumsum(lengths) - lengths]]
+        blocks["code"] = self._holder.keep_rows(encoding.code)[encoding.rows[np.cumsum(lengths) - lengths]]
         blocks["length"] = lengths
         self._code_addresses[id(encoding)] = int(blocks["code"][0])
 
-        files = _cache_aligned((self._simdgroups, *encoding.registers.shape))
+        files = cache_aligned((self._simdgroups, *encoding.registers.shape), np.uint32)
         files[:] = encoding.registers
         first, index = encoding.program.register_count, np.arange(self._simdgroups * LANES).reshape(-1, LANES)
         for row, values in {
@@ -246,12 +256,19 @@ class Machine:
             LaneInput.QUADGROUP: index // 4,
         }.items():
             files[:, first + row] = values
-        self._files[id(encoding)] = files, self._keep_rows(files)
+        self._files[id(encoding)] = files, self._holder.keep_rows(files)
         registers = files.ctypes.data
         inputs, outputs = (
             registers + row * REGISTER_BYTES for row in (encoding.first_input, encoding.first_output)
         )
-        return self._keep(blocks), first_site, registers, inputs, outputs
+        return (
+            self._holder.keep(blocks),
+            first_site,
+            registers,
+            inputs,
+            outputs,
+            encoding.native.state_address,
+        )
 
     def _region_row(self, region: BoundRegion) -> tuple[int, ...]:
         if region.view is not None:
@@ -267,7 +284,7 @@ class Machine:
             return self.tile_memory if region.host is None else region.host
         if region.space is Space.STACK:
             stack = np.zeros(region.size_bytes * self._simdgroups * LANES, np.uint8)
-            self._keep(stack)
+            self._holder.keep(stack)
             return stack
         return np.frombuffer(region.data, np.uint8)
 
@@ -279,11 +296,3 @@ def place_stage(trace: StageTrace, regions: Sequence[Sequence[BoundRegion]], mem
     return Stage(
         trace, addresses, np.array([-1 if r.resource is None else r.resource for r in reached], np.int64)
     )
-
-
-def _cache_aligned(shape: tuple[int, ...]) -> NDArray[np.uint32]:
-    """A register that straddles the host's cache lines is slower to read and write."""
-    words = int(np.prod(shape))
-    spare = np.zeros(words + 16, np.uint32)
-    skip = -spare.ctypes.data % 64 // 4
-    return spare[skip : skip + words].reshape(shape)

@@ -68,6 +68,7 @@ class Grid:
             stop_if_called_off()
             state["pause_at_operations"] = 0 if self.slices else self.operations + _OPERATIONS_BETWEEN_PAUSES
             status = run_threadgroups(self.machine.states)
+            self.machine.compile_hot_programs()
             if self.slices and status == Status.RUNNING:
                 self.slices.write_queued()
         if status != Status.FINISHED:

@@ -5,6 +5,7 @@ two divide the work just by wanting the kernels in different orders.
 """
 
 import contextlib
+import importlib
 import os
 import subprocess
 import sys
@@ -68,8 +69,6 @@ def _second_process() -> Iterator[None]:
 
 if __name__ == "__main__":
     # The first process starts with the interpreter.
-    from sim.execute.kernels.texturing.operations import run_texture
-
-    run_texture()
+    importlib.import_module("sim.execute.kernels.texturing.operations")
     _prime("compute")
     _prime("textures")

@@ -11,10 +11,10 @@ from sim.compiler.opcodes import ThreadInput
 from sim.compiler.program import Program
 from sim.execute.detail.kernels import layout
 from sim.execute.detail.kernels.layout import NONE
-from sim.execute.detail.kernels.observe import absorb, observe
 from sim.execute.machine import Machine
 from sim.execute.recording import libc
 from sim.execute.trace import Table
+from sim.jit import address_of
 from tilesim_yaml.limits import Limit
 
 # A history keeps its order for so many steps; and for fewer, once all of them together have used the budget.
@@ -63,6 +63,9 @@ class Journal:
 
     def watch(self, machine: Machine) -> None:
         """Notes each SIMD group that it runs from now on."""
+        # Imported here, which spares a run without detail the time that it takes to compile or load.
+        from sim.execute.detail.kernels.observe import observe
+
         functions = [
             (NONE, 0) if pipeline is None else (pipeline, self._loops[pipeline].ctypes.data)
             for pipeline in machine.pipelines
@@ -76,7 +79,7 @@ class Journal:
             machine.inputs[ThreadInput.THREADS_PER_THREADGROUP].ctypes.data,
         )
         machine.hold("observation", np.array([watch], layout.WATCH))
-        machine.state["observer"] = observe()
+        machine.state["observer"] = address_of(observe)
 
     def for_part(self, machine: Machine, parts: int) -> "Journal":
         """One that watches a machine on another thread, with its share of the steps that are left."""
@@ -88,6 +91,8 @@ class Journal:
         return part
 
     def absorb(self, part: "Journal", first_unit: int) -> None:
+        from sim.execute.detail.kernels.observe import absorb
+
         self.state["is_full"] |= part.state["is_full"]
         paths = np.zeros(len(part.view("paths")), np.int32)
         absorb(self._states, part._states, first_unit, paths)

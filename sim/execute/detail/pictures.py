@@ -13,9 +13,10 @@ from numpy.typing import NDArray
 
 from scenarios.formats import PixelFormat
 from sim.execute.detail.journal import Journal
-from sim.execute.detail.kernels.layout import PLANE, TILE_SIDE
+from sim.execute.detail.kernels.layout import PLANE
 from sim.execute.detail.model import Picture, View
 from sim.execute.detail.shades import as_png, range_of, shade
+from sim.execute.kernels.state import PLANE_BYTES
 from sim.execute.memory import Memory
 from sim.execute.textures.channels import value_type
 from sim.workload.arguments import Argument
@@ -32,7 +33,6 @@ if TYPE_CHECKING:
 _FRAME_PIXELS, _MOST_PIXELS, _LEAST_PIXELS = 48_000_000, 2048 * 1280, 256 * 256
 _LARGE_FRAMES = 2  # later frames that differ share one frame's pixels
 _MOST_SLICES = 6
-_PLANE_BYTES = 4 * TILE_SIDE * TILE_SIDE
 
 
 class Camera:
@@ -57,7 +57,7 @@ class Camera:
                 values = np.zeros((_channels(pixel_format), height, width), value_type(pixel_format))
                 self._attached.append((role, placed, values))
         planes = [
-            (placed.plane + channel * _PLANE_BYTES, picture.ctypes.data)
+            (placed.plane + channel * PLANE_BYTES, picture.ctypes.data)
             for _, placed, values in self._attached
             for channel, picture in enumerate(values)
         ]

@@ -3,7 +3,7 @@
 from enum import IntEnum, auto
 from typing import Any
 
-from sim.execute.kernels.raw import call_linked
+from sim.execute.kernels.raw import call_at
 from sim.jit import inlined_kernel
 
 
@@ -21,4 +21,4 @@ class Event(IntEnum):
 @inlined_kernel
 def notify(machine: Any, event: Any, a: int, b: int, c: int, d: int) -> None:
     if machine.observer:
-        call_linked(machine.observer, (machine.observation, event.value, a, b, c, d))
+        call_at(machine.observer, (machine.observation, event.value, a, b, c, d))

@@ -4,7 +4,7 @@ from typing import Any
 
 from sim.execute.kernels.events import Event, notify
 from sim.execute.kernels.interpreter import take_turn
-from sim.execute.kernels.raw import poke_64
+from sim.execute.kernels.raw import poke_32
 from sim.execute.kernels.recorder import end_round, end_turn, tally
 from sim.execute.kernels.rows import command_at, group_at
 from sim.execute.kernels.state import INSTRUCTION_BYTES, Status
@@ -14,9 +14,12 @@ from sim.jit import inlined_kernel, inner_kernel
 
 
 @inlined_kernel
-def start_group(group: Any) -> None:
-    group.status, group.mask, group.waiting_count = Status.RUNNING.value, 0, 1
-    poke_64(group.waiting, group.threads)
+def start_group(machine: Any, group: Any) -> None:
+    # Lanes are left waiting if the last run was cut short.
+    for block in range(machine.most_blocks if group.unfinished else 0):
+        poke_32(group.waiting + 4 * block, 0)
+    group.status, group.mask, group.unfinished, group.next_block = Status.RUNNING.value, 0, group.threads, 0
+    poke_32(group.waiting, group.threads)
 
 
 @inlined_kernel
@@ -43,7 +46,7 @@ def run_group(machine: Any, mask: int, helpers: int) -> int:
     group = group_at(machine.groups, 0)
     group.registers = command_at(machine.commands, machine.command).registers
     group.threads, group.helpers = mask, helpers
-    start_group(group)
+    start_group(machine, group)
     machine.threadgroup_operations = 0
     while advance(machine, group) == Status.RUNNING:
         if machine.threadgroup_operations > machine.operation_limit:

@@ -1,4 +1,4 @@
-"""A Numba type for one value in each of 32 lanes, which LLVM turns into the host's vector instructions.
+"""A Numba type for a `Vector`, which LLVM turns into the host's vector instructions.
 
 Arithmetic and bitwise operators work on lanes, or on lanes and a scalar. A comparison gives a mask: an
 integer with a bit for each lane.
@@ -9,42 +9,50 @@ from typing import Any
 
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
-from sim.execute.kernels.state import ALL_LANES, LANES
-
-_I32, _I64 = ir.IntType(32), ir.IntType(64)
+from sim.execute.kernels import vectors
+from sim.execute.kernels.state import LANES
+from sim.execute.kernels.vectors import F16, INT_32, INT_64, U16, Element, Vector, call, store_lanes
 
 
 class LanesType(types.Type):  # type: ignore[misc]
-    def __init__(self, element: Any) -> None:
-        self.element = element
-        self.is_float = isinstance(element, types.Float)
-        self.vector = ir.VectorType(ir.FloatType() if self.is_float else ir.IntType(element.bitwidth), LANES)
-        self.suffix = f"v{LANES}{'f' if self.is_float else 'i'}{element.bitwidth}"
-        super().__init__(f"Lanes({element})")
+    def __init__(self, number: Any, element: Element) -> None:
+        self.number, self.element = number, element
+        super().__init__(f"Lanes({number})")
 
 
-register_model(LanesType)(lambda manager, lanes: models.PrimitiveModel(manager, lanes, lanes.vector))
-_U32, _S32, _U64, _S64, _F32 = map(
-    LanesType, (types.uint32, types.int32, types.uint64, types.int64, types.float32)
-)
+register_model(LanesType)(lambda manager, lanes: models.PrimitiveModel(manager, lanes, lanes.element.vector))
+_U32, _I32 = LanesType(types.uint32, vectors.U32), LanesType(types.int32, vectors.I32)
+_I64 = LanesType(types.int64, vectors.I64)
+_F32, _F64 = LanesType(types.float32, vectors.F32), LanesType(types.float64, vectors.F64)
 
 
-def _primitive(result: Any, emit: Any, arity: int) -> Any:
-    """`result` is a type, or the position of the argument whose type it shares."""
+def primitive(result: Any, emit: Any, arity: int) -> Any:
+    """`result` is a type, or the position of the argument whose type it shares.
 
-    def declare(*argument_types: Any) -> Any:
+    `emit` takes the builder and the arguments: lanes as vectors, and integers with 64 bits.
+    """
+
+    def declare(*kinds: Any) -> Any:
         def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-            widened = [
-                context.cast(builder, value, kind, types.int64) if isinstance(kind, types.Integer) else value
-                for value, kind in zip(arguments, argument_types, strict=True)
-            ]
-            value = emit(builder, argument_types, *widened)
-            return context.get_dummy_value() if value is None else value
+            def given(value: Any, kind: Any) -> Any:
+                if isinstance(kind, LanesType):
+                    return Vector(builder, value, kind.element)
+                return (
+                    context.cast(builder, value, kind, types.int64) if kind in types.integer_domain else value
+                )
 
-        return (argument_types[result] if isinstance(result, int) else result)(*argument_types), generate
+            value = emit(builder, *map(given, arguments, map(types.unliteral, kinds)))
+            return (
+                context.get_dummy_value()
+                if value is None
+                else value.value
+                if isinstance(value, Vector)
+                else value
+            )
+
+        return (kinds[result] if isinstance(result, int) else result)(*kinds), generate
 
     # Numba reads the number of arguments from the Python signature.
     by_arity = {
@@ -55,212 +63,132 @@ def _primitive(result: Any, emit: Any, arity: int) -> Any:
     return intrinsic(by_arity[arity])
 
 
-def _call(builder: Any, name: str, result: Any, *arguments: Any) -> Any:
-    kind = ir.FunctionType(result, [argument.type for argument in arguments])
-    return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), arguments)
-
-
-def _splat(builder: Any, scalar: Any) -> Any:
-    empty = ir.Constant(ir.VectorType(scalar.type, LANES), ir.Undefined)
-    first = builder.insert_element(empty, scalar, _I32(0))
-    return builder.shuffle_vector(first, empty, ir.Constant(ir.VectorType(_I32, LANES), None))
-
-
-def _select(builder: Any, mask: Any, chosen: Any, other: Any) -> Any:
-    flags = builder.bitcast(builder.trunc(mask, _I32), ir.VectorType(ir.IntType(1), LANES))
-    return builder.select(flags, chosen, other)
-
-
 def _reader(lanes: LanesType) -> Any:
-    def emit(builder: Any, _: Any, address: Any) -> Any:
-        return builder.load(builder.inttoptr(address, lanes.vector.as_pointer()), align=1)
-
-    return _primitive(lanes, emit, 1)
-
-
-def _write(builder: Any, _: Any, address: Any, value: Any, mask: Any) -> None:
-    pointer = builder.inttoptr(address, value.type.as_pointer())
-    with builder.if_else(builder.icmp_unsigned("==", mask, _I64(ALL_LANES)), likely=True) as (whole, part):
-        with whole:
-            builder.store(value, pointer, align=1)
-        with part:
-            builder.store(_select(builder, mask, value, builder.load(pointer, align=1)), pointer, align=1)
+    return primitive(lanes, lambda builder, address: Vector.load(builder, address, lanes.element), 1)
 
 
 def _converter(target: LanesType) -> Any:
-    def emit(builder: Any, kinds: Any, value: Any) -> Any:
-        source = kinds[0]
-        if source.is_float:
-            name = f"llvm.fpto{'s' if target.element.signed else 'u'}i.sat.{target.suffix}.{source.suffix}"
-            return _call(builder, name, target.vector, value)
-        if target.is_float:
-            return (builder.sitofp if source.element.signed else builder.uitofp)(value, target.vector)
-        if source.element.bitwidth == target.element.bitwidth:
-            return value
-        if source.element.bitwidth > target.element.bitwidth:
-            return builder.trunc(value, target.vector)
-        return (builder.sext if source.element.signed else builder.zext)(value, target.vector)
-
-    return _primitive(target, emit, 1)
-
-
-def _llvm_function(name: str, arity: int, *flags: Any) -> Any:
-    def emit(builder: Any, kinds: Any, *values: Any) -> Any:
-        return _call(builder, f"llvm.{name}.{kinds[0].suffix}", kinds[0].vector, *values, *flags)
-
-    return _primitive(0, emit, arity)
-
-
-_SHORTS, _HALVES = ir.VectorType(ir.IntType(16), LANES), ir.VectorType(ir.HalfType(), LANES)
-
-
-def _from_half(builder: Any, _: Any, bits: Any) -> Any:
-    return builder.fpext(builder.bitcast(builder.trunc(bits, _SHORTS), _HALVES), _F32.vector)
-
-
-def _to_half(builder: Any, _: Any, value: Any) -> Any:
-    return builder.zext(builder.bitcast(builder.fptrunc(value, _HALVES), _SHORTS), _U32.vector)
-
-
-u32, i32, u64, i64, f32 = map(_reader, (_U32, _S32, _U64, _S64, _F32))
-to_u32, to_i32, to_u64, to_i64, to_f32 = map(_converter, (_U32, _S32, _U64, _S64, _F32))
-write = _primitive(types.none, _write, 3)  # (address, lanes, mask)
-select = _primitive(1, lambda builder, _, *values: _select(builder, *values), 3)  # (mask, if set, if clear)
-splat_32 = _primitive(_U32, lambda builder, _, value: _splat(builder, builder.trunc(value, _I32)), 1)
-from_half = _primitive(_F32, _from_half, 1)
-to_half = _primitive(_U32, _to_half, 1)
-fma = _llvm_function("fma", 3)
-minimum, maximum = (_llvm_function(name, 2) for name in ("minnum", "maxnum"))
-sqrt, floor, ceil, trunc, rint, round_away, count_ones, reverse_bits = (
-    _llvm_function(name, 1)
-    for name in ("sqrt", "floor", "ceil", "trunc", "rint", "round", "ctpop", "bitreverse")
-)
-leading_zeros, trailing_zeros = (_llvm_function(name, 1, ir.IntType(1)(0)) for name in ("ctlz", "cttz"))
+    return primitive(target, lambda _, value: value.to(target.element), 1)
 
 
 def _reinterpreter(target: LanesType) -> Any:
-    return _primitive(target, lambda builder, _, value: builder.bitcast(value, target.vector), 1)
+    return primitive(target, lambda _, value: value.view(target.element), 1)
+
+
+def _llvm_function(name: str, arity: int = 1) -> Any:
+    return primitive(0, lambda _, first, *others: first.apply(name, *others), arity)
 
 
 def _chooser(symbol: str) -> Any:
-    """One instruction, unlike `minimum` and `maximum`, since a NaN in either simply gives the second."""
-
-    def emit(builder: Any, kinds: Any, first: Any, second: Any) -> Any:
-        return builder.select(_compare(builder, kinds[0], symbol, first, second), first, second)
-
-    return _primitive(0, emit, 2)
+    """One instruction, since a NaN in either simply gives the second."""
+    return primitive(0, lambda _, first, second: first.if_it_is(symbol, second), 2)
 
 
-def _compare(builder: Any, lanes: LanesType, symbol: str, left: Any, right: Any) -> Any:
-    name = "fcmp_ordered" if lanes.is_float else "icmp_signed" if lanes.element.signed else "icmp_unsigned"
-    return getattr(builder, name)(symbol, left, right)
+def _splat_integer(builder: Any, value: Any) -> Vector:
+    return Vector.splat(builder, builder.trunc(value, INT_32), vectors.U32)
+
+
+def _splat_float(builder: Any, value: Any) -> Vector:
+    convert = builder.sitofp if value.type == INT_64 else builder.fptrunc
+    return Vector.splat(builder, convert(value, ir.FloatType()), vectors.F32)
+
+
+def _shuffled(builder: Any, first: Any, second: Any, order: list[int]) -> Any:
+    return builder.shuffle_vector(first, second, ir.VectorType(INT_32, len(order))(order))
 
 
 def _quad_member(member: int) -> Any:
-    order = ir.Constant(ir.VectorType(_I32, LANES), [lane & ~3 | member for lane in range(LANES)])
-    return _primitive(0, lambda builder, _, value: builder.shuffle_vector(value, value, order), 1)
-
-
-def _splat_float(builder: Any, kinds: Any, value: Any) -> Any:
-    convert = builder.sitofp if isinstance(kinds[0], types.Integer) else builder.fptrunc
-    return _splat(builder, convert(value, ir.FloatType()))
+    order = [lane & ~3 | member for lane in range(LANES)]
+    return primitive(0, lambda builder, lanes: _shuffled(builder, lanes.value, lanes.value, order), 1)
 
 
 def _eights(is_broadcast: bool) -> Any:
     """Reads each eight lanes from the host's address plus the 64-bit offset of the first of them."""
 
-    def emit(builder: Any, _: Any, host: Any, offsets: Any) -> Any:
+    def emit(builder: Any, host: Any, offsets: Any) -> Any:
         width = 1 if is_broadcast else 8
         parts = []
         for lane in range(0, LANES, 8):
-            offset = builder.load(builder.inttoptr(builder.add(offsets, _I64(8 * lane)), _I64.as_pointer()))
-            place = builder.inttoptr(builder.add(host, offset), ir.VectorType(_I32, width).as_pointer())
+            offset = builder.load(
+                builder.inttoptr(builder.add(offsets, INT_64(8 * lane)), INT_64.as_pointer())
+            )
+            place = builder.inttoptr(builder.add(host, offset), ir.VectorType(INT_32, width).as_pointer())
             part = builder.load(place, align=1)
             parts.append(_shuffled(builder, part, part, [number % width for number in range(8)]))
-        halves = [_shuffled(builder, *pair, list(range(16))) for pair in (parts[:2], parts[2:])]
-        return _shuffled(builder, *halves, list(range(LANES)))
+        low, high = (_shuffled(builder, parts[at], parts[at + 1], list(range(16))) for at in (0, 2))
+        return _shuffled(builder, low, high, list(range(LANES)))
 
-    return _primitive(_U32, emit, 2)
-
-
-def _shuffled(builder: Any, *operands: Any) -> Any:
-    first, second, order = operands
-    return builder.shuffle_vector(first, second, ir.Constant(ir.VectorType(_I32, len(order)), order))
+    return primitive(_U32, emit, 2)
 
 
-def _is_zero(builder: Any, kinds: Any, value: Any) -> Any:
-    bits = _call(builder, f"llvm.vector.reduce.or.{kinds[0].suffix}", value.type.element, value)
-    return builder.icmp_unsigned("==", bits, bits.type(0))
+def _gather_words(builder: Any, table: Any, indices: Any, shift: Any) -> Any:
+    words = vectors.U32.vector(ir.Undefined)
+    for lane in range(LANES):
+        index = builder.load(builder.inttoptr(builder.add(indices, INT_64(4 * lane)), INT_32.as_pointer()))
+        place = builder.add(table, builder.shl(builder.zext(index, INT_64), shift))
+        word = builder.load(builder.inttoptr(place, INT_32.as_pointer()), align=1)
+        words = builder.insert_element(words, word, INT_32(lane))
+    return words
 
 
-def _any_bits(builder: Any, _: Any, value: Any) -> Any:
-    return builder.zext(_call(builder, f"llvm.vector.reduce.or.{_U32.suffix}", _I32, value), _I64)
+def _all_bits(builder: Any, lanes: Vector) -> Any:
+    bits = call(builder, f"llvm.vector.reduce.or.{lanes.element}", lanes.element.scalar, lanes.value)
+    return builder.zext(bits, INT_64)
 
 
-as_u32, as_i32, as_f32 = map(_reinterpreter, (_U32, _S32, _F32))  # the same bits
-smaller, larger = map(_chooser, "<>")
-absolute = _llvm_function("fabs", 1)
-splat_i32 = _primitive(_S32, lambda builder, _, value: _splat(builder, builder.trunc(value, _I32)), 1)
-splat_f32 = _primitive(_F32, _splat_float, 1)
-# Faster than `to_i32`, for values that are known to fit.
-fitting_i32 = _primitive(_S32, lambda builder, _, value: builder.fptosi(value, _S32.vector), 1)
-any_bits = _primitive(types.int64, _any_bits, 1)  # the OR of all lanes
-is_zero = _primitive(types.boolean, _is_zero, 1)  # in all lanes
-broadcast_eights, contiguous_eights = map(_eights, (True, False))
-quad_top_left, quad_top_right, quad_bottom_left = map(_quad_member, range(3))
-lane_numbers = _primitive(  # (first): it, and the 31 after it
-    _S32,
-    lambda builder, _, first: builder.add(
-        _splat(builder, builder.trunc(first, _I32)), ir.Constant(_S32.vector, list(range(LANES)))
+u32, i32, i64, f32 = map(_reader, (_U32, _I32, _I64, _F32))
+to_i64, to_f32, to_f64 = map(_converter, (_I64, _F32, _F64))
+as_u32, as_i32, as_i64, as_f32, as_f64 = map(_reinterpreter, (_U32, _I32, _I64, _F32, _F64))  # the same bits
+# Only for values that are known to fit.
+fitting_i32 = primitive(_I32, lambda builder, lanes: builder.fptosi(lanes.value, vectors.I32.vector), 1)
+from_half = primitive(_F32, lambda _, bits: bits.to(U16).view(F16).to(vectors.F32), 1)
+to_half = primitive(_U32, lambda _, lanes: lanes.to(F16).view(U16).to(vectors.U32), 1)
+write = primitive(
+    types.none, lambda builder, address, lanes, mask: store_lanes(builder, mask, (address, lanes)), 3
+)
+select = primitive(1, lambda builder, mask, *either: Vector.of_mask(builder, mask).select(*either), 3)
+splat_32, splat_i32 = (primitive(lanes, _splat_integer, 1) for lanes in (_U32, _I32))
+splat_f32 = primitive(_F32, _splat_float, 1)
+lane_numbers = primitive(  # (first): it, and the 31 after it
+    _I32,
+    lambda builder, first: builder.add(
+        _splat_integer(builder, first).value, vectors.I32.vector(list(range(LANES)))
     ),
     1,
 )
+fma = _llvm_function("fma", 3)
+sqrt, floor, ceil, rint, absolute = map(_llvm_function, ("sqrt", "floor", "ceil", "rint", "fabs"))
+smaller, larger = map(_chooser, "<>")
+any_bits = primitive(types.int64, _all_bits, 1)  # the OR of all lanes
+# (table, address of the lanes' indices, how far to shift them). The host's own gather may be slower.
+words_at = primitive(_U32, _gather_words, 3)
+broadcast_eights, contiguous_eights = map(_eights, (True, False))
+quad_top_left, quad_top_right, quad_bottom_left = map(_quad_member, range(3))
 
 
-def _define_operator(function: Any, emit: Any, result: Any = None) -> None:
+def _define_operator(function: Any, symbol: str = "") -> None:
+    """A comparison has a symbol."""
+
     def typer(left: Any, right: Any) -> Any:
         fits = isinstance(left, LanesType) and (right == left or isinstance(right, types.Number))
-        return (result or left) if fits else None
+        return (types.int64 if symbol else left) if fits else None
 
     def lower(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         lanes, other = signature.args
-        left, right = arguments
-        if other != lanes:
-            right = _splat(builder, context.cast(builder, right, other, lanes.element))
-        return emit(builder, lanes, left, right)
+        left, right = Vector(builder, arguments[0], lanes.element), arguments[1]
+        right = (
+            Vector(builder, right, lanes.element)
+            if other == lanes
+            else context.cast(builder, right, other, lanes.number)
+        )
+        return left.compare(symbol, right).mask() if symbol else function(left, right).value
 
     type_callable(function)(lambda _: typer)
     lower_builtin(function, LanesType, LanesType)(lower)
     lower_builtin(function, LanesType, types.Number)(lower)
 
 
-def _arithmetic(unsigned: str, signed: str, real: str) -> Any:
-    def emit(builder: Any, lanes: Any, left: Any, right: Any) -> Any:
-        return getattr(builder, real if lanes.is_float else signed if lanes.element.signed else unsigned)(
-            left, right
-        )
-
-    return emit
-
-
-def _comparison(symbol: str) -> Any:
-    def emit(builder: Any, lanes: Any, left: Any, right: Any) -> Any:
-        return builder.zext(builder.bitcast(_compare(builder, lanes, symbol, left, right), _I32), _I64)
-
-    return emit
-
-
-for _function, _names in {
-    operator.add: ("add", "add", "fadd"),
-    operator.sub: ("sub", "sub", "fsub"),
-    operator.mul: ("mul", "mul", "fmul"),
-    operator.truediv: ("udiv", "sdiv", "fdiv"),
-    operator.and_: ("and_", "and_", ""),
-    operator.or_: ("or_", "or_", ""),
-    operator.xor: ("xor", "xor", ""),
-    operator.lshift: ("shl", "shl", ""),
-    operator.rshift: ("lshr", "ashr", ""),
-}.items():
-    _define_operator(_function, _arithmetic(*_names))
+for _name in ("add", "sub", "mul", "truediv", "and_", "or_", "xor", "lshift", "rshift"):
+    _define_operator(getattr(operator, _name))
 for _function, _symbol in {operator.lt: "<", operator.eq: "==", operator.gt: ">"}.items():
-    _define_operator(_function, _comparison(_symbol), types.int64)
+    _define_operator(_function, _symbol)

@@ -1,12 +1,16 @@
-"""The maths library, a lane at a time, in double precision and then rounded."""
+"""Done a lane at a time: the maths library, in double precision and then rounded, and long division."""
 
 import math
 
 import numpy as np
 
-from sim.compiler.opcodes import Opcode
-from sim.execute.kernels.raw import lowest_bit, peek_f32, poke_f32
+from sim.compiler.opcodes import Number, Opcode
+from sim.execute.kernels.estimates import settle_by_estimate
+from sim.execute.kernels.lanes import splat_32, u32, write
+from sim.execute.kernels.raw import lowest_bit, peek_f32, peek_i64, peek_u32, poke_64, poke_f32, popcount
 from sim.jit import inlined_kernel, inner_kernel
+
+_MOST_WITHOUT_ESTIMATES = 4  # lanes
 
 
 @inlined_kernel
@@ -56,9 +60,38 @@ def _evaluate(opcode: int, x: float, y: float) -> float:
 
 @inner_kernel
 def run_maths(opcode: int, out: int, a: int, b: int, mask: int) -> None:
+    if popcount(mask) > _MOST_WITHOUT_ESTIMATES:
+        mask = settle_by_estimate(opcode, out, a, mask)
+    if mask == 0:
+        return
+    first = 4 * lowest_bit(mask)
+    alike = u32(a) == peek_u32(a + first)
+    if opcode == Opcode.PRECISE_POW or opcode == Opcode.PRECISE_FMOD or opcode == Opcode.ATAN2:
+        alike &= u32(b) == peek_u32(b + first)
+    # Lanes with the first one's sources share its result.
+    alike &= mask
+    mask ^= alike & alike - 1
     while mask:
         place = 4 * lowest_bit(mask)
         mask &= mask - 1
         poke_f32(
             out + place, _evaluate(opcode, np.float64(peek_f32(a + place)), np.float64(peek_f32(b + place)))
         )
+    write(out, splat_32(peek_u32(out + first)), alike)
+
+
+@inner_kernel
+def divide_wide(out: int, a: int, b: int, number: int, wants_remainder: bool, mask: int) -> None:
+    while mask:
+        place = 8 * lowest_bit(mask)
+        mask &= mask - 1
+        top, bottom = peek_i64(a + place), peek_i64(b + place)
+        if bottom == 0:
+            poke_64(out + place, 0)
+            continue
+        if number == Number.UNSIGNED_64:
+            quotient = np.int64(np.uint64(top) // np.uint64(bottom))
+        else:
+            magnitude = np.int64(np.uint64(abs(top)) // np.uint64(abs(bottom)))
+            quotient = -magnitude if (top ^ bottom) < 0 else magnitude
+        poke_64(out + place, top - quotient * bottom if wants_remainder else quotient)

@@ -6,11 +6,11 @@ from sim.compiler.opcodes import Combine
 from sim.compiler.program import REGION_SHIFT
 from sim.execute.kernels.cross_lane import combine
 from sim.execute.kernels.lanes import (
+    any_bits,
     broadcast_eights,
     contiguous_eights,
     i32,
     i64,
-    is_zero,
     splat_32,
     to_i64,
     u32,
@@ -39,7 +39,7 @@ _REGION_START = 1 << (REGION_SHIFT - 1)
 
 
 @inlined_kernel
-def addresses_of(code: int, registers: int) -> Any:
+def _addresses_of(code: int, registers: int) -> Any:
     index = source(code, registers, 1)
     indices = to_i64(i32(index)) if immediate(code, 2) else to_i64(u32(index))
     return i64(source(code, registers, 0)) + indices * immediate(code, 0) + immediate(code, 1)
@@ -146,9 +146,7 @@ def _reach(machine: Any, group: Any, code: int, region: Any, offset: int) -> int
 
 
 @inlined_kernel
-def _move(machine: Any, group: Any, code: int, region: Any, offset: int) -> None:
-    site, registers = site_at(machine.sites, peek_i32(code + SITE)), group.registers
-    host = _reach(machine, group, code, region, offset)
+def _move(code: int, registers: int, host: int, site: Any) -> None:
     for element in range(site.elements):
         if site.access == Access.LOAD:
             _load(result(code, registers, element), host + element * site.element_bytes, site, site.mask)
@@ -182,15 +180,15 @@ def _expect_repeats(code: int, registers: int, site: Any) -> None:
 
 @inlined_kernel
 def _is_zero_in(lanes: Any, mask: int) -> bool:
-    return bool(is_zero(lanes) if mask == ALL_LANES else (lanes == 0) & mask == mask)
+    return bool(any_bits(lanes) == 0 if mask == ALL_LANES else (lanes == 0) & mask == mask)
 
 
 @inlined_kernel
-def repeat_access(machine: Any, group: Any, code: int, mask: int) -> bool:
-    """Does a load or store whose lanes lie as they did before. False leaves it to `access_memory`."""
+def _reach_again(machine: Any, group: Any, code: int, mask: int, is_store: bool) -> int:
+    """As `_reach`, if the lanes lie as they did before and the access passes its checks. Otherwise zero."""
     site, registers = site_at(machine.sites, peek_i32(code + SITE)), group.registers
     if site.repeat_mask != mask or site.region >= machine.region_count:
-        return False
+        return 0
     first, bases = lowest_bit(mask), source(code, registers, 0)
     base, index = peek_i64(bases + 8 * first), _index_in(code, registers, first)
     if not (
@@ -198,19 +196,34 @@ def repeat_access(machine: Any, group: Any, code: int, mask: int) -> bool:
         and _is_zero_in(u32(source(code, registers, 1)) - index ^ u32(site.offsets + INDEX_STEPS), mask)
         and (site.has_fixed_base or _is_zero_in(i64(bases) - base ^ i64(site.offsets + BASE_STEPS), mask))
     ):
-        return False
+        return 0
     region = region_at(machine.regions, site.region)
     offset = (
         base + index * immediate(code, 0) + immediate(code, 1) - (site.region << REGION_SHIFT) - _REGION_START
     )
     if offset < -site.low or offset > region.size_bytes - site.high:
-        return False
+        return 0
     if region.space == Space.TILE and (offset + region.phase_bytes) & 3 != site.phase:
-        return False
-    if site.access != Access.LOAD and (mask & group.helpers or not region.is_writable):
-        return False
-    _move(machine, group, code, region, offset)
-    return True
+        return 0
+    if is_store and (mask & group.helpers or not region.is_writable):
+        return 0
+    return _reach(machine, group, code, region, offset)
+
+
+@inlined_kernel
+def repeat_access(machine: Any, group: Any, code: int, mask: int) -> bool:
+    """Does a load or store whose lanes lie as they did before. False leaves it to `access_memory`."""
+    site = site_at(machine.sites, peek_i32(code + SITE))
+    # The commonest kind gets a copy of its own, without the others' branches.
+    if mask == ALL_LANES and site.elements == 1 and site.access == Access.LOAD:
+        host = _reach_again(machine, group, code, ALL_LANES, False)
+        if host:
+            _load(result(code, group.registers, 0), host, site, ALL_LANES)
+    else:
+        host = _reach_again(machine, group, code, mask, site.access != Access.LOAD)
+        if host:
+            _move(code, group.registers, host, site)
+    return host != 0
 
 
 @inner_kernel
@@ -219,7 +232,7 @@ def access_memory(machine: Any, group: Any, code: int, mask: int) -> int:
     site = site_at(machine.sites, peek_i32(code + SITE))
     is_atomic = site.access == Access.ATOMIC
     write(
-        pointers, i64(source(code, registers, 0)) if is_atomic else addresses_of(code, registers), ALL_LANES
+        pointers, i64(source(code, registers, 0)) if is_atomic else _addresses_of(code, registers), ALL_LANES
     )
     # One pass for each region that the lanes point into: nearly always one.
     while mask:
@@ -254,9 +267,10 @@ def access_memory(machine: Any, group: Any, code: int, mask: int) -> int:
         if site.access != Access.LOAD and not region.is_writable:
             machine.fault_lane, machine.fault_pointer = lowest_bit(lanes), pointer
             return Status.READ_ONLY.value
+        host = _reach(machine, group, code, region, offset)
         if is_atomic:
-            _apply_atomic(machine, code, registers, _reach(machine, group, code, region, offset), site, lanes)
+            _apply_atomic(machine, code, registers, host, site, lanes)
         else:
-            _move(machine, group, code, region, offset)
+            _move(code, registers, host, site)
         mask ^= lanes
     return Status.RUNNING.value

@@ -72,8 +72,8 @@ def row_reader(dtype: np.dtype[Any]) -> Any:
 
 
 @intrinsic  # type: ignore[untyped-decorator]
-def call_linked(_: Any, address: Any, arguments: Any) -> Any:
-    """Calls a `linked_kernel` that gives no result, with a tuple of records and 64-bit integers."""
+def call_at(_: Any, address: Any, arguments: Any) -> Any:
+    """Calls a function that gives no result, with a tuple of records and 64-bit integers."""
 
     def generate(context: Any, builder: Any, signature: Any, given: Any) -> Any:
         values = cgutils.unpack_tuple(builder, given[1])
@@ -94,6 +94,7 @@ def _bit_counter(count: Any) -> Any:
     return intrinsic(counter)
 
 
+realloc = types.ExternalFunction("realloc", types.int64(types.int64, types.int64))
 _ZERO_IS_DEFINED = ir.Constant(ir.IntType(1), 0)
 popcount = _bit_counter(lambda builder, value: builder.ctpop(value))
 lowest_bit = _bit_counter(lambda builder, value: builder.cttz(value, _ZERO_IS_DEFINED))

@@ -1,13 +1,24 @@
 """Typed views of the executor's tables and instructions."""
 
 from sim.execute.kernels.raw import peek_i32, row_reader
-from sim.execute.kernels.state import BLOCK, COMMAND, GROUP, IMMEDIATE, REGION, RESULT, SITE_STATE, SOURCE
+from sim.execute.kernels.state import (
+    BLOCK,
+    COMMAND,
+    GROUP,
+    IMMEDIATE,
+    NATIVE,
+    REGION,
+    RESULT,
+    SITE_STATE,
+    SOURCE,
+)
 from sim.execute.trace import PATH_ENTRY, PATTERN, SPAN, STREAM, STRETCH
 from sim.jit import inlined_kernel
 
 block_at = row_reader(BLOCK)
 command_at = row_reader(COMMAND)
 group_at = row_reader(GROUP)
+native_at = row_reader(NATIVE)
 region_at = row_reader(REGION)
 site_at = row_reader(SITE_STATE)
 path_entry_at = row_reader(PATH_ENTRY)

@@ -2,14 +2,16 @@
 
 from enum import IntEnum
 
+from sim.execute.kernels.records import record_of
 from sim.execute.trace import record
 
 LANES = 32
 ALL_LANES = (1 << LANES) - 1
 REGISTER_BYTES = 4 * LANES
+PLANE_BYTES = LANES * REGISTER_BYTES  # one word for each pixel of a tile
 
 # Byte offsets into an instruction. Registers are byte offsets into a group's file. The sources of a texture
-# operation run on into a second instruction's room.
+# operation run on into a second instruction's room. The first word is the opcode, or one of `FORM_WORDS`.
 SITE, IMMEDIATE, RESULT, SOURCE = 4, 8, 24, 40
 INSTRUCTION_BYTES = 64
 
@@ -65,10 +67,9 @@ class LaneInput(IntEnum):
     QUADGROUP = 8
 
 
-BLOCK = record(code="i8", length="i8", visits="i8", active_lanes="i8", critical_visits="i8")
+BLOCK = record_of("code length visits active_lanes critical_visits")
 # `phase_bytes` is where it starts among the segments or banks. On the stack, each thread has `size_bytes`.
-REGION = record(host="i8", size_bytes="i8", phase_bytes="i8", space="i8", is_writable="i8", reach_bytes="i8")
-# `waiting` is a stack of block << 32 | lanes, with the lowest block on top.
+REGION = record_of("host size_bytes phase_bytes space is_writable reach_bytes")
 GROUP = record(
     index="i8",
     registers="i8",
@@ -77,22 +78,18 @@ GROUP = record(
     mask="i8",
     threads="i8",
     helpers="i8",  # lanes that write nothing to memory
-    waiting="i8",
-    waiting_count="i8",
+    unfinished="i8",  # lanes that have not returned
+    waiting="i8",  # address of 32 bits for each block: the lanes that wait at it
+    next_block="i8",  # none wait before it
 )
+# A program's native code, if it has any yet, and how many operations have been interpreted for want of it.
+NATIVE = record_of("entry operations")
 # `inputs` and `outputs` are the addresses of the registers for a vertex or fragment function's first words.
-COMMAND = record(
-    blocks="i8",
-    sites="i8",
-    regions="i8",
-    region_count="i8",
-    statistics="i8",
-    registers="i8",
-    inputs="i8",
-    outputs="i8",
-)
+COMMAND = record_of("blocks sites regions region_count statistics registers inputs outputs native")
 # After a site's `offsets`: its `places` on the stack, and its lanes' bases and indices less the first's.
-STACK_PLACES, BASE_STEPS, INDEX_STEPS, SITE_ROW_BYTES = (8 * LANES * row for row in (1, 2, 3, 4))
+STACK_PLACES, BASE_STEPS, INDEX_STEPS = (8 * LANES * row for row in (1, 2, 3))
+# An odd number of the host's cache lines, so that sites do not crowd into a few of its sets.
+SITE_ROW_BYTES = INDEX_STEPS + REGISTER_BYTES + 64
 # A site remembers the pattern of its last access, since the next one nearly always has the same.
 SITE_STATE = record(
     offsets="i8",  # address of 32 offsets from the first active lane's
@@ -125,7 +122,7 @@ SITE_STATE = record(
 # Tables that grow, in the C heap. Each has its address, `<name>_count` and `<name>_capacity` in the machine.
 GROWING_TABLES = ("units", "stretches", "streams", "patterns", "runs", "paths", "path_entries")
 _FIELDS = """
-    commands blocks regions region_count sites statistics groups group_count is_fragment
+    commands blocks regions region_count sites statistics groups group_count most_blocks is_fragment
     inputs scratch run_texture sorted_offsets lane_inputs tile_memory tile_bytes
     threads_x threads_y threads_z size_x size_y size_z shape_x shape_y shape_z
     positions threadgroup end_threadgroup is_started only_starts holds_unit
@@ -135,7 +132,4 @@ _FIELDS = """
     touched_blocks touched_count known_patterns known_paths atomic_counters observer observation
     command fault_group fault_lane fault_code fault_pointer
 """
-MACHINE = record(
-    **dict.fromkeys(_FIELDS.split(), "i8"),
-    **{table + suffix: "i8" for table in GROWING_TABLES for suffix in ("", "_count", "_capacity")},
-)
+MACHINE = record_of(_FIELDS + " ".join(f"{table} {table}_count {table}_capacity" for table in GROWING_TABLES))

@@ -2,12 +2,10 @@
 
 from typing import Any
 
-from numba import types
-
+from sim.execute.kernels.raw import realloc
 from sim.execute.trace import PATH_ENTRY, PATTERN, SPAN, STREAM, STRETCH
 from sim.jit import inlined_kernel, inner_kernel
 
-_realloc = types.ExternalFunction("realloc", types.int64(types.int64, types.int64))
 _SPAN, _STRETCH, _STREAM, _PATTERN, _ENTRY = (
     row.itemsize for row in (SPAN, STRETCH, STREAM, PATTERN, PATH_ENTRY)
 )
@@ -19,7 +17,7 @@ def _grown(machine: Any, address: int, count: int, capacity: int, row_bytes: int
     if capacity - count >= machine.spare_rows:
         return address, capacity
     rows = count + count // 2 + 2 * machine.spare_rows
-    moved = _realloc(address, rows * row_bytes) if machine.trace_bytes <= machine.trace_limit_bytes else 0
+    moved = realloc(address, rows * row_bytes) if machine.trace_bytes <= machine.trace_limit_bytes else 0
     machine.is_full |= moved == 0
     return (moved, rows) if moved else (address, capacity)
 

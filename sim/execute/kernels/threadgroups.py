@@ -63,7 +63,7 @@ def _start_threadgroup(machine: Any) -> None:
     if width != machine.shape_x or height != machine.shape_y or depth != machine.shape_z:
         _reshape(machine, width, height, depth)
     for index in range(machine.group_count):
-        start_group(group_at(machine.groups, index))
+        start_group(machine, group_at(machine.groups, index))
     # Metal leaves it undefined. Zeros keep a result from depending on which threadgroups were sampled.
     for place in range(0, machine.tile_bytes, 8):
         poke_64(machine.tile_memory + place, 0)

@@ -7,9 +7,10 @@ import numpy as np
 from scenarios.metal import LoadAction, ResolveFilter, StorageMode
 from sim.compiler.signature import Meaning, Slot
 from sim.errors import ExecutionError
+from sim.execute.kernels.state import PLANE_BYTES
 from sim.execute.memory import Memory
 from sim.execute.regions import BoundRegion, region_of
-from sim.execute.render.kernels.layout import NONE, PLANE_BYTES, Aspect
+from sim.execute.render.kernels.layout import NONE, Aspect
 from sim.execute.render.tables import Row, Tables
 from sim.workload.attachments import RESOLVES, STORES
 from sim.workload.passes import Attachment, RenderPass

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from sim.execute.detail.journal import Journal
 from sim.execute.detail.observer import Observer
 from sim.execute.encoding import Encoding
-from sim.execute.kernels.state import LANES
+from sim.execute.kernels.state import LANES, PLANE_BYTES
 from sim.execute.machine import BoundCommand, Machine
 from sim.execute.memory import Memory
 from sim.execute.profile import Profile
@@ -27,7 +27,6 @@ from sim.execute.render.kernels.layout import (
     ATTACHMENT,
     FRAME,
     MOST_VERTICES,
-    PLANE_BYTES,
     ROW_BYTES,
     SAMPLE,
     SCRATCH_BYTES,
@@ -210,6 +209,7 @@ class _Renderer:
         frame = self._frame
         self._parameters.make_room()
         has_overflowed = run_batches(machine.states, self._frames)
+        machine.compile_hot_programs()
         if frame["status"] == VERTEX_OUT_OF_RANGE:
             raise self._draws.out_of_range(frame["draw"], frame["fault_input"], frame["fault_element"])
         if frame["status"]:
@@ -223,6 +223,7 @@ class _Renderer:
     def _run_tiles(self, machine: Machine, tiles: NDArray[np.int64], first_draw: int, end_draw: int) -> None:
         frame = self._frame
         run_tiles(machine.states, self._frames, tiles, first_draw, end_draw)
+        machine.compile_hot_programs()
         if frame["status"]:
             row, offset = divmod(frame["fault_element"], ROW_BYTES)
             pixel = f"({frame['x'] + offset // 4}, {frame['y'] + row})"

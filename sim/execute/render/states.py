@@ -12,12 +12,12 @@ from scenarios.state import RenderState, StencilState
 from sim.compiler.opcodes import Opcode
 from sim.compiler.signature import Meaning, Slot
 from sim.execute.encoding import Encoding
+from sim.execute.kernels.state import PLANE_BYTES
 from sim.execute.render.attachments import Attachments
 from sim.execute.render.kernels.layout import (
     FIRST_USER_PLANE,
     FRAGMENT_INPUT,
     NONE,
-    PLANE_BYTES,
     STENCIL_FACE,
     TARGET,
     FragmentSource,

@@ -1,17 +1,17 @@
-"""Keeps alive the arrays whose addresses a pass's kernels hold."""
+"""Makes the tables that a pass's kernels read."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
-from numpy.typing import DTypeLike, NDArray
+from numpy.typing import NDArray
 
 from sim.compiler.signature import Slot
+from sim.execute.holder import Holder
 from sim.execute.trace import Table
 from sim.workload.layouts import SCALAR_DTYPES
 
 Row = Mapping[str, float]
-_CACHE_LINE_BYTES = 64
 
 
 def table_of(dtype: np.dtype[Any], rows: Sequence[Row]) -> Table:
@@ -30,23 +30,7 @@ def components_at(cells: NDArray[np.uint8], slot: Slot) -> NDArray[Any]:
     return cells[..., slot.offset_bytes : slot.offset_bytes + slot.components * scalar.itemsize].view(scalar)
 
 
-class Tables:
-    def __init__(self) -> None:
-        self._kept: list[NDArray[Any]] = []
-
-    def keep(self, array: NDArray[Any]) -> int:
-        self._kept.append(array)
-        return int(array.ctypes.data)
-
+class Tables(Holder):
     def add(self, dtype: np.dtype[Any], rows: Sequence[Row]) -> int:
         """The table's address, or zero if it has no rows."""
         return self.keep(table_of(dtype, rows)) if rows else 0
-
-    def zeros(self, size_bytes: int) -> int:
-        address = self.keep(np.zeros(size_bytes + _CACHE_LINE_BYTES, np.uint8))
-        return address + -address % _CACHE_LINE_BYTES
-
-    def array_at(self, address: int, shape: tuple[int, ...], dtype: DTypeLike) -> NDArray[Any]:
-        """A view of what `zeros` gave."""
-        holder = next(each for each in reversed(self._kept) if 0 <= address - each.ctypes.data < each.nbytes)
-        return np.ndarray(shape, dtype, holder.data, address - holder.ctypes.data)

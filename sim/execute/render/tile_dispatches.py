@@ -13,10 +13,9 @@ from numpy.typing import NDArray
 from sim.compiler.signature import Meaning, Slot, StageMemory
 from sim.execute.encoding import Encoding
 from sim.execute.imageblocks import PIXEL_COLORS, Planes, SliceWriter
-from sim.execute.kernels.state import LANES
+from sim.execute.kernels.state import LANES, PLANE_BYTES
 from sim.execute.machine import Machine
 from sim.execute.render.attachments import FIRST_COLOR_PLANE, Attachments
-from sim.execute.render.kernels.layout import PLANE_BYTES
 from sim.execute.render.states import reads_tile
 from sim.execute.render.tables import components_at, word_type
 from sim.execute.textures.channels import one_bits

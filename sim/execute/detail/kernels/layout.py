@@ -1,6 +1,7 @@
 """The layout of the observer's memory, shared by its kernels and the Python that sets them up."""
 
 from sim.execute.kernels.raw import row_reader
+from sim.execute.kernels.records import record_of
 from sim.execute.trace import record
 
 DETAIL_SOURCES = (
@@ -8,28 +9,24 @@ DETAIL_SOURCES = (
     "sim/execute/detail/model.py",
     "sim/execute/kernels/events.py",
     "sim/execute/kernels/raw.py",
+    "sim/execute/kernels/records.py",
 )
 
 PATH_BUCKETS = 1 << 18
 TILE_SIDE = 32  # words in a row of tile memory, and rows in a plane
 NONE = -1
 
-
-def _integers(names: str) -> dict[str, str]:
-    return dict.fromkeys(names.split(), "i8")
-
-
 # A table in the C heap.
-HEAP = record(**_integers("rows count capacity row_bytes"))
+HEAP = record_of("rows count capacity row_bytes")
 # `visits` counts all trips of the loops around it, and `trips` does not.
 # A loop's lanes are those of its first block.
-STEP = record(
-    **_integers("trips visits active_lanes"),
+STEP = record_of(
+    "trips visits active_lanes",
     block="i4",
     **dict.fromkeys(("kind", "depth", "fewest_lanes", "most_lanes"), "u1"),
 )
 # `following` is the next path of its bucket.
-PATH = record(**_integers("pipeline first count key following"))
+PATH = record_of("pipeline first count key following")
 # x, y and z are where its threadgroup or tile starts. `quads` has a byte for each: row << 4 | column.
 # It has no padding, so that equal rows have equal bytes.
 SIMD_GROUP = record(
@@ -41,26 +38,22 @@ SIMD_GROUP = record(
 )
 VERTEX = record(vertex_id="u4", instance_id="u4")
 # A loop that is running: the steps at which it, this trip and the fold before this trip start.
-OPEN_LOOP = record(**_integers("first_block last_block start trip fold"))
+OPEN_LOOP = record_of("first_block last_block start trip fold")
 # The history of a SIMD group that is running. From step `cut` on there is one for each block, in no order,
 # until it leaves the blocks from `cut_first` to `cut_last`.
-HISTORY = record(**_integers("steps count loops depth cut cut_first cut_last cut_kind unordered"))
+HISTORY = record_of("steps count loops depth cut cut_first cut_last cut_kind unordered")
 # For each block: the last block of the loop that it starts, or NONE.
 LOOP = record(last_block="i4", is_traversal="i4")
-FUNCTION = record(**_integers("pipeline loops"))
+FUNCTION = record_of("pipeline loops")
 # One channel of an attachment: its offset in a tile, and the address of its picture.
-PLANE = record(**_integers("offset_bytes picture"))
+PLANE = record_of("offset_bytes picture")
 # What all machines share. The first four are the addresses of HEAP rows.
-JOURNAL = record(
-    **_integers(
-        """
+JOURNAL = record_of("""
         steps paths groups vertices histories buckets most_steps step_budget fewest_steps groups_left is_full
         planes plane_count picture_width picture_height picture_step tile_width tile_height
-        """
-    )
-)
+        """)
 # One machine. `command`, `origin` and `shape` are addresses in it.
-WATCH = record(**_integers("journal functions command origin shape"))
+WATCH = record_of("journal functions command origin shape")
 
 function_at = row_reader(FUNCTION)
 heap_at = row_reader(HEAP)

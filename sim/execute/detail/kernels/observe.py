@@ -2,8 +2,6 @@
 
 from typing import Any
 
-from numba import types
-
 from sim.execute.detail.kernels.histories import close, extend
 from sim.execute.detail.kernels.layout import (
     DETAIL_SOURCES,
@@ -22,11 +20,10 @@ from sim.execute.detail.kernels.layout import (
     watch_at,
 )
 from sim.execute.kernels.events import Event
-from sim.execute.kernels.raw import peek_i32, peek_i64, peek_u32, poke_32, poke_64, popcount
+from sim.execute.kernels.raw import peek_i32, peek_i64, peek_u32, poke_32, poke_64, popcount, realloc
 from sim.execute.kernels.state import LANES
-from sim.jit import entry_kernel, inner_kernel, linked_kernel
+from sim.jit import entry_kernel, inner_kernel, separate_kernel
 
-_realloc = types.ExternalFunction("realloc", types.int64(types.int64, types.int64))
 _STEP_BYTES = STEP.itemsize
 _ROW_BYTES = 4 * TILE_SIDE
 _ODD_MULTIPLIER = 0x2545F4914F6CDD1D
@@ -37,7 +34,7 @@ def _reserve(journal: Any, address: int, rows: int) -> bool:
     heap = heap_at(address, 0)
     if heap.count + rows > heap.capacity:
         capacity = heap.count + heap.count // 2 + rows
-        moved = _realloc(heap.rows, capacity * heap.row_bytes)
+        moved = realloc(heap.rows, capacity * heap.row_bytes)
         if moved == 0:
             journal.is_full = 1
             return False
@@ -137,7 +134,7 @@ def _copy_tile(journal: Any, tile: int, x: int, y: int) -> None:
                 poke_32(target + 4 * column, peek_u32(source + 4 * column * step))
 
 
-@linked_kernel(DETAIL_SOURCES, types.none(*[types.int64] * 6))
+@separate_kernel(DETAIL_SOURCES)
 def observe(address: int, event: int, a: int, b: int, c: int, d: int) -> None:
     watch = watch_at(address, 0)
     journal = journal_at(watch.journal, 0)

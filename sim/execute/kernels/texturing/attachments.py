@@ -7,20 +7,18 @@ Colour has four channels, and depth and stencil one.
 from typing import Any
 
 from sim.execute.kernels.lanes import lane_numbers, smaller, splat_i32
-from sim.execute.kernels.state import LANES
+from sim.execute.kernels.state import PLANE_BYTES
 from sim.execute.kernels.texturing.accounts import record_footprint, tally_unfiltered, view_of
 from sim.execute.kernels.texturing.compression import measure_rectangle
 from sim.execute.kernels.texturing.footprint import begin_footprint, cell_of, note_cells
 from sim.execute.kernels.texturing.state import INDICES, ROW, level_at
 from sim.execute.kernels.texturing.texels import pack, put, read_texels, scatter_words
 from sim.execute.trace import FIXED_FUNCTION
-from sim.jit import inlined_kernel, inner_kernel
-
-PLANE_BYTES = LANES * ROW
+from sim.jit import inlined_kernel
 
 
-@inner_kernel
-def _move_tile(
+@inlined_kernel
+def move_tile(
     machine: Any,
     region: int,
     x: int,
@@ -29,8 +27,9 @@ def _move_tile(
     height: int,
     tile: int,
     sample_bytes: int,
-    is_store: bool,
+    is_store: int,
 ) -> int:
+    """Gives the bytes that moved, after compression."""
     view = view_of(machine, region)
     level = level_at(view.level_table, 0)
     width, height = min(width, level.width - x), min(height, level.height - y)
@@ -50,23 +49,7 @@ def _move_tile(
         measure_rectangle(view, 0, 0, x, y, width, height)
     # Depth and stencil have a path of their own to memory.
     if view.is_color:
-        tally_unfiltered(machine, view, is_store, (width + 1 >> 1) * (height + 1 >> 1) * view.samples)
+        tally_unfiltered(machine, view, is_store != 0, (width + 1 >> 1) * (height + 1 >> 1) * view.samples)
     begin_footprint(view)
     note_cells(view, 0, 0, cell_of(view, x, y), cell_of(view, x + width - 1, y + height - 1))
-    return int(record_footprint(machine, FIXED_FUNCTION, region, is_store))
-
-
-@inlined_kernel
-def load_tile(
-    machine: Any, region: int, x: int, y: int, width: int, height: int, tile: int, sample_bytes: int
-) -> int:
-    """Gives the bytes that moved, after compression."""
-    return int(_move_tile(machine, region, x, y, width, height, tile, sample_bytes, False))
-
-
-@inlined_kernel
-def store_tile(
-    machine: Any, region: int, x: int, y: int, width: int, height: int, tile: int, sample_bytes: int
-) -> int:
-    """Gives the bytes that moved, after compression."""
-    return int(_move_tile(machine, region, x, y, width, height, tile, sample_bytes, True))
+    return int(record_footprint(machine, FIXED_FUNCTION, region, is_store != 0))

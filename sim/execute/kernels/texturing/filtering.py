@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from scenarios.metal import AddressMode, BorderColor, CompareFunction, TextureType
+from scenarios.metal import AddressMode, BorderColor, TextureType
 from sim.compiler.opcodes import Lookup
 from sim.execute.kernels.lanes import (
     as_f32,
@@ -19,8 +19,11 @@ from sim.execute.kernels.lanes import (
     splat_f32,
     splat_i32,
     to_f32,
+    write,
 )
-from sim.execute.kernels.raw import lowest_bit, poke_64, popcount
+from sim.execute.kernels.masks import passing_lanes, quad_count
+from sim.execute.kernels.raw import lowest_bit, poke_64
+from sim.execute.kernels.state import ALL_LANES
 from sim.execute.kernels.texturing import sampler_bits
 from sim.execute.kernels.texturing.cubes import cross_edges
 from sim.execute.kernels.texturing.footprint import enter_levels, locate_corner, note_corners
@@ -46,18 +49,12 @@ from sim.execute.kernels.texturing.state import (
     footprint_at,
     level_at,
 )
-from sim.execute.kernels.texturing.texels import clamp, decode, gather_words, put
+from sim.execute.kernels.texturing.texels import clamp, decode, decode_fraction, gather_words, put
 from sim.jit import inlined_kernel, inner_kernel
 
 STEPS = 256
 _FARTHEST_TEXEL = 2.0**22  # floats this large still hold halves
 _GATHER_ORDER = 0b01_00_10_11  # for each corner, its place among the results
-
-
-@inlined_kernel
-def quad_count(mask: int) -> int:
-    pairs = mask | mask >> 1
-    return int(popcount((pairs | pairs >> 2) & 0x11111111))
 
 
 @inlined_kernel
@@ -128,18 +125,6 @@ def _border(view: Any, sampler: int, index: int) -> Any:
 
 
 @inlined_kernel
-def _compare(reference: Any, depth: Any, function: int) -> Any:
-    passed = -1 if function == CompareFunction.ALWAYS else 0
-    if function & CompareFunction.LESS.value:
-        passed |= reference < depth
-    if function & CompareFunction.EQUAL.value:
-        passed |= reference == depth
-    if function & CompareFunction.GREATER.value:
-        passed |= reference > depth
-    return select(passed, splat_f32(1), splat_f32(0))
-
-
-@inlined_kernel
 def _lay_out_corners(work: int, axes: int, layer: int, corners: int) -> None:
     weight, slices = f32(work + WEIGHT), i32(work + SLICE)
     if axes == 3:
@@ -181,6 +166,12 @@ def _blend(view: Any, sampler: int, lookup: int, index: int, corners: int, borde
     """One channel of the fetched corners, into RESULTS."""
     work, channel = view.work, channel_at(view.channel_table, index)
     total = f32(work + RESULTS + index * ROW)
+    # The commonest case needs no choices, since a texel of no weight is finite too.
+    while corners and lookup == Lookup.SAMPLE and channel.kind == Channel.UNORM and not bordering:
+        row = work + lowest_bit(corners) * ROW
+        values = decode_fraction(channel, work + WORDS + 4 * lowest_bit(corners) * ROW)
+        total = fma(values, f32(row + CORNER_WEIGHT), total)
+        corners &= corners - 1
     while corners:
         corner = lowest_bit(corners)
         corners &= corners - 1
@@ -188,7 +179,8 @@ def _blend(view: Any, sampler: int, lookup: int, index: int, corners: int, borde
         if bordering >> corner & 1 and channel.kind != Channel.MISSING:
             values = select(_on_border(row), _border(view, sampler, index), values)
         if lookup == Lookup.SAMPLE_COMPARE or lookup == Lookup.GATHER_COMPARE:
-            values = _compare(f32(work + REFERENCE), values, sampler_bits.compare_function(sampler))
+            passed = passing_lanes(sampler_bits.compare_function(sampler), f32(work + REFERENCE), values)
+            values = select(passed, splat_f32(1), splat_f32(0))
         if lookup >= Lookup.GATHER:
             put(work + RESULTS + (_GATHER_ORDER >> 2 * corner & 3) * ROW, values)
         elif view.is_integer:
@@ -205,7 +197,7 @@ def filter_level(view: Any, sampler: int, lookup: int, component: int, linear: i
     """Adds the level in LEVELS at TAP, times WEIGHT, to RESULTS. Texels of no weight are not fetched."""
     work, axes, is_gather = view.work, axis_count(view), lookup >= Lookup.GATHER
     corners = 1 if not linear else 2 if axes == 1 else 4
-    put(work + WEIGHT, select(mask, f32(work + WEIGHT), splat_f32(0)))
+    write(work + WEIGHT, splat_f32(0), ALL_LANES ^ mask)
     enter_levels(view, mask)
     for axis in range(axes):
         _place_on_axis(view, sampler, axis, linear)

@@ -2,19 +2,18 @@
 
 from typing import Any
 
-from numba import from_dtype, types
-
 from scenarios.metal import MipFilter, TextureType
 from sim.compiler.opcodes import Detail, Lookup, Opcode, TextureProperty
 from sim.compiler.program import REGION_SHIFT
 from sim.execute.kernels.lanes import i64, larger, select, splat_32, u32, write
+from sim.execute.kernels.masks import quad_count
 from sim.execute.kernels.raw import lowest_bit, peek_i32, peek_i64, peek_u32, popcount
 from sim.execute.kernels.recorder import count, count_among
 from sim.execute.kernels.rows import immediate, region_at, result, source
 from sim.execute.kernels.state import GROUP, MACHINE, SITE, Space
 from sim.execute.kernels.texturing import sampler_bits
 from sim.execute.kernels.texturing.accounts import record_footprint, tally_passes, tally_unfiltered, view_of
-from sim.execute.kernels.texturing.filtering import is_cube, quad_count
+from sim.execute.kernels.texturing.filtering import is_cube
 from sim.execute.kernels.texturing.footprint import begin_footprint, enter_levels, locate_corner, note_corners
 from sim.execute.kernels.texturing.sampling import sample
 from sim.execute.kernels.texturing.state import (
@@ -33,7 +32,7 @@ from sim.execute.kernels.texturing.state import (
 )
 from sim.execute.kernels.texturing.texels import pack, put, read_texels, scatter_words
 from sim.execute.trace import Statistic
-from sim.jit import EXECUTE_SOURCES, inlined_kernel, linked_kernel
+from sim.jit import EXECUTE_SOURCES, inlined_kernel, separate_kernel
 
 # Positions among the sources of TEXTURE_READ and TEXTURE_WRITE.
 _X, _Y, _Z, _LAYER, _LEVEL, _TEXEL = range(1, 7)
@@ -132,7 +131,7 @@ def _run_on_view(machine: Any, group: Any, region: int, sampler: int, code: int,
     record_footprint(machine, peek_i32(code + SITE), region, is_write)
 
 
-@linked_kernel(EXECUTE_SOURCES, types.none(from_dtype(MACHINE), from_dtype(GROUP), types.int64, types.int64))
+@separate_kernel(EXECUTE_SOURCES, MACHINE, GROUP)
 def run_texture(machine: Any, group: Any, code: int, mask: int) -> None:
     opcode, registers = peek_i32(code), group.registers
     results = 0 if opcode == Opcode.TEXTURE_WRITE else 1 if opcode == Opcode.TEXTURE_QUERY else 4

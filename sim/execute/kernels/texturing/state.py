@@ -3,8 +3,8 @@
 from enum import IntEnum
 
 from sim.execute.kernels.raw import row_reader
+from sim.execute.kernels.records import record_of
 from sim.execute.kernels.state import LANES, REGISTER_BYTES
-from sim.execute.trace import record
 
 ROW = REGISTER_BYTES
 BLOCK_BYTES = 64
@@ -30,31 +30,23 @@ class Channel(IntEnum):
     SINT = 9
 
 
-def _integers(names: str) -> dict[str, str]:
-    return dict.fromkeys(names.split(), "i8")
-
-
 # `word` is the offset of its row among a texel's words. A missing channel reads as the bits `default`.
 # A normalised one is scaled by the sum of `scale` and `scale_rest`, which rounds as dividing would.
-CHANNEL = record(**_integers("kind bits word shift default"), scale="f4", scale_rest="f4")
+CHANNEL = record_of("kind bits word shift default", scale="f4", scale_rest="f4")
 # The host holds a level as [slice, sample, row, column], from `first_texel` on. The GPU holds slices of
 # pages. A page is 2^page_shift cells along each side, and a cell is the rectangle of texels in one block.
-LEVEL = record(
-    **_integers("width height slices first_texel first_block slice_blocks page_shift pages_across")
-)
+LEVEL = record_of("width height slices first_texel first_block slice_blocks page_shift pages_across")
 # A texel's cell is (x * cell_x_multiplier >> cell_x_shift, ...). A compression tile is 2^tile_shift blocks,
 # of which `tile_blocks` (a table of 16-bit numbers) says how many are used. Blocks count from `plane_block`.
-DESCRIPTOR = record(
-    **_integers("""
+DESCRIPTOR = record_of("""
         type levels samples level_table host texel_shift channel_table is_integer is_color one
         cell_x_multiplier cell_x_shift cell_y_multiplier cell_y_shift is_cell_wide plane_block
         is_block_compressed lossless_levels tile_shift tile_blocks metadata_block
         srgb_to_linear linear_to_srgb work
     """)
-)
 # What one operation has done so far. A slot of the set of its blocks is in use if it has the current `stamp`.
 # `moved` is the share of the cells' bytes that is left after compression, in 256ths of a byte.
-FOOTPRINT = record(**_integers("stamp block_count last_metadata cells moved passes taps"))
+FOOTPRINT = record_of("stamp block_count last_metadata cells moved passes taps")
 
 channel_at = row_reader(CHANNEL)
 level_at = row_reader(LEVEL)

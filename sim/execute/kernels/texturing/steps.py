@@ -4,19 +4,19 @@ from typing import Any
 
 from sim.execute.kernels.raw import poke_64
 from sim.execute.kernels.recorder import begin_stretch, end_stretch, end_turn, end_unit, record_range, tally
+from sim.execute.kernels.records import record_of
 from sim.execute.kernels.rows import region_at
 from sim.execute.kernels.state import LANES, Space
 from sim.execute.kernels.texturing.accounts import record_footprint, tally_passes, tally_unfiltered, view_of
 from sim.execute.kernels.texturing.footprint import begin_footprint, cell_of, note_cells
-from sim.execute.trace import FIXED_FUNCTION, Access, Table, Tally, record
+from sim.execute.trace import FIXED_FUNCTION, Access, Table, Tally
 from sim.jit import EXECUTE_SOURCES, entry_kernel, inlined_kernel
 
 # A rectangle of a texture, or `height` rows of `width` bytes of a buffer from `x` on. `passes` and `quads`
 # are its filtered and unfiltered work. A plain one is taken as it was before compression.
-_STEP_FIELDS = "unit region access level slice x y width height row_bytes passes quads is_plain"
-STEP = record(**dict.fromkeys(_STEP_FIELDS.split(), "i8"))
+STEP = record_of("unit region access level slice x y width height row_bytes passes quads is_plain")
 # Its threads each run the program's first block once.
-UNIT = record(threads="i8", barriers="i8", tile_passes="i8", tile_atomic_passes="i8")
+UNIT = record_of("threads barriers tile_passes tile_atomic_passes")
 
 _PIECE = 16  # cells along each side of what is recorded at once: a page
 

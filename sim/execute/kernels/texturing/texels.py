@@ -21,10 +21,11 @@ from sim.execute.kernels.lanes import (
     to_f32,
     to_half,
     u32,
+    words_at,
     write,
 )
 from sim.execute.kernels.raw import lowest_bit, peek_u32, poke_8, poke_16, poke_32
-from sim.execute.kernels.state import ALL_LANES, LANES
+from sim.execute.kernels.state import ALL_LANES
 from sim.execute.kernels.texturing.state import (
     INDICES,
     ROW,
@@ -54,14 +55,11 @@ def clamp(values: Any, low: float, high: float) -> Any:
     return smaller(larger(values, splat_f32(low)), splat_f32(high))
 
 
-@inlined_kernel
+@inner_kernel
 def _look_up(into: int, table: int, indices: int, shift: int) -> None:
     """Reads a whole word whatever the size of an entry, so tables have three bytes to spare."""
-    for lane in range(0, 4 * LANES, 16):
-        poke_32(into + lane, peek_u32(table + (peek_u32(indices + lane) << shift)))
-        poke_32(into + lane + 4, peek_u32(table + (peek_u32(indices + lane + 4) << shift)))
-        poke_32(into + lane + 8, peek_u32(table + (peek_u32(indices + lane + 8) << shift)))
-        poke_32(into + lane + 12, peek_u32(table + (peek_u32(indices + lane + 12) << shift)))
+    # The host scales an index by a constant for nothing.
+    put(into, words_at(table, indices, 2) if shift == 2 else words_at(table, indices, shift))
 
 
 @inlined_kernel
@@ -101,12 +99,22 @@ def _normalize(channel: Any, integers: Any) -> Any:
 
 
 @inlined_kernel
+def _field(channel: Any, word_rows: int) -> Any:
+    return u32(word_rows + channel.word) >> channel.shift & (1 << channel.bits) - 1
+
+
+@inlined_kernel
+def decode_fraction(channel: Any, word_rows: int) -> Any:
+    """Of a channel that is UNORM."""
+    return _normalize(channel, as_i32(_field(channel, word_rows)))
+
+
+@inlined_kernel
 def decode(view: Any, channel: Any, word_rows: int) -> Any:
     """One channel's values, typed as floats even if they are integers."""
-    kind, bits, words = channel.kind, channel.bits, u32(word_rows + channel.word)
-    field = words >> channel.shift & (1 << bits) - 1
+    kind, bits, field = channel.kind, channel.bits, _field(channel, word_rows)
     if kind == Channel.UNORM:
-        return _normalize(channel, as_i32(field))
+        return decode_fraction(channel, word_rows)
     if kind == Channel.HALF or kind == Channel.SMALL_FLOAT:
         return from_half(field << max(15 - bits, 0))
     if kind == Channel.MISSING:
@@ -116,7 +124,7 @@ def decode(view: Any, channel: Any, word_rows: int) -> Any:
         _look_up(view.work + SPARE, view.srgb_to_linear, view.work + SPARE, 2)
         return f32(view.work + SPARE)
     if kind == Channel.SHARED_EXPONENT:
-        return to_f32(as_i32(field)) * as_f32((words >> 27) + (127 - 24) << 23)
+        return to_f32(as_i32(field)) * as_f32((u32(word_rows + channel.word) >> 27) + (127 - 24) << 23)
     signed = as_i32(field << (32 - bits)) >> (32 - bits)
     if kind == Channel.SNORM:
         return larger(_normalize(channel, signed), splat_f32(-1))

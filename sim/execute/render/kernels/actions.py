@@ -6,13 +6,12 @@ from scenarios.metal import ResolveFilter
 from sim.execute.kernels.lanes import f32, select, splat_32, u32, write
 from sim.execute.kernels.raw import peek_i32
 from sim.execute.kernels.recorder import count
-from sim.execute.kernels.state import ALL_LANES, MACHINE
+from sim.execute.kernels.state import ALL_LANES, MACHINE, PLANE_BYTES
 from sim.execute.kernels.texturing.accounts import view_of
-from sim.execute.render.kernels.core import load_tile, round_color, store_tile
+from sim.execute.render.kernels.core import move_tile, round_color
 from sim.execute.render.kernels.layout import (
     FRAME,
     NONE,
-    PLANE_BYTES,
     RENDER_SOURCES,
     ROW_BYTES,
     Aspect,
@@ -57,7 +56,9 @@ def load_attachments(machine: Any, frame: Any) -> None:
             continue
         work_for(machine, frame, frame.draw_count)
         region, planes = attachment.load_region, frame.tile + attachment.plane
-        moved_bytes = load_tile(machine, region, frame.x, frame.y, width, height, planes, frame.sample_bytes)
+        moved_bytes = move_tile(
+            machine, region, frame.x, frame.y, width, height, planes, frame.sample_bytes, False
+        )
         count(machine, Statistic.ATTACHMENT_BYTES_LOADED, moved_bytes)
         count(machine, Statistic.DEPTH_BYTES_LOADED, moved_bytes * (attachment.aspect >= Aspect.DEPTH))
 
@@ -112,8 +113,8 @@ def store_attachments(machine: Any, frame: Any) -> None:
         planes, moved_bytes = frame.tile + attachment.plane, 0
         color_pixels = width * height if attachment.aspect < Aspect.DEPTH else 0
         if attachment.store_region != NONE:
-            moved_bytes += store_tile(
-                machine, attachment.store_region, x, y, width, height, planes, frame.sample_bytes
+            moved_bytes += move_tile(
+                machine, attachment.store_region, x, y, width, height, planes, frame.sample_bytes, True
             )
             _count_stored(machine, attachment.store_region, color_pixels)
         if attachment.resolve_region != NONE:
@@ -121,8 +122,8 @@ def store_attachments(machine: Any, frame: Any) -> None:
                 _average(frame, attachment)
             elif attachment.filter != ResolveFilter.SAMPLE0:
                 _choose_by_depth(frame, attachment)
-            moved_bytes += store_tile(
-                machine, attachment.resolve_region, x, y, width, height, planes, frame.sample_bytes
+            moved_bytes += move_tile(
+                machine, attachment.resolve_region, x, y, width, height, planes, frame.sample_bytes, True
             )
             _count_stored(machine, attachment.resolve_region, color_pixels)
             count(machine, Statistic.PIXELS_RESOLVED, color_pixels)

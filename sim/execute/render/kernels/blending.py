@@ -5,11 +5,10 @@ from typing import Any
 from scenarios.metal import BlendOperation
 from sim.execute.kernels.lanes import f32, larger, smaller, splat_32, splat_f32, u32, write
 from sim.execute.kernels.raw import peek_i64
-from sim.execute.kernels.state import ALL_LANES
+from sim.execute.kernels.state import ALL_LANES, PLANE_BYTES
 from sim.execute.render.kernels.core import round_color
 from sim.execute.render.kernels.layout import (
     FRAME,
-    PLANE_BYTES,
     RENDER_SOURCES,
     ROW_BYTES,
     TARGET,

@@ -3,7 +3,7 @@
 from typing import Any
 
 from sim.execute.kernels.recorder import count
-from sim.execute.render.kernels.core import end_stretch, store_tile
+from sim.execute.render.kernels.core import end_stretch, move_tile
 from sim.execute.render.kernels.layout import RENDER_SOURCES
 from sim.execute.trace import Statistic
 from sim.jit import entry_kernel
@@ -12,7 +12,7 @@ from sim.jit import entry_kernel
 @entry_kernel(RENDER_SOURCES)
 def write_block(machines: Any, region: int, x: int, y: int, width: int, height: int, planes: int) -> None:
     """A slice of an imageblock goes to a texture as a tile does."""
-    store_tile(machines[0], region, x, y, width, height, planes, 0)
+    move_tile(machines[0], region, x, y, width, height, planes, 0, True)
     count(machines[0], Statistic.TEXTURE_WRITES, width * height)
 
 

@@ -32,17 +32,18 @@ def end_stretch(machine: Any, ends_unit: int) -> None:
 
 
 @separate_kernel(EXECUTE_SOURCES, MACHINE)
-def load_tile(
-    machine: Any, region: int, x: int, y: int, width: int, height: int, tile: int, sample_bytes: int
+def move_tile(
+    machine: Any,
+    region: int,
+    x: int,
+    y: int,
+    width: int,
+    height: int,
+    tile: int,
+    sample_bytes: int,
+    is_store: int,
 ) -> int:
-    return attachments.load_tile(machine, region, x, y, width, height, tile, sample_bytes)
-
-
-@separate_kernel(EXECUTE_SOURCES, MACHINE)
-def store_tile(
-    machine: Any, region: int, x: int, y: int, width: int, height: int, tile: int, sample_bytes: int
-) -> int:
-    return attachments.store_tile(machine, region, x, y, width, height, tile, sample_bytes)
+    return attachments.move_tile(machine, region, x, y, width, height, tile, sample_bytes, is_store)
 
 
 @separate_kernel(EXECUTE_SOURCES)

@@ -2,20 +2,14 @@
 
 from typing import Any
 
-from scenarios.metal import CompareFunction, StencilOperation
+from scenarios.metal import StencilOperation
 from sim.execute.kernels.lanes import f32, select, splat_32, u32, write
+from sim.execute.kernels.masks import passing_lanes
 from sim.execute.render.kernels.core import round_color
 from sim.execute.render.kernels.layout import FRAME, RENDER_SOURCES, ROW_BYTES, STATE, stencil_face_at
-from sim.jit import inlined_kernel, inner_kernel, separate_kernel
+from sim.jit import inner_kernel, separate_kernel
 
 _LARGEST_STENCIL = 255
-
-
-@inlined_kernel
-def _compare(function: int, new: Any, old: Any) -> int:
-    return int(
-        (new < old) * (function & 1) | (new == old) * (function >> 1 & 1) | (new > old) * (function >> 2)
-    )
 
 
 @inner_kernel
@@ -47,13 +41,13 @@ def run_tests(
     """Gives the lanes that pass. The stencil's reference values are in `frame.references`."""
     if frame.coarse_depth:
         round_color(frame.coarse_depth, new_depths, ROW_BYTES)
-    passed = mask
-    if state.depth_compare != CompareFunction.ALWAYS:
-        passed &= _compare(state.depth_compare, f32(new_depths), f32(depths))
+    passed = mask & passing_lanes(state.depth_compare, f32(new_depths), f32(depths))
     if state.stencil_faces:
         face = stencil_face_at(state.stencil_faces, 0 if is_front else 1)
         read_mask = face.read_mask & _LARGEST_STENCIL
-        allowed = mask & _compare(face.compare, u32(frame.references) & read_mask, u32(stencils) & read_mask)
+        allowed = mask & passing_lanes(
+            face.compare, u32(frame.references) & read_mask, u32(stencils) & read_mask
+        )
         passed &= allowed
         if writes:
             _update_stencil(frame, face, face.stencil_failure, stencils, mask ^ allowed)

@@ -4,19 +4,16 @@ A *row* is one 32-bit word for each of 32 lanes. A *plane* is 32 rows: one word 
 """
 
 from enum import IntEnum, auto
-from typing import Any
-
-import numpy as np
 
 from sim.execute.kernels.raw import row_reader
-from sim.execute.kernels.state import LANES, REGISTER_BYTES, Status
+from sim.execute.kernels.records import record_of
+from sim.execute.kernels.state import LANES, PLANE_BYTES, REGISTER_BYTES, Status
 from sim.execute.trace import record
 from sim.jit import EXECUTE_SOURCES
 
 RENDER_SOURCES = (*EXECUTE_SOURCES, "sim/execute/render/kernels")
 
 ROW_BYTES = REGISTER_BYTES
-PLANE_BYTES = LANES * ROW_BYTES
 SUBPIXEL_BITS = 8
 SUBPIXELS = 1 << SUBPIXEL_BITS
 MOST_SAMPLES = 4
@@ -36,10 +33,6 @@ TILE_LISTS_START = 1 << 31
 
 VERTEX_OUT_OF_RANGE = max(Status) + 1
 NONE = -1
-
-
-def _record(integers: str, reals: str = "") -> np.dtype[Any]:
-    return record(**dict.fromkeys(integers.split(), "i8"), **dict.fromkeys(reals.split(), "f8"))
 
 
 class VertexSource(IntEnum):
@@ -106,23 +99,23 @@ class Aspect(IntEnum):
 
 
 # One input of a vertex function. `scale` normalises an integer; it is zero if the shader takes it as it is.
-VERTEX_INPUT = _record(
+VERTEX_INPUT = record_of(
     "source word words host size_bytes offset_bytes stride_bytes step step_rate region "
     "components component_bytes is_signed is_real is_normalized",
     "scale",
 )
 # One word of a fragment function's inputs. `which` is a word of the vertex, a component, or a plane's offset.
-FRAGMENT_INPUT = _record("spot is_linear source word which")
-STENCIL_FACE = _record("compare stencil_failure depth_failure depth_stencil_pass read_mask write_mask")
+FRAGMENT_INPUT = record_of("spot is_linear source word which")
+STENCIL_FACE = record_of("compare stencil_failure depth_failure depth_stencil_pass read_mask write_mask")
 # A factor is its row's value, or one minus that.
-BLEND_CHANNEL = _record(
+BLEND_CHANNEL = record_of(
     "operation source_row source_is_inverted destination_row destination_is_inverted", "constant"
 )
 # A colour that a draw writes, or words of an imageblock, which have no descriptor. `blend` is the address of
 # four channels, or zero.
-TARGET = _record("plane descriptor word words write_mask blend reads_old is_integer", "least most")
+TARGET = record_of("plane descriptor word words write_mask blend reads_old is_integer", "least most")
 # What draws with the same functions and render state have in common. A word that is not output is NONE.
-STATE = _record(
+STATE = record_of(
     """
     output_words position_word point_size_word clip_distance_word clipping_planes cull front_is_clockwise
     depth_compare depth_write stencil_faces stencil_reference primitive_words order_groups
@@ -132,7 +125,7 @@ STATE = _record(
     "constant_bias slope_bias bias_clamp",
 )
 # The last line is what the draw has done: in the current tile and not yet recorded, then in the whole stage.
-DRAW = _record(
+DRAW = record_of(
     """
     state corners is_strip count instances first_instance base_vertex
     indices index_bytes index_region index_offset_bytes inputs input_count vertex_parameters tile_parameters
@@ -142,12 +135,12 @@ DRAW = _record(
     "scale_x scale_y scale_z offset_x offset_y offset_z least_depth most_depth",
 )
 # `clear` is the address of four words. A region that the pass does not load, store or resolve to is NONE.
-ATTACHMENT = _record("aspect plane planes descriptor clear load_region store_region resolve_region filter")
+ATTACHMENT = record_of("aspect plane planes descriptor clear load_region store_region resolve_region filter")
 
 # A shaded vertex. `outputs` is the address of its first word, and `stored` its place among the parameters.
-VERTEX = _record("outputs outside stored", "x y z w")
-ASSEMBLED = _record("a b c primitive_id outputs")  # the address of a mesh's words for this primitive
-WEIGHTS = _record("", "a b c")  # a point of a primitive, in clip space
+VERTEX = record_of("outputs outside stored", "x y z w")
+ASSEMBLED = record_of("a b c primitive_id outputs")  # the address of a mesh's words for this primitive
+WEIGHTS = record_of("", "a b c")  # a point of a primitive, in clip space
 # On the screen, in subpixels. a, b and c are the weights of the primitive's vertices, each divided by w.
 CORNER = record(x="i4", y="i4", z="f4", a="f4", b="f4", c="f4")
 CORNER_VALUES = 8  # where z starts
@@ -161,7 +154,7 @@ PRIMITIVE = record(
 GRADIENT = record(at_origin="f4", along_x="f4", along_y="f4")
 # `place` is its first pixel's offset in a plane. `mask` has four bits, one a pixel, for each sample.
 QUAD = record(primitive="i4", place="i4", mask="i4", sample="i4")
-SAMPLE = _record("x y", "real_x real_y")  # in subpixels, and in pixels
+SAMPLE = record_of("x y", "real_x real_y")  # in subpixels, and in pixels
 
 _MASKS_BYTES = 8 * MOST_SAMPLES * LANES  # a mask of columns for each row of each sample
 SCRATCH_BYTES = {
@@ -194,7 +187,7 @@ SCRATCH_BYTES = {
     "blend_rows": BlendRow.COUNT * ROW_BYTES,
     "turns": ORDER_GROUPS * MOST_SAMPLES * PLANE_BYTES,
 }
-FRAME = _record(
+FRAME = record_of(
     " ".join(SCRATCH_BYTES)
     + """
     width height samples sample_positions sample_margin tile_width tile_height tiles_across

@@ -4,6 +4,7 @@ from typing import Any
 
 from sim.execute.kernels.events import Event, notify
 from sim.execute.kernels.lanes import f32, splat_32, u32, write
+from sim.execute.kernels.masks import quad_count
 from sim.execute.kernels.raw import peek_i32, peek_i64, poke_32, poke_64, popcount
 from sim.execute.kernels.recorder import count, tally
 from sim.execute.kernels.rows import command_at, group_at
@@ -112,16 +113,16 @@ def _settle_samples(frame: Any, draw: Any, outputs: int, survivors: int) -> int:
 
 
 @separate_kernel(RENDER_SOURCES, MACHINE, FRAME)
-def shade_quads(machine: Any, frame: Any, quads: int, quad_count: int) -> None:
+def shade_quads(machine: Any, frame: Any, quads: int, length: int) -> None:
     """They belong to one draw. It may set `frame.status`, and does nothing once that is set."""
-    if quad_count == 0 or frame.status:
+    if length == 0 or frame.status:
         return
     index = primitive_at(frame.primitives, quad_at(quads, 0).primitive).draw
     work_for(machine, frame, index)
     draw, command = draw_at(frame.draws, index), command_at(machine.commands, index)
     state = state_at(draw.state, 0)
-    while quad_count:
-        size = min(quad_count, _GROUP_QUADS)
+    while length:
+        size = min(length, _GROUP_QUADS)
         if state.shading == Shading.IN_ORDER:
             size = _quads_before_overlap(quads, size)
         lanes, live = (1 << 4 * size) - 1, _assign_lanes(frame, quads, size)
@@ -138,10 +139,10 @@ def shade_quads(machine: Any, frame: Any, quads: int, quad_count: int) -> None:
         if state.shading == Shading.IN_ORDER:
             live = _settle_samples(frame, draw, command.outputs, ~group_at(machine.groups, 0).helpers)
         notify(machine, Event.FRAGMENTS, frame.places, frame.y << 32 | frame.x, covered, live)
-        live_quads = popcount((live | live >> 1 | live >> 2 | live >> 3) & 0x11111111)
+        live_quads = quad_count(live)
         for position in range(state.target_count if live else 0):
             target = target_at(state.targets, position)
             write_color(frame, target, command.outputs)
             tally(machine, Tally.QUADS_BLENDED, live_quads * target.reads_old)
         quads += size * _QUAD_BYTES
-        quad_count -= size
+        length -= size

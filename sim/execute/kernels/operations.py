@@ -1,0 +1,43 @@
+"""The operations that are too large to repeat. The interpreter and native code both call these.
+
+Each gives RUNNING, or the status with which the turn ends.
+"""
+
+from typing import Any
+
+from sim.compiler.opcodes import Opcode
+from sim.execute.kernels.cross_lane import run_cross_lane
+from sim.execute.kernels.maths import divide_wide, run_maths
+from sim.execute.kernels.memory import access_memory, repeat_access
+from sim.execute.kernels.raw import call_at, peek_i32
+from sim.execute.kernels.rows import immediate, result, source
+from sim.execute.kernels.state import GROUP, MACHINE, Status
+from sim.jit import EXECUTE_SOURCES, separate_kernel
+
+
+@separate_kernel(EXECUTE_SOURCES, MACHINE, GROUP)
+def run_access(machine: Any, group: Any, code: int, mask: int) -> int:
+    """A load, a store or an atomic."""
+    if repeat_access(machine, group, code, mask):
+        return Status.RUNNING.value
+    machine.fault_code = code
+    return access_memory(machine, group, code, mask)
+
+
+@separate_kernel(EXECUTE_SOURCES, MACHINE, GROUP)
+def run_other(machine: Any, group: Any, code: int, mask: int) -> int:
+    opcode, registers = peek_i32(code), group.registers
+    out, a, b = result(code, registers, 0), source(code, registers, 0), source(code, registers, 1)
+    if opcode >= Opcode.TEXTURE_SAMPLE:
+        call_at(machine.run_texture, (machine, group, code, mask))
+    elif opcode == Opcode.DISCARD:
+        group.helpers |= mask
+        if group.helpers & group.threads == group.threads:
+            return Status.FINISHED.value
+    elif opcode >= Opcode.THREAD_INPUT:
+        run_cross_lane(machine, opcode, code, registers, mask)
+    elif opcode >= Opcode.EXP2:
+        run_maths(opcode, out, a, b, mask)
+    else:
+        divide_wide(out, a, b, immediate(code, 0), opcode == Opcode.REMAINDER_64, mask)
+    return Status.RUNNING.value

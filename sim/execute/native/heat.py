@@ -1,0 +1,74 @@
+"""Decides when a program is worth compiling. That changes no result, so it may depend on the cache."""
+
+import math
+import os
+import threading
+from typing import Any
+
+import numpy as np
+
+from sim.compiler.opcodes import Opcode
+from sim.errors import SimulationError
+from sim.execute.kernels.state import NATIVE
+from sim.execute.native.listing import Listing
+
+NATIVE_VARIABLE = "TILESIM_NATIVE"
+
+# Measured, in operations of one SIMD group that the interpreter could have run in the time.
+_COST_OF_LOADING = 500_000
+_COST_OF_COMPILING, _COST_OF_EACH_OPERATION = 1_500_000, 150_000
+# An access takes longer from native code, by up to what this much arithmetic gains.
+_ARITHMETIC_FOR_AN_ACCESS = 2
+_GUESSED_TRIPS = 16
+_MOST_OPERATIONS = 5_000  # compiling cannot be interrupted, and more would take over ten seconds
+
+
+class NativeCode:
+    """Of one program, for all the machines and threads that run it."""
+
+    def __init__(self, listing: Listing) -> None:
+        self._listing, self._lock = listing, threading.Lock()
+        self._states = np.zeros(1, NATIVE)
+        self._state: Any = self._states[0]
+        setting = os.environ.get(NATIVE_VARIABLE, "hot")
+        if setting not in ("hot", "always", "never"):
+            raise SimulationError(f"{NATIVE_VARIABLE} must be hot, always or never, not '{setting}'")
+        self._is_forced = setting == "always"
+        self._next_look = {"hot": _COST_OF_LOADING, "always": 0, "never": math.inf}[setting]
+
+    @property
+    def state_address(self) -> int:
+        return int(self._states.ctypes.data)
+
+    def consider(self, operations_to_come: float) -> None:
+        operations = int(self._state["operations"]) + operations_to_come
+        # While one thread compiles, the others interpret.
+        if operations < self._next_look or not self._lock.acquire(blocking=False):
+            return
+        try:
+            if not self._state["entry"]:
+                self._next_look = self._look(operations)
+        finally:
+            self._lock.release()
+
+    def _look(self, operations: float) -> float:
+        """Gives the number of operations at which to look again."""
+        if not (self._is_forced or _would_gain(self._listing)):
+            return math.inf
+        # Imported here, since most runs never need it.
+        from sim.execute.native import objects
+
+        cost = _COST_OF_COMPILING + _COST_OF_EACH_OPERATION * len(self._listing.rows)
+        if not (self._is_forced or operations >= cost or objects.is_cached(self._listing)):
+            return cost
+        self._engine, self._state["entry"] = objects.load(self._listing)
+        return math.inf
+
+
+def _would_gain(listing: Listing) -> bool:
+    gain, loops, loop_ends = 0, listing.program.loops, list[int]()
+    for number, block in enumerate(listing.blocks):
+        loop_ends = [end for end in (*loop_ends, loops.get(number, -1)) if end >= number]
+        accesses = sum(Opcode.LOAD <= operation.opcode <= Opcode.STORE for operation in block)
+        gain += (len(block) - (1 + _ARITHMETIC_FOR_AN_ACCESS) * accesses) * _GUESSED_TRIPS ** len(loop_ends)
+    return gain > 0 and len(listing.rows) <= _MOST_OPERATIONS

@@ -1,0 +1,36 @@
+"""Runs machine operations on given registers, with no shader around them."""
+
+import numpy as np
+
+from sim.compiler.opcodes import Opcode
+from sim.compiler.program import DataFlow, Operation, Program
+from sim.compiler.source import Location
+from sim.execute.encoding import encode
+from sim.execute.machine import BoundCommand, Machine
+from sim.execute.regions import NULL_REGION
+from sim.execute.threadgroups import Grid
+from sim.execute.trace import StageKind
+from tests.textures.bench import memory_of
+
+
+def operation(opcode, results=(), sources=(), immediates=()):
+    return Operation(opcode, results, sources, immediates, Location("test", 1, 1, "test"), (), (), 0, 0)
+
+
+END = operation(Opcode.RETURN)
+
+
+def run_blocks(blocks, registers, constants=()):
+    """`registers` is [SIMD group, register, lane]. Gives them as they are afterwards."""
+    groups, count, _ = registers.shape
+    flow = DataFlow(frozenset(), frozenset(), frozenset(), steered_by_atomics=False)
+    program = Program("test", tuple(map(tuple, blocks)), count, tuple(constants), (), flow)
+    command = BoundCommand(encode(program), None, [NULL_REGION], "test")
+    machine, size = Machine(StageKind.COMPUTE, [command], memory_of(), groups), (32 * groups, 1, 1)
+    files = machine.registers_of(0)[:, :count]
+    given = np.setdiff1d(np.arange(count), [register for register, _, _ in constants])
+    files[:, given] = registers[:, given]
+    grid = Grid(machine, 0, size)
+    grid.select(size)
+    grid.run(np.zeros((1, 3), np.int64))
+    return files.copy()
