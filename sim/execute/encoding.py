@@ -22,6 +22,7 @@ from sim.execute.kernels.state import (
     SOURCE,
     LaneInput,
 )
+from sim.execute.load_families import link_families
 from sim.execute.native import Listing, NativeCode
 from sim.execute.trace import ACCESS_OF, Table, sites_of
 
@@ -83,6 +84,7 @@ def encode(program: Program, signature: Signature | None = None) -> Encoding:
 
     fixed = {register for register, _, _ in program.constants}
     sites["has_fixed_base"][1:] = [operations[position].sources[0] in fixed for position in positions]
+    link_families(program, sites[1:])
 
     registers = np.zeros((first_output + output_words, LANES), np.uint32)
     for register, value, bits in program.constants:

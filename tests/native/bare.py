@@ -20,12 +20,15 @@ def operation(opcode, results=(), sources=(), immediates=()):
 END = operation(Opcode.RETURN)
 
 
+def program_of(blocks, register_count, constants=()):
+    flow = DataFlow(frozenset(), frozenset(), frozenset(), steered_by_atomics=False)
+    return Program("test", tuple(map(tuple, blocks)), register_count, tuple(constants), (), flow)
+
+
 def run_blocks(blocks, registers, constants=()):
     """`registers` is [SIMD group, register, lane]. Gives them as they are afterwards."""
     groups, count, _ = registers.shape
-    flow = DataFlow(frozenset(), frozenset(), frozenset(), steered_by_atomics=False)
-    program = Program("test", tuple(map(tuple, blocks)), count, tuple(constants), (), flow)
-    command = BoundCommand(encode(program), None, [NULL_REGION], "test")
+    command = BoundCommand(encode(program_of(blocks, count, constants)), None, [NULL_REGION], "test")
     machine, size = Machine(StageKind.COMPUTE, [command], memory_of(), groups), (32 * groups, 1, 1)
     files = machine.registers_of(0)[:, :count]
     given = np.setdiff1d(np.arange(count), [register for register, _, _ in constants])

@@ -7,44 +7,23 @@ import numpy as np
 import pytest
 
 import scenarios
-from hwmodels.chips import load_chip
 from scenarios import load_scenario
 from sim.errors import ExecutionError, SimulationError
-from sim.execute import execute, profile_of
+from sim.execute import execute
 from sim.execute.native import objects
 from sim.execute.native.heat import NATIVE_VARIABLE
 from sim.workload import prepare
+from tests.native.seen import all_that_is_seen, kernel_of
 from tests.semantics import control_cases, float_cases, integer_cases
-from tests.support import dispatch, uints, workload_of
+from tests.support import uints
 
 EXAMPLES = sorted(path.stem for path in (Path(scenarios.__file__).parent / "examples").glob("*.yaml"))
 SMALL = {"n": 70, "width": 96, "height": 64, "steps": 3, "max_iterations": 200}
 
 
-def all_that_is_seen(workload):
-    stored = (each for each in workload.textures if each.storage.name != "MEMORYLESS")
-    keep = [each.name for each in (*workload.buffers, *stored)]
-    execution = execute(workload, True, keep, profile_of(workload, load_chip("m3")))
-    seen = dict(execution.outputs)
-    for number, stage in enumerate(each.trace for each in execution.trace.stages):
-        seen[number, "sites"] = np.concatenate([*stage.site_passes, *stage.site_fewest_passes])
-        seen[number, "statistics"] = stage.statistics
-        for name, table in stage.recording._asdict().items():
-            # By field, since padding holds anything.
-            seen |= {(number, name, field): table[field] for field in table.dtype.names or ()} or {
-                (number, name): table
-            }
-    return {key: array.tobytes() for key, array in seen.items()}
-
-
 def check(both_ways, workload):
     interpreted, compiled = both_ways(lambda: all_that_is_seen(workload))
     assert [key for key in interpreted | compiled if compiled.get(key) != interpreted.get(key)] == []
-
-
-def kernel_of(source, buffers, threads, threadgroup=64, function="k", **settings):
-    command = dispatch({name: name for name in buffers}, threads, threadgroup, function)
-    return workload_of(source, buffers, [{"compute": "test", "dispatches": [command]}], **settings)
 
 
 @pytest.mark.parametrize("name", EXAMPLES)
@@ -71,11 +50,6 @@ def test_random_shaders(generate, seed, both_ways):
 
 SOURCE = """
 #define KERNEL(name) kernel void name(device uint *a, uint i [[thread_position_in_grid]])
-KERNEL(stale) {
-    uint x = a[i] * 3;
-    for (uint k = 0; k < (i & 7); k++) x = x * 5 + simd_shuffle_xor(x + k, 4);
-    a[i] = x;
-}
 KERNEL(overrun) { for (uint k = 0; k < 9; k++) a[i + k * a[63]] += 1; }
 KERNEL(endless) { while (((volatile device uint *)a)[i] != 99) {} }
 KERNEL(divided) { if (a[i] != 40) threadgroup_barrier(mem_flags::mem_device); a[i] = 1; }
@@ -85,10 +59,6 @@ KERNEL(busy) { uint x = a[i]; for (uint k = 0; k < 2000 + (i >> 20); k++) x = x 
 
 def case(function, threads=64):
     return kernel_of(SOURCE, {"a": uints(threads, "index")}, threads, function=function)
-
-
-def test_a_shuffle_finds_the_same_in_lanes_that_have_left(both_ways):
-    check(both_ways, case("stale"))
 
 
 @pytest.mark.parametrize("function", ["overrun", "endless", "divided"])

@@ -2,36 +2,26 @@
 
 from typing import Any
 
-from sim.compiler.opcodes import Combine
 from sim.compiler.program import REGION_SHIFT
-from sim.execute.kernels.cross_lane import combine
 from sim.execute.kernels.lanes import (
     any_bits,
-    broadcast_eights,
-    contiguous_eights,
     i32,
     i64,
-    splat_32,
     to_i64,
     u32,
     write,
 )
+from sim.execute.kernels.moves import apply_atomic, load, move
 from sim.execute.kernels.patterns import learn_pattern
 from sim.execute.kernels.raw import (
     lowest_bit,
     peek_i32,
     peek_i64,
-    peek_u8,
-    peek_u16,
     peek_u32,
-    poke_8,
-    poke_16,
-    poke_32,
-    poke_64,
 )
-from sim.execute.kernels.recorder import count_atomic, record_access
+from sim.execute.kernels.recorder import record_access, tally_bank_passes, total_bank_passes
 from sim.execute.kernels.rows import immediate, region_at, result, site_at, source
-from sim.execute.kernels.state import ALL_LANES, BASE_STEPS, INDEX_STEPS, LANES, SITE, Shape, Space, Status
+from sim.execute.kernels.state import ALL_LANES, BASE_STEPS, INDEX_STEPS, LANES, SITE, Space, Status
 from sim.execute.trace import Access
 from sim.jit import inlined_kernel, inner_kernel
 
@@ -43,83 +33,6 @@ def _addresses_of(code: int, registers: int) -> Any:
     index = source(code, registers, 1)
     indices = to_i64(i32(index)) if immediate(code, 2) else to_i64(u32(index))
     return i64(source(code, registers, 0)) + indices * immediate(code, 0) + immediate(code, 1)
-
-
-@inlined_kernel
-def _load(out: int, host: int, site: Any, mask: int) -> None:
-    if site.shape == Shape.BROADCAST:
-        write(out, splat_32(peek_u32(host)), mask)
-    elif site.shape == Shape.CONTIGUOUS:
-        write(out, u32(host), ALL_LANES)
-    elif site.shape == Shape.BROADCAST_IN_EIGHTS:
-        write(out, broadcast_eights(host, site.places), ALL_LANES)
-    elif site.shape == Shape.CONTIGUOUS_IN_EIGHTS:
-        write(out, contiguous_eights(host, site.places), ALL_LANES)
-    else:
-        _gather(out, host, site, mask)
-
-
-@inner_kernel
-def _gather(out: int, host: int, site: Any, mask: int) -> None:
-    offsets, size = site.places, site.element_bytes
-    if size == 4 and mask == ALL_LANES:
-        for lane in range(LANES):
-            poke_32(out + 4 * lane, peek_u32(host + peek_i64(offsets + 8 * lane)))
-    elif size == 2 and mask == ALL_LANES:
-        for lane in range(LANES):
-            poke_32(out + 4 * lane, peek_u16(host + peek_i64(offsets + 8 * lane)))
-    else:
-        while mask:
-            lane = lowest_bit(mask)
-            mask &= mask - 1
-            place = host + peek_i64(offsets + 8 * lane)
-            if size == 8:
-                poke_64(out + 8 * lane, peek_i64(place))
-            else:
-                value = peek_u32(place) if size == 4 else peek_u16(place) if size == 2 else peek_u8(place)
-                poke_32(out + 4 * lane, value)
-
-
-@inner_kernel
-def _store(values: int, host: int, site: Any, mask: int) -> None:
-    offsets, size = site.places, site.element_bytes
-    if site.shape == Shape.CONTIGUOUS:
-        write(host, u32(values), ALL_LANES)
-        return
-    while mask:
-        lane = lowest_bit(mask)
-        mask &= mask - 1
-        place = host + peek_i64(offsets + 8 * lane)
-        if size == 4:
-            poke_32(place, peek_u32(values + 4 * lane))
-        elif size == 2:
-            poke_16(place, peek_u32(values + 4 * lane))
-        elif size == 1:
-            poke_8(place, peek_u32(values + 4 * lane))
-        else:
-            poke_64(place, peek_i64(values + 8 * lane))
-
-
-@inner_kernel
-def _apply_atomic(machine: Any, code: int, registers: int, host: int, site: Any, mask: int) -> None:
-    how, number = immediate(code, 0), immediate(code, 1)
-    out, values, expected = result(code, registers, 0), source(code, registers, 1), source(code, registers, 2)
-    region = region_at(machine.regions, site.region)
-    while mask:
-        lane = lowest_bit(mask)
-        mask &= mask - 1
-        place = host + peek_i64(site.places + 8 * lane)
-        if region.space == Space.DEVICE:
-            count_atomic(machine, site.region, place - region.host)
-        if site.element_bytes == 8:
-            old = peek_i64(place)
-            poke_64(place, combine(how, number, old, peek_i64(values + 8 * lane)))
-            poke_64(out + 8 * lane, old)
-            continue
-        old = peek_u32(place)
-        if how != Combine.COMPARE_EXCHANGE or old == peek_u32(expected + 4 * lane):
-            poke_32(place, combine(how, number, old, peek_u32(values + 4 * lane)))
-        poke_32(out + 4 * lane, old)
 
 
 @inner_kernel
@@ -143,15 +56,6 @@ def _reach(machine: Any, group: Any, code: int, region: Any, offset: int) -> int
     if site.is_traced:
         record_access(machine, site_index, region, offset + site.low)
     return int(region.host + offset)
-
-
-@inlined_kernel
-def _move(code: int, registers: int, host: int, site: Any) -> None:
-    for element in range(site.elements):
-        if site.access == Access.LOAD:
-            _load(result(code, registers, element), host + element * site.element_bytes, site, site.mask)
-        else:
-            _store(source(code, registers, 2 + element), host + element * site.element_bytes, site, site.mask)
 
 
 @inlined_kernel
@@ -184,6 +88,16 @@ def _is_zero_in(lanes: Any, mask: int) -> bool:
 
 
 @inlined_kernel
+def _settle_followers(machine: Any, site: Any, region: Any, offset: int) -> None:
+    """If any would be out of bounds, each is left to its own checks."""
+    start, end = offset + site.low + site.least_step_bytes, offset + site.high + site.most_step_bytes
+    site.family_host = 0
+    if region.space == Space.TILE and start >= 0 and end <= region.size_bytes:
+        site.family_host, region.reach_bytes = region.host + offset, max(region.reach_bytes, end)
+        tally_bank_passes(machine, site, site.followers * site.is_traced)
+
+
+@inlined_kernel
 def _reach_again(machine: Any, group: Any, code: int, mask: int, is_store: bool) -> int:
     """As `_reach`, if the lanes lie as they did before and the access passes its checks. Otherwise zero."""
     site, registers = site_at(machine.sites, peek_i32(code + SITE)), group.registers
@@ -207,6 +121,8 @@ def _reach_again(machine: Any, group: Any, code: int, mask: int, is_store: bool)
         return 0
     if is_store and (mask & group.helpers or not region.is_writable):
         return 0
+    if site.followers:
+        _settle_followers(machine, site, region, offset)
     return _reach(machine, group, code, region, offset)
 
 
@@ -214,15 +130,25 @@ def _reach_again(machine: Any, group: Any, code: int, mask: int, is_store: bool)
 def repeat_access(machine: Any, group: Any, code: int, mask: int) -> bool:
     """Does a load or store whose lanes lie as they did before. False leaves it to `access_memory`."""
     site = site_at(machine.sites, peek_i32(code + SITE))
+    if site.sites_after_leader:
+        leader = site_at(machine.sites, peek_i32(code + SITE) - site.sites_after_leader)
+        if leader.family_host:
+            if site.is_traced:
+                total_bank_passes(site, leader)
+            if site.elements == 1:
+                load(result(code, group.registers, 0), leader.family_host + site.step_bytes, leader, mask)
+            else:
+                move(code, group.registers, leader.family_host + site.step_bytes, leader)
+            return True
     # The commonest kind gets a copy of its own, without the others' branches.
     if mask == ALL_LANES and site.elements == 1 and site.access == Access.LOAD:
         host = _reach_again(machine, group, code, ALL_LANES, False)
         if host:
-            _load(result(code, group.registers, 0), host, site, ALL_LANES)
+            load(result(code, group.registers, 0), host, site, ALL_LANES)
     else:
         host = _reach_again(machine, group, code, mask, site.access != Access.LOAD)
         if host:
-            _move(code, group.registers, host, site)
+            move(code, group.registers, host, site)
     return host != 0
 
 
@@ -230,7 +156,7 @@ def repeat_access(machine: Any, group: Any, code: int, mask: int) -> bool:
 def access_memory(machine: Any, group: Any, code: int, mask: int) -> int:
     registers, pointers = group.registers, machine.scratch
     site = site_at(machine.sites, peek_i32(code + SITE))
-    is_atomic = site.access == Access.ATOMIC
+    is_atomic, site.family_host = site.access == Access.ATOMIC, 0
     write(
         pointers, i64(source(code, registers, 0)) if is_atomic else _addresses_of(code, registers), ALL_LANES
     )
@@ -269,8 +195,8 @@ def access_memory(machine: Any, group: Any, code: int, mask: int) -> int:
             return Status.READ_ONLY.value
         host = _reach(machine, group, code, region, offset)
         if is_atomic:
-            _apply_atomic(machine, code, registers, host, site, lanes)
+            apply_atomic(machine, code, registers, host, site, lanes)
         else:
-            _move(code, registers, host, site)
+            move(code, registers, host, site)
         mask ^= lanes
     return Status.RUNNING.value

@@ -4,11 +4,19 @@ from typing import Any
 
 from sim.execute.kernels.raw import lowest_bit, peek_i64, poke_64
 from sim.execute.kernels.rows import pattern_at
-from sim.execute.kernels.state import ALL_LANES, DEDUPLICATION_SLOTS, LANES, STACK_PLACES, Shape, Space
+from sim.execute.kernels.state import (
+    ALL_LANES,
+    BANK_BYTES,
+    BANKS,
+    DEDUPLICATION_SLOTS,
+    LANES,
+    STACK_PLACES,
+    Shape,
+    Space,
+)
 from sim.execute.trace import RUN_LENGTH_BITS, Access
 from sim.jit import inlined_kernel, inner_kernel
 
-BANKS, BANK_BYTES = 32, 4
 _RUN_LENGTH_MASK = (1 << RUN_LENGTH_BITS) - 1
 
 

@@ -63,20 +63,31 @@ def begin_stretch(machine: Any, command: int) -> None:
 
 
 @inlined_kernel
+def total_bank_passes(site: Any, pattern_site: Any) -> None:
+    site.total_accesses += 1
+    site.total_passes += pattern_site.bank_passes
+    site.total_fewest_passes += pattern_site.bank_passes - pattern_site.bank_conflicts
+
+
+@inlined_kernel
+def tally_bank_passes(machine: Any, site: Any, accesses: int) -> None:
+    stretch = stretch_at(machine.stretches, machine.stretches_count)
+    stretch.tile_conflicts += accesses * site.bank_conflicts
+    if site.access == Access.ATOMIC:
+        stretch.tile_atomic_passes += accesses * site.bank_passes
+    else:
+        stretch.tile_passes += accesses * site.bank_passes
+
+
+@inlined_kernel
 def record_access(machine: Any, site_index: int, region: Any, base: int) -> None:
     site = site_at(machine.sites, site_index)
-    site.total_accesses += 1
     if region.space == Space.TILE:
-        stretch = stretch_at(machine.stretches, machine.stretches_count)
-        site.total_passes += site.bank_passes
-        site.total_fewest_passes += site.bank_passes - site.bank_conflicts
-        stretch.tile_conflicts += site.bank_conflicts
-        if site.access == Access.ATOMIC:
-            stretch.tile_atomic_passes += site.bank_passes
-        else:
-            stretch.tile_passes += site.bank_passes
-        return
-    _extend_stream(machine, site_index, site.access, base)
+        total_bank_passes(site, site)
+        tally_bank_passes(machine, site, 1)
+    else:
+        site.total_accesses += 1
+        _extend_stream(machine, site_index, site.access, base)
 
 
 @inlined_kernel

@@ -8,6 +8,7 @@ from sim.execute.trace import record
 LANES = 32
 ALL_LANES = (1 << LANES) - 1
 REGISTER_BYTES = 4 * LANES
+BANKS, BANK_BYTES = 32, 4  # of threadgroup memory
 PLANE_BYTES = LANES * REGISTER_BYTES  # one word for each pixel of a tile
 
 # Byte offsets into an instruction. Registers are byte offsets into a group's file. The sources of a texture
@@ -109,6 +110,13 @@ SITE_STATE = record(
     repeat_mask="i8",  # 0 until a pattern has come twice
     least_index="i8",  # of the first lane, for no other lane's to wrap
     most_index="i8",
+    # A load's place in a family: see `load_families.py`.
+    sites_after_leader="i8",
+    step_bytes="i8",
+    followers="i8",
+    least_step_bytes="i8",
+    most_step_bytes="i8",
+    family_host="i8",  # the leader's own address, if its last access has settled those of its followers
     pattern="i8",
     bank_passes="i8",
     bank_conflicts="i8",
