@@ -87,6 +87,8 @@ class Survey:
             return
         if not names and not self._patterns:
             yield {"file": str(path), "status": "ok"}
+        if chosen and path == self._paths[0]:
+            pool.submit(file.library.header_job())
         compiling = deque((name, pool.submit(file.compile, name)) for name in chosen)
         while compiling:
             yield from self._function_rows(file, *compiling.popleft())

@@ -13,7 +13,7 @@ import subprocess
 import sys
 import tempfile
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import ziglang
@@ -66,8 +66,7 @@ def preprocess(file: str, directory: Path, options: Sequence[str]) -> str:
 def compile_source(file: str, prelude: str, text: str, fast_math: bool) -> str:
     """Unoptimised IR, with debug information."""
     with tempfile.NamedTemporaryFile(suffix=".pch") as header:
-        with _PRECOMPILING:
-            header.write(_precompiled(prelude, fast_math))
+        header.write(header_job(prelude, fast_math)())
         header.flush()
         # Its cache key already covers the headers' text, whatever their dates.
         included = ("-Xclang", "-include-pch", "-Xclang", header.name, "-Xclang", "-fno-validate-pch")
@@ -80,14 +79,26 @@ def _compiling(fast_math: bool) -> tuple[str, ...]:
     return (*_LANGUAGE, *_CODE_GENERATION, *maths, *library)
 
 
-@functools.lru_cache(maxsize=4)
-def _precompiled(prelude: str, fast_math: bool) -> bytes:
-    """Parsing our library takes several times as long as compiling an ordinary shader."""
+def header_job(prelude: str, fast_math: bool) -> Callable[[], bytes]:
+    """Gives the precompiled library. Parsing it takes several times as long as compiling an ordinary shader.
+
+    Little is left for the job to do in Python, so in another thread it starts clang at once.
+    """
     output = ("-S", "-Xclang", "-emit-pch", "-Xclang", "-fmodules-embed-all-files", "-o", "-")
     arguments = (*_compiling(fast_math), *output, "-")
     key = digest(
         source_digest("sim/compiler/frontend/headers"), str(_ZIG.stat().st_mtime_ns), prelude, *arguments
     )
+
+    def job() -> bytes:
+        with _PRECOMPILING:
+            return _precompiled(key, prelude, arguments)
+
+    return job
+
+
+@functools.lru_cache(maxsize=4)
+def _precompiled(key: str, prelude: str, arguments: tuple[str, ...]) -> bytes:
     return cached("headers", key, lambda: _run("metal_stdlib", arguments, prelude.encode()))
 
 

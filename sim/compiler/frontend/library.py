@@ -1,7 +1,7 @@
 """Shader files linked into one library, as Xcode links them."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -9,11 +9,12 @@ from typing import Any
 
 from sim.cache import cached, digest
 from sim.compiler import ir
-from sim.compiler.frontend.clang import ClangError
+from sim.compiler.frontend.clang import ClangError, header_job
 from sim.compiler.frontend.constant_uses import ConstantUse
 from sim.compiler.frontend.diagnostics import SourceError, suggestion
 from sim.compiler.frontend.ir_parser import parse_function
 from sim.compiler.frontend.link import link
+from sim.compiler.frontend.prelude import prelude
 from sim.compiler.frontend.preprocess import preprocess
 from sim.compiler.frontend.reflection import reflect
 from sim.compiler.frontend.rewrite import Entry
@@ -90,6 +91,10 @@ class Library:
             ConstantUse(key, index, layout, key in used, key in queried)
             for key, (layout, index) in known.items()
         ]
+
+    def header_job(self) -> Callable[[], object]:
+        """Precompiles our library for the first file, while the caller does other work."""
+        return header_job(prelude(self._units[0].text), self._fast_math)
 
     def check(self) -> None:
         """Compiles all that no entry function is needed for."""
