@@ -41,6 +41,10 @@ def test_aliases_and_merge_keys(tmp_path):
     assert (document["b"]["x"].lines.line, document["b"]["y"].lines.line) == (2, 4)
 
 
+def test_what_only_yaml_1_2_allows(tmp_path):
+    assert read(tmp_path, "a: &été.1 [x]\nb: *été.1\n").value == {"a": ["x"], "b": ["x"]}
+
+
 DOUBLING = "a0: &a0 [1, 1]\n" + "".join(f"a{i + 1}: &a{i + 1} [*a{i}, *a{i}]\n" for i in range(40))
 DEEPENING = "a0: &a0 [1]\n" + "".join(f"a{i + 1}: &a{i + 1} [*a{i}]\n" for i in range(100))
 
