@@ -8,7 +8,7 @@ from scenarios.metal import LoadAction
 from sim.workload import passes
 from sim.workload.arguments import Argument, BufferArgument
 from sim.workload.attachments import STORES, by_role
-from sim.workload.model import ComputePass, Dispatch, Encoder, Pipeline
+from sim.workload.model import ComputePass, Dispatch, Encoder, Pipeline, Workload
 from sim.workload.schedule import Access
 from sim.workload.textures import Texture, TextureView
 
@@ -38,6 +38,31 @@ def shader_accesses(
                 yield position, argument, False
             if position in flow.written:
                 yield position, argument, True
+
+
+def measured_textures(workload: Workload) -> set[int]:
+    """The resource numbers of the textures that a shader asks for their size, which is no access."""
+    flows = [pipeline.program.data_flow for pipeline in workload.pipelines]
+    if not any(flow.measured for flow in flows):
+        return set()
+    return {
+        len(workload.buffers) + argument.texture
+        for buffer in workload.command_buffers
+        for encoder in buffer.encoders
+        for pipeline, arguments in _calls(encoder)
+        for position in flows[pipeline].measured
+        if isinstance(argument := arguments[position], TextureView)
+    }
+
+
+def _calls(encoder: Encoder) -> Iterator[tuple[int, Sequence[Argument]]]:
+    if isinstance(encoder, ComputePass):
+        yield from ((each.pipeline, each.arguments) for each in _distinct(encoder.dispatches))
+    elif isinstance(encoder, passes.RenderPass):
+        for draw in _distinct(encoder.draws):
+            yield from draw.geometry_functions
+            if draw.fragment is not None:
+                yield draw.fragment, draw.fragment_arguments
 
 
 class Footprints:

@@ -56,6 +56,13 @@ def only_written(fixed):
     return scenario(compute("copy", "copy_twice", to="b", log="log", **{"from": "a"}), buffers=buffers)
 
 
+@case("unused_resource", resource="model")
+def only_asked_for_its_size(fixed):
+    work = compute("measure", "width_of", to="to", image="model" if fixed else "texel")
+    textures = {"model": image(), "texel": image(side=1)}
+    return scenario(work, buffers={"to": floats(output=True)}, textures=textures)
+
+
 @case("unused_pass", label="debug", resource="scratch")
 def debug_view(fixed):
     debug = [] if fixed else [render("debug", "scratch", layer())]

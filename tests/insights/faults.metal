@@ -104,3 +104,7 @@ kernel void hoard(device float *to, threadgroup float *scratch, constant uint &t
     threadgroup_barrier(mem_flags::mem_threadgroup);
     to[i] = churn<float>(scratch[local ^ 1], trips);
 }
+
+kernel void width_of(texture2d<float> image, device float* to, uint i [[thread_position_in_grid]]) {
+    to[i] = image.get_width();
+}

@@ -14,12 +14,13 @@ from sim.results.graph.edges import stage_name
 from sim.results.graph.flow import Flow
 from sim.results.graph.uses import Use, texture_of, traced_stages
 from sim.results.rows import Row, Rows
+from sim.workload.accesses import measured_textures
 from sim.workload.model import Workload
 from sim.workload.textures import Texture
 
 
 def resource_rows(trace: Trace, workload: Workload, used: Collection[int]) -> Rows:
-    rows = []
+    rows, measured = [], measured_textures(workload)
     built_from = {
         name for n, buffer in enumerate(workload.buffers) if n in used for name in buffer.built_from
     }
@@ -36,7 +37,7 @@ def resource_rows(trace: Trace, workload: Workload, used: Collection[int]) -> Ro
                 "heap": allocation.heap,
                 "is_tracked": allocation.is_tracked,
                 "is_output": (texture or workload.buffers[number]).is_output,
-                "is_used": number in used or resource.name in built_from,
+                "is_used": number in used or number in measured or resource.name in built_from,
                 **(_texture_columns(texture, resource.compression == "lossless") if texture else {}),
             }
         )
