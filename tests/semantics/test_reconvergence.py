@@ -61,6 +61,11 @@ def test_a_sum_after_the_loop_meets_all_lanes(limit):
     assert run(body + "r += 100 * simd_sum(1u);") == (SAME_X + 3200).tolist()
 
 
+def test_each_of_many_loops_keeps_its_own_sum():
+    loop = "for (uint j = 0; j < n; j++) { if (x == j) { r += simd_sum(1u); break; } } r += simd_sum(1u);"
+    assert run(loop * 20) == (20 * (SAME_X + 32)).tolist()
+
+
 def test_a_shuffle_can_read_a_lane_that_took_the_other_arm():
     body = """r = simd_shuffle_xor(x, 0);
         if (i >= 16) r = simd_sum(1u);
