@@ -105,3 +105,36 @@ def test_a_conversion_that_is_out_of_range_while_compiling_removes_no_code():
         x[0] = least<int>(), x[1] = uint(-1.0f), x[2] = int(1e20f), x[3] = 5 + int(not_a_number);
     }"""
     assert run_kernel(source, {"x": np.ones(4, np.int32)}, 1)["x"].tolist() == [-(2**31), 0, 2**31 - 1, 5]
+
+
+def test_lanes_that_leave_a_variable_unset_keep_their_own_path():
+    source = """kernel void main0(device atomic_uint* count, device uint* out,
+                                  uint i [[thread_position_in_grid]]) {
+        uint base;
+        if (i == 0) base = atomic_fetch_add_explicit(count, 32, memory_order_relaxed);
+        out[i] = simd_broadcast(base, 0) + i;
+    }"""
+    found = run_kernel(source, {"count": np.uint32([100]), "out": np.zeros(32, np.uint32)}, 32)
+    assert (found["count"].tolist(), found["out"].tolist()) == ([132], list(range(100, 132)))
+
+
+def test_a_division_by_zero_whose_result_is_discarded_changes_nothing():
+    source = """template <class T> T mean(T sum, T count) { return select(sum / count, T(5), count == 0); }
+    kernel void main0(device const uint* counts, device uint4* out, uint i [[thread_position_in_grid]]) {
+        uint n = counts[i], divisor = 0;
+        if (i == 1) divisor = counts[2], out[2] = 1;
+        uint rest = 100 % divisor;
+        out[i] = uint4(mean(12u, n), mean(long2(12), long2(n, 0)), i == 1 ? rest : 5);
+    }"""
+    found = run_kernel(source, {"counts": np.uint32([0, 4, 7]), "out": np.zeros(12, np.uint32)}, 2)
+    assert found["out"].reshape(3, 4).tolist() == [[5, 5, 5, 5], [3, 3, 5, 2], [1, 1, 1, 1]]
+
+
+def test_a_pointer_cast_inside_a_conversion_is_no_declaration():
+    source = """kernel void main0(device uint* x) {
+        if (int(*(device const short*)x) > 3) x[1] = 1;
+        switch (uint(((device uchar*)x)[1]) & 3) { case 2: x[2] = 2; }
+        uint2 pair(uint(((device vec<ushort, 2>*)x)[0].y));
+        x[3] = pair.y;
+    }"""
+    assert run_kernel(source, {"x": np.uint32([0x30200, 0, 0, 0])}, 1)["x"].tolist() == [0x30200, 1, 2, 3]

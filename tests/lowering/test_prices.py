@@ -118,3 +118,13 @@ def test_only_constant_memory_at_a_uniform_address_is_hoisted():
     program = lowered(parameters, "out[i] = c[3]\n + c[i]\n + d[3];")
     loads = sorted(find(program, "LOAD"), key=lambda load: load.location.line)
     assert [len(load.cost) for load in loads] == [0, 1, 1]
+
+
+def test_a_choice_between_conversions_converts_once():
+    assert price("float", "r = x < 0 ? int(y) : int(z)", "int") == {"SELECT": 1, "CONVERT": 1}
+    assert price("float", "r = x < 0 ? int(y) : uint(z)", "int") == {"SELECT": 1, "CONVERT": 2}
+
+
+@pytest.mark.parametrize("quotient", ["x / y", "ulong(x) / ulong(y)"])
+def test_a_divisor_that_may_be_zero_costs_no_select(quotient):
+    assert price("uint", f"r = {quotient}")["SELECT"] == price("uint", "r = x / (y | 1)")["SELECT"]

@@ -22,18 +22,32 @@ _DIFFERING_OVERLOADS = (
 
 
 def rewrite_address_spaces(tokens: Tokens, declarations: Sequence[Declaration]) -> None:
+    nested_casts = []
     for index, word in enumerate(tokens.words):
         if word in SPACES and tokens.words[index - 1] not in (".", "->", "::", "["):
             tokens.output[index] = SPACES[word]
+            if tokens.words[index - 1] == "(" and tokens.words[index - 2] in ("(", "*", "&"):
+                nested_casts.append(index)
         elif word == "coherent" and "device" in tokens.words[max(index - 2, 0) : index + 6]:
             scoped = tokens.words[index + 1] == "("
             tokens.output[index] = "__TS_IGNORE" if scoped else ""
+    for index in nested_casts:
+        _put_after_type(tokens, index)
     for declaration in declarations:
         if declaration.parameters is not None:
             _decay_array_parameters(tokens, declaration.parameters)
         if declaration.body is not None:
             _make_locals_static(tokens, range(declaration.body, declaration.span.stop))
     _merge_method_overloads(tokens, declarations)
+
+
+def _put_after_type(tokens: Tokens, space: int) -> None:
+    """In `if (int(*(device T*)p))`, an attribute straight after the bracket would start a declaration."""
+    for index in tokens.outside_templates(space, tokens.after(space - 1)):
+        if tokens.words[index] in ("*", "&"):
+            tokens.output[index] = f" {tokens.output[space]}{tokens.output[index]}"
+            tokens.output[space] = ""
+            return
 
 
 def _decay_array_parameters(tokens: Tokens, opening: int) -> None:

@@ -36,6 +36,8 @@ _CODE_GENERATION = (
     # An endless loop or a missing `return` must reach the executor, not be optimised into something else.
     *("-fno-finite-loops", "-fno-strict-return"),
     "-fno-strict-float-cast-overflow",  # or `int(-INFINITY)` would take the code that uses it away
+    # A lane may pass a variable that only others have set, as to `simd_broadcast`. LLVM would drop its path.
+    *("-Xclang", "-no-enable-noundef-analysis"),
     *("-fno-builtin", "-fno-math-errno", "-Wno-c++11-narrowing", "-Wno-register", "-Wno-invalid-constexpr"),
     # Errors to this clang, and at most warnings to Apple's: `a < b <= c`, and Xcode's own NS_ENUM.
     *("-Wno-parentheses", "-Wno-elaborated-enum-base"),

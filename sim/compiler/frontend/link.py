@@ -11,6 +11,7 @@ from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
 
+from sim.compiler.define_arithmetic import define_arithmetic
 from sim.compiler.frontend import clang
 from sim.compiler.frontend.diagnostics import Refusal
 from sim.compiler.frontend.module import NAME, Module, debug_reference, symbols_in
@@ -25,10 +26,6 @@ _LINKAGE = r"(?:(?:internal|private|linkonce_odr|weak_odr|weak|available_externa
 _GUARD = "@_ZGV"  # how the flag starts that says whether a static variable has been initialised
 _OPERATION = re.compile(r"^(.*@__ts_(\w+?)(?:__\w+)?\(.*\)) (#\d+)", re.MULTILINE)
 _STRUCT = re.compile(rf"^(%{NAME}) = type (<?\{{.*)$", re.MULTILINE)
-_SHIFT = re.compile(r"^  %([\w.]+) = (shl|lshr|ashr) i(32|64) ([-%\w.]+), ([-%\w.]+)", re.MULTILINE)
-_TO_INTEGER = re.compile(
-    r"^  %([\w.]+) = call (i\d+) @llvm\.(fpto[su]i)\.sat[\w.]+\((\w+ %[\w.]+)\)(.*)", re.MULTILINE
-)
 _UNWANTED = re.compile(
     r"^(?:@llvm\.(?:global\.annotations|compiler\.used|used|global_ctors) .*|\$.* = comdat .*"
     r"| +#dbg_.*| +call void @llvm\.var\.annotation.*)\n",
@@ -129,9 +126,7 @@ def _prepare(module: Module, exported: set[str]) -> str:
         )
 
     text = re.sub(r",? comdat(\([^)]*\))?(?=[, \n])", "", _UNWANTED.sub("", module.text))
-    text = _SHIFT.sub(_wrap_count, text)
-    text = _TO_INTEGER.sub(_convert_plainly, text)
-    text = _OPERATION.sub(_mark_operation, text)
+    text = define_arithmetic(_OPERATION.sub(_mark_operation, text))
     text = re.sub(r"(?m)^attributes .*$", lambda match: re.sub(r" (noinline|optnone)", "", match[0]), text)
     text = re.sub(rf"(?m)^define {_LINKAGE}([^@\n]*)(@{NAME})(.*?)( #\d+.*)$", function, text)
     return pin_loops(re.sub(rf"(?m)^(@{NAME}) = {_LINKAGE}(.*)$", variable, text), module.reachable)
@@ -161,25 +156,6 @@ def _mark_operation(match: re.Match[str]) -> str:
     if shape.convergent or shape.has_effect or opcode is Opcode.TEXTURE_READ:
         return f"{head}{unmerged} {match[3]}"
     return head + f"{unmerged} nounwind willreturn speculatable memory(none)" * head.startswith("declare")
-
-
-def _wrap_count(shift: re.Match[str]) -> str:
-    """Metal uses the low bits of a shift's count, where LLVM would call a large one undefined."""
-    result, opcode, bits, value, count = shift.groups()
-    wrapped = f'%"count of {result}"'
-    mask = f"  {wrapped} = and i{bits} {count}, {int(bits) - 1}"
-    return f"{mask}\n  %{result} = {opcode} i{bits} {value}, {wrapped}"
-
-
-def _convert_plainly(conversion: re.Match[str]) -> str:
-    """Only constants keep the saturating form, which LLVM thinks too costly to unroll.
-
-    Without the `freeze`, a value that later proved to be out of range would take its users away with it.
-    """
-    result, integer, opcode, operand, location = conversion.groups()
-    plain = f'%"plain {result}"'
-    converted = f"  {plain} = {opcode} {operand} to {integer}{location}"
-    return f"{converted}\n  %{result} = freeze {integer} {plain}{location}"
 
 
 def _refusals(linked: Module, modules: list[Module]) -> dict[str, Refusal]:

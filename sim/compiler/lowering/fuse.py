@@ -4,7 +4,11 @@
 
 A product is fused only if nothing else needs it, and only within its block: LLVM may have taken it out of a
 loop. A uniform product joins only uniform sums, since it costs nothing where it is.
+
+`c ? int(a) : int(b)` becomes `int(c ? a : b)`. LLVM would do that, but for the `freeze` on each conversion.
 """
+
+from dataclasses import replace
 
 from sim.compiler.lowering.machine import Node, Phi, Role, Shader, Value, constant
 from sim.compiler.lowering.select_floats import float_constant
@@ -67,6 +71,15 @@ def _saturate(node: Node) -> None:
         node.opcode, node.sources = Opcode.SATURATE, inner.sources[:1]
 
 
+def _convert_after_choosing(node: Node, conversions: dict[Value, Node], nodes: list[Node]) -> None:
+    first, second = (conversions.get(arm) for arm in node.sources[2:])
+    if first and second and first.immediates == second.immediates:
+        choice = replace(node, sources=node.sources[:2] + first.sources + second.sources)
+        choice.results = [Value(32, definition=choice)]
+        nodes.append(choice)
+        node.opcode, node.sources, node.immediates = first.opcode, [*choice.results], first.immediates
+
+
 def fuse_operations(shader: Shader) -> None:
     users = shader.users()
     multiplies = {multiply for multiply, _ in _FUSIONS.values()}
@@ -77,11 +90,20 @@ def fuse_operations(shader: Shader) -> None:
             if node.opcode in multiplies and node.cost is None and _is_fusible(node, users[node.results[0]])
         }
         shared = {value for value in products if len(users[value]) > 1}
+        conversions = {
+            result: node
+            for node in block.nodes
+            if node.opcode is Opcode.F32_TO_INTEGER
+            and not (result := node.results[0]).uniform
+            and len(users[result]) == 1
+        }
         nodes: list[Node] = []
         for node in block.nodes:
             if node.opcode in _FUSIONS and node.cost is None:
                 _fuse(node, products, shared, nodes)
             elif node.opcode is Opcode.MIN and shader.fast_math:
                 _saturate(node)
+            elif node.opcode is Opcode.SELECT:
+                _convert_after_choosing(node, conversions, nodes)
             nodes.append(node)
         block.nodes = nodes

@@ -5,6 +5,7 @@ import re
 from collections.abc import Sequence
 
 from sim.compiler import ir
+from sim.compiler.define_arithmetic import ANY_DIVISOR
 from sim.compiler.lowering import select_floats, select_integers, select_intrinsics, select_memory
 from sim.compiler.lowering.addresses import offset_pointer, pointer_into
 from sim.compiler.lowering.builder import FREE, Builder, Request, condition_of
@@ -36,6 +37,7 @@ class _Selector:
         self.sources = {block.label: block for block in function.blocks}
         self.blocks = {label: Block(label) for label in self.sources}
         self.values: dict[str, Scalars] = {}
+        self.any_divisors: set[Value] = set()
         self.global_regions: dict[str, int] = {}
         self.phis: list[tuple[Block, ir.Instruction, list[Phi]]] = []
 
@@ -133,8 +135,21 @@ class _Selector:
                 return self._access(instruction, operands)
             case "call":
                 return self._call(instruction, operands)
+            case "trunc" if operands[0][0] in self.any_divisors:
+                return self._any_divisor(instruction)
+            case "select" if self.any_divisors.intersection(operands[1]):
+                return operands[2]
+            case "select" if self.any_divisors.intersection(operands[2]):
+                return operands[1]
         rearranged = rearrange(self.build, instruction, operands)
         return self._by_rule(instruction.opcode, instruction, operands) if rearranged is None else rearranged
+
+    def _any_divisor(self, instruction: ir.Instruction) -> Scalars:
+        """It may as well be the zero that it stands for, so a choice between the two is dropped."""
+        assert instruction.result is not None
+        divisor = constant(0, leaves(instruction.result.type)[0][0].bits)
+        self.any_divisors.add(divisor)
+        return [divisor]
 
     def _terminate(self, instruction: ir.Instruction, operands: Sequence[Scalars]) -> None:
         build, targets = self.build, [self.blocks[label] for label in instruction.labels]
@@ -193,6 +208,8 @@ class _Selector:
         if instruction.name == _ORDER_MEMORY:
             self.build.epoch += 1
             return ()
+        if instruction.name.startswith(ANY_DIVISOR):
+            return self._any_divisor(instruction)
         if instruction.name.startswith(_OUR_PREFIX):
             return self._call_opcode(instruction, [scalar for operand in operands for scalar in operand])
         if not instruction.name.startswith("llvm."):
