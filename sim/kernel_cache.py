@@ -8,7 +8,9 @@ from typing import Any
 
 import numba
 from filelock import FileLock
+from llvmlite import binding, ir
 from numba.core.caching import FunctionCache, UserProvidedCacheLocator
+from numba.core.ccallback import CFunc
 from numba.core.runtime import rtsys
 
 
@@ -29,6 +31,18 @@ class _QuickCache(FunctionCache):  # type: ignore[misc]
             return self._load_overload(signature, context)
 
 
+class _CodeOnlyCache(_QuickCache):
+    """For a C function. Numba also keeps the IR, to inline it into callers, and that is slow to read."""
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        names, library = ir.Module(), compiled.library
+        for function in library.get_defined_functions():
+            stub = ir.Function(names, ir.FunctionType(ir.VoidType(), []), function.name)
+            ir.IRBuilder(stub.append_basic_block()).unreachable()
+        library._shared_module = binding.parse_assembly(str(names))
+        super().save_overload(signature, compiled)
+
+
 def cache_in(folder: Path, kernel: Any) -> None:
     """For a kernel that is not compiled yet. Without a writable folder, it has no cache."""
     if not _is_writable(folder):
@@ -37,7 +51,7 @@ def cache_in(folder: Path, kernel: Any) -> None:
     numba.config.CACHE_DIR = str(folder)
     numba.config.CACHE_LOCATOR_CLASSES = f"{__name__}.{ContentLocator.__name__}"
     try:
-        kernel._cache = _QuickCache(kernel.__wrapped__)
+        kernel._cache = (_CodeOnlyCache if isinstance(kernel, CFunc) else _QuickCache)(kernel.__wrapped__)
     finally:
         numba.config.CACHE_DIR, numba.config.CACHE_LOCATOR_CLASSES = users_own
 
