@@ -18,7 +18,7 @@ NATIVE_VARIABLE = "TILESIM_NATIVE"
 _COST_OF_LOADING = 500_000
 _COST_OF_COMPILING, _COST_OF_EACH_OPERATION = 1_500_000, 150_000
 # An access takes longer from native code, by up to what this much arithmetic gains.
-_ARITHMETIC_FOR_AN_ACCESS = 2
+_ARITHMETIC_FOR_AN_ACCESS = 3
 _GUESSED_TRIPS = 16
 _MOST_OPERATIONS = 5_000  # compiling cannot be interrupted, and more would take over ten seconds
 
