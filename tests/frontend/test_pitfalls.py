@@ -138,3 +138,22 @@ def test_a_pointer_cast_inside_a_conversion_is_no_declaration():
         x[3] = pair.y;
     }"""
     assert run_kernel(source, {"x": np.uint32([0x30200, 0, 0, 0])}, 1)["x"].tolist() == [0x30200, 1, 2, 3]
+
+
+def test_each_name_in_a_threadgroup_declaration_gets_its_own_kind_and_value():
+    source = """kernel void main0(device uint* out, uint i [[thread_position_in_grid]]) {
+        threadgroup uint all[4], *own = all + i, more[4] = {0};
+        threadgroup uint a = 10, b, c{200}, d = vec<uint, 2>(3000, 0).x;
+        constant uint table[2] = {40000, 50000}, *entry = table + i % 2;
+        *own = i, b = 0;
+        threadgroup_barrier(mem_flags::mem_threadgroup);
+        out[i] = all[i ^ 1] + more[i] + a + b + c + d + *entry;
+    }"""
+    found = run_kernel(source, {"out": np.zeros(4, np.uint32)}, 4, 4)["out"]
+    assert found.tolist() == [43211, 53210, 43213, 53212]
+
+
+def test_a_threadgroup_array_does_not_lose_its_initialiser():
+    source = "kernel void main0(device uint* x) { threadgroup uint a[2] = {0, 4}; x[0] = a[1]; }"
+    with pytest.raises(ShaderError, match="initialiser is not all zeros"):
+        run_kernel(source, {"x": np.zeros(1, np.uint32)}, 1)

@@ -1,5 +1,6 @@
 """Rewrites Metal's address spaces into clang's, where swapping the keyword is not enough."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
@@ -19,6 +20,10 @@ _DIFFERING_OVERLOADS = (
     '__attribute__((unavailable("methods that differ only in the address space of their object, '
     'and have different bodies, are not supported")))'
 )
+_FILLED_ARRAY = (
+    '__attribute__((unavailable("a threadgroup array whose initialiser is not all zeros is not supported")))'
+)
+_AFTER_NAME = (";", "=", "[", ",", "{")
 
 
 def rewrite_address_spaces(tokens: Tokens, declarations: Sequence[Declaration]) -> None:
@@ -77,10 +82,39 @@ def _make_locals_static(tokens: Tokens, body: range) -> None:
             specifiers, end = _variable_specifiers(tokens, start, body.stop)
             if index not in specifiers:
                 continue
-            if all(words[specifier] != "static" for specifier in specifiers):
-                tokens.output[index] += " static"
-            if words[index] == "threadgroup" and words[end] == "=":
-                tokens.output[end] = f"; {words[end - 1]} ="
+            written = {words[specifier] for specifier in specifiers}
+            static = " static" * ("static" not in written)
+            if words[end] != "{" or written.isdisjoint(("struct", "class", "union", "enum")):
+                kind = tokens.text(range(start, end - 1))
+                _rewrite_declarators(tokens, range(end - 1, body.stop), kind, static, words[index])
+            tokens.output[index] += static
+
+
+def _rewrite_declarators(tokens: Tokens, rest: range, kind: str, static: str, space: str) -> None:
+    """In `threadgroup int a = 1, *p = &a;`, each thread assigns to `a`, and has a `p` of its own."""
+    words, first = tokens.words, rest.start
+    is_pointer = is_initialised = False
+    for index in tokens.outermost(rest.start, rest.stop - 1):
+        word = words[index]
+        if word == ";":
+            return
+        if word == "," and (words[index + 1] in ("*", "&") or words[index + 2] in _AFTER_NAME):
+            stands_alone = is_pointer or is_initialised
+            first, is_pointer, is_initialised = index + 1, words[index + 1] in ("*", "&"), False
+            if stands_alone or is_pointer:
+                tokens.output[index] = f"; {kind}{static * (not is_pointer)} "
+        elif word in ("=", "{") and space == "threadgroup" and not (is_pointer or is_initialised):
+            is_initialised = True
+            is_zeros = _is_zeros(words[index : tokens.after(index + (word == "="))])
+            if index == first + 1 and (word == "=" or not is_zeros):
+                tokens.output[index] = f"; {words[first]} = {word.strip('=')}"
+            elif not is_zeros:
+                tokens.output[index] = f" {_FILLED_ARRAY} {word}"
+
+
+def _is_zeros(initialiser: Sequence[str]) -> bool:
+    """Threadgroup memory starts as zeros, so such an initialiser needs no code."""
+    return bool(re.fullmatch(r"(?:[={}(), ]|\w+ \(|false|0[.0]*[fhuFHU]?(?= ))*", " ".join(initialiser)))
 
 
 def _variable_specifiers(tokens: Tokens, start: int, limit: int) -> tuple[list[int], int]:
@@ -94,7 +128,7 @@ def _variable_specifiers(tokens: Tokens, start: int, limit: int) -> tuple[list[i
         is_argument = word == "(" and words[index - 1] in ("alignas", "decltype", "__attribute__")
         if word.isidentifier() or word == "::" or is_argument or tokens.is_attribute(index):
             specifiers.append(index)
-        elif word in (";", "=", "[", ",", "{"):
+        elif word in _AFTER_NAME:
             return specifiers, index
         else:
             break
