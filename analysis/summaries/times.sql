@@ -2,29 +2,33 @@
 -- A scenario of more than 24 runs shows only each chip's fastest.
 WITH swept AS (
     SELECT DISTINCT unnest(json_keys(overrides)) AS parameter FROM runs
-), given AS MATERIALIZED (
+), given AS NOT MATERIALIZED (
     SELECT run_id, scenario, NULL AS chip, name, json_extract_string(params, '$."' || name || '"') AS value
     FROM runs, unnest(json_keys(params)) AS keys (name)
     UNION ALL
     SELECT run_id, scenario, chip, parameter, value
     FROM runs JOIN (FROM chip_parameters SEMI JOIN swept USING (parameter)) USING (run_id)
 ), varied AS (
-    SELECT DISTINCT scenario, name FROM given GROUP BY scenario, chip, name HAVING count(DISTINCT value) > 1
+    SELECT DISTINCT scenario, name FROM given GROUP BY scenario, chip, name HAVING min(value) <> max(value)
+), totals AS (
+    SELECT
+        scenario, chip, min(gpu_time_us) AS fastest_us, max(gpu_time_us) AS slowest_us, min(cores) AS fewest_cores,
+        (sum(count(*)) OVER (PARTITION BY scenario))::BIGINT AS runs
+    FROM runs WHERE status = 'ok' GROUP BY scenario, chip
+), candidates AS (
+    -- Describing every run of a large sweep would take kilobytes for each.
+    FROM runs JOIN totals USING (scenario, chip) WHERE status = 'ok' AND (totals.runs <= 24 OR gpu_time_us = fastest_us)
 ), described AS (
     SELECT
         run_id,
         string_agg(name || '=' || regexp_replace(value, '\.0$', ''), ' ' ORDER BY chip NULLS FIRST, name) AS settings,
         list((try_cast(value AS DOUBLE), value) ORDER BY chip NULLS FIRST, name) AS position
-    FROM given SEMI JOIN varied USING (scenario, name)
+    FROM given SEMI JOIN varied USING (scenario, name) SEMI JOIN candidates USING (run_id)
     GROUP BY run_id
 )
 SELECT
     scenario, chip, cores, settings, gpu_time_us, top_limiter, top_limiter_percent, sampled_fraction,
-    time_low_us, time_high_us, frame_interval_us,
-    count(*) OVER (PARTITION BY scenario) AS runs,
-    max(gpu_time_us) OVER (PARTITION BY scenario, chip) AS slowest_us
-FROM runs LEFT JOIN described USING (run_id)
-WHERE status = 'ok'
-QUALIFY count(*) OVER (PARTITION BY scenario) <= 24
-    OR row_number() OVER (PARTITION BY scenario, chip ORDER BY gpu_time_us, position) = 1
-ORDER BY scenario, chip[:2], min(cores) OVER (PARTITION BY scenario, chip), chip, position
+    time_low_us, time_high_us, frame_interval_us, runs, slowest_us
+FROM candidates LEFT JOIN described USING (run_id)
+QUALIFY runs <= 24 OR row_number() OVER (PARTITION BY scenario, chip ORDER BY position) = 1
+ORDER BY scenario, chip[:2], fewest_cores, chip, position

@@ -29,11 +29,17 @@ from sim.sweep.tasks import Replayed
 # Waiting for half the time that has passed keeps the number of files low, and also what a kill can lose.
 SHORTEST_WAIT_S = 10.0
 _LONGEST_WAIT_S = 300.0
-_MOST_BYTES = 32 * 2**20
-_MOST_PIECES = 64  # tiny Arrow tables cost far more than their rows, so they are joined
+_MOST_BYTES = 16 * 2**20
+_MOST_PIECES = 16  # tiny Arrow tables cost far more than their rows, so they are joined
 _MOST_FAILED_WRITES = 6  # in a row
 
 _log = logging.getLogger("tilesim")
+
+
+def _concatenated(pieces: Sequence[Mapping[str, pa.Table]]) -> dict[str, pa.Table]:
+    """It copies no rows."""
+    names = dict.fromkeys(name for piece in pieces for name in piece)
+    return {name: pa.concat_tables(piece[name] for piece in pieces if name in piece) for name in names}
 
 
 class Recorder:
@@ -42,7 +48,7 @@ class Recorder:
         self._schema = runs_schema(work.params for work in plan.works)
         # A piece holds whole runs, so an interrupt at any moment leaves only whole runs to be written.
         self._pieces: list[Mapping[str, pa.Table]] = []
-        self._bytes = self._failed_writes = 0
+        self._joined_count = self._bytes = self._failed_writes = 0
         self._started = self._written = time.monotonic()
 
     def add_descriptions(self) -> None:
@@ -69,8 +75,10 @@ class Recorder:
     def add(self, tables: Mapping[str, pa.Table]) -> None:
         self._pieces.append(tables)
         self._bytes += sum(table.get_total_buffer_size() for table in tables.values())
-        if len(self._pieces) > _MOST_PIECES:
-            self._pieces = [self._joined()]
+        if len(small := self._pieces[self._joined_count :]) > _MOST_PIECES:
+            joined = {name: table.combine_chunks() for name, table in _concatenated(small).items()}
+            self._pieces[self._joined_count :] = [joined]
+            self._joined_count += 1
         self.write_if_due()
 
     def write_if_due(self) -> None:
@@ -89,15 +97,9 @@ class Recorder:
 
     def write(self) -> None:
         if self._pieces:
-            self._store.add(self._joined())
-            self._pieces, self._bytes, self._failed_writes, self._written = [], 0, 0, time.monotonic()
-
-    def _joined(self) -> dict[str, pa.Table]:
-        names = dict.fromkeys(name for piece in self._pieces for name in piece)
-        return {
-            name: pa.concat_tables(piece[name] for piece in self._pieces if name in piece).combine_chunks()
-            for name in names
-        }
+            self._store.add(_concatenated(self._pieces))
+            self._pieces, self._written = [], time.monotonic()
+            self._joined_count = self._bytes = self._failed_writes = 0
 
     def _add_rows(self, group: Group, rows: Sequence[Mapping[str, Any]]) -> None:
         if new := [row for row in rows if not self._store.has(group, row[group.key])]:
