@@ -10,8 +10,8 @@ _CACHE_LINE_BYTES = 64
 
 
 def cache_aligned(shape: tuple[int, ...], dtype: DTypeLike) -> NDArray[Any]:
-    """Zeros. A row of lanes that straddles the host's cache lines is slower to read and write."""
-    spare = np.zeros(math.prod(shape) * np.dtype(dtype).itemsize + _CACHE_LINE_BYTES, np.uint8)
+    """Zeros, on cache lines of their own: a row across two is slow, and so is one that threads share."""
+    spare = np.zeros(math.prod(shape) * np.dtype(dtype).itemsize + 2 * _CACHE_LINE_BYTES, np.uint8)
     return np.ndarray(shape, dtype, spare.data, -spare.ctypes.data % _CACHE_LINE_BYTES)
 
 

@@ -56,6 +56,7 @@ class Machine:
         self._sites: dict[int, Table] = {}
         self._code_addresses: dict[int, int] = {}
         self._files: dict[int, tuple[NDArray[np.uint32], NDArray[np.int64]]] = {}  # with their addresses
+        self._natives: list[tuple[Encoding, Any]] = []  # each program, with its NATIVE record
         self.state["tile_bytes"] = max(tile_bytes(command.regions) for command in commands)
         self.tile_memory = self.hold("tile_memory", np.zeros(self.state["tile_bytes"], np.uint8))
         self.state["operation_limit"], self.state["is_fragment"] = (
@@ -69,8 +70,7 @@ class Machine:
         self.groups = self.hold("groups", np.zeros(simdgroups, state.GROUP))
         self.groups["index"] = np.arange(simdgroups)
         self._load_commands()
-        self._encodings = {id(each.encoding): each.encoding for each in commands if each.encoding}.values()
-        programs = [encoding.program for encoding in self._encodings]
+        programs = [encoding.program for encoding, _ in self._natives]
         self.state["most_blocks"] = blocks = max((len(program.blocks) for program in programs), default=1)
         self.groups["waiting"] = self._holder.keep_rows(np.zeros((simdgroups, blocks), np.uint32))
         self.recorder = Recorder(self.states, programs)
@@ -93,8 +93,9 @@ class Machine:
 
     def compile_hot_programs(self, operations_to_come: float = 0) -> None:
         """To be called between kernels."""
-        for encoding in self._encodings:
-            encoding.native.consider(operations_to_come)
+        for encoding, native in self._natives:
+            native["entry"] = encoding.native.entry_after(int(native["operations"]), operations_to_come)
+            native["operations"] = 0
 
     def select(self, command: int) -> None:
         """Hands the SIMD groups to a command that runs in threadgroups."""
@@ -261,14 +262,10 @@ class Machine:
         inputs, outputs = (
             registers + row * REGISTER_BYTES for row in (encoding.first_input, encoding.first_output)
         )
-        return (
-            self._holder.keep(blocks),
-            first_site,
-            registers,
-            inputs,
-            outputs,
-            encoding.native.state_address,
-        )
+        # Every turn writes it, so one for all threads would cost nearly all that they gain.
+        native = cache_aligned((1,), state.NATIVE)
+        self._natives.append((encoding, native[0]))
+        return self._holder.keep(blocks), first_site, registers, inputs, outputs, self._holder.keep(native)
 
     def _region_row(self, region: BoundRegion) -> tuple[int, ...]:
         if region.view is not None:

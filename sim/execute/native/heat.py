@@ -3,13 +3,9 @@
 import math
 import os
 import threading
-from typing import Any
-
-import numpy as np
 
 from sim.compiler.opcodes import Opcode
 from sim.errors import SimulationError
-from sim.execute.kernels.state import NATIVE
 from sim.execute.native.listing import Listing
 
 NATIVE_VARIABLE = "TILESIM_NATIVE"
@@ -28,28 +24,25 @@ class NativeCode:
 
     def __init__(self, listing: Listing) -> None:
         self._listing, self._lock = listing, threading.Lock()
-        self._states = np.zeros(1, NATIVE)
-        self._state: Any = self._states[0]
+        self._entry = self._interpreted_operations = 0
         setting = os.environ.get(NATIVE_VARIABLE, "hot")
         if setting not in ("hot", "always", "never"):
             raise SimulationError(f"{NATIVE_VARIABLE} must be hot, always or never, not '{setting}'")
         self._is_forced = setting == "always"
         self._next_look = {"hot": _COST_OF_LOADING, "always": 0, "never": math.inf}[setting]
 
-    @property
-    def state_address(self) -> int:
-        return int(self._states.ctypes.data)
-
-    def consider(self, operations_to_come: float) -> None:
-        operations = int(self._state["operations"]) + operations_to_come
+    def entry_after(self, further_operations: int, operations_to_come: float) -> int:
+        """Counts what has been interpreted, and gives the code's address: 0 while there is none."""
+        self._interpreted_operations += further_operations
+        operations = self._interpreted_operations + operations_to_come
         # While one thread compiles, the others interpret.
-        if operations < self._next_look or not self._lock.acquire(blocking=False):
-            return
-        try:
-            if not self._state["entry"]:
-                self._next_look = self._look(operations)
-        finally:
-            self._lock.release()
+        if operations >= self._next_look and self._lock.acquire(blocking=False):
+            try:
+                if not self._entry:
+                    self._next_look = self._look(operations)
+            finally:
+                self._lock.release()
+        return self._entry
 
     def _look(self, operations: float) -> float:
         """Gives the number of operations at which to look again."""
@@ -61,7 +54,7 @@ class NativeCode:
         cost = _COST_OF_COMPILING + _COST_OF_EACH_OPERATION * len(self._listing.rows)
         if not (self._is_forced or operations >= cost or objects.is_cached(self._listing)):
             return cost
-        self._engine, self._state["entry"] = objects.load(self._listing)
+        self._engine, self._entry = objects.load(self._listing)
         return math.inf
 
 
