@@ -22,7 +22,7 @@ from sim.execute.trace import Recording, StageKind, Statistic
 from sim.workload.model import Dispatch
 
 _OPERATIONS_IN_A_PART = 5_000_000  # about ten times as long as it takes to set one up
-_LEAD_IN_SHARE = 1 / 64  # runs first, to show how long the rest will take
+_FIRST_STEP_SHARE, _LARGEST_STEP_SHARE = 1 / 64, 1 / 16  # of a dispatch, in its lead-in
 _MOST_SAVED_BYTES = 1 << 29
 
 Positions = NDArray[np.int64]
@@ -50,11 +50,7 @@ class ThreadgroupRunner(Grid):
 
     def run_last(self, positions: Positions) -> None:
         """As `run`, but nothing may run on this machine afterwards."""
-        before, count = self.operations, math.ceil(len(positions) * _LEAD_IN_SHARE)
-        lead_in, rest = positions[:count], positions[count:]
-        self.run(lead_in)
-        operations_to_come = (self.operations - before) * len(rest) / max(count, 1)
-        self.machine.compile_hot_programs(operations_to_come)
+        rest, operations_to_come = self._lead_in(positions)
         parts = cut_into_parts(rest, operations_to_come / _OPERATIONS_IN_A_PART)
         saved = self._saved_contents() if len(parts) > 1 else None
         if saved is not None and self._run_side_by_side(parts):
@@ -62,6 +58,21 @@ class ThreadgroupRunner(Grid):
         for contents, copy in saved or ():
             contents[:] = copy
         self.run(rest)
+
+    def _lead_in(self, positions: Positions) -> tuple[Positions, float]:
+        """Runs a part's worth in order. Gives the rest, and its operations at the last step's rate.
+
+        The first threadgroups alone would mislead: a picture often starts with sky.
+        """
+        rest, share, operations_to_come = positions, _FIRST_STEP_SHARE, 0.0
+        enough_operations = self.operations + _OPERATIONS_IN_A_PART
+        while len(rest) and self.operations < enough_operations:
+            before, count = self.operations, math.ceil(len(positions) * share)
+            self.run(rest[:count])
+            rest, share = rest[count:], min(2 * share, _LARGEST_STEP_SHARE)
+            operations_to_come = (self.operations - before) * len(rest) / count
+            self.machine.compile_hot_programs(operations_to_come)
+        return rest, operations_to_come
 
     def _saved_contents(self) -> list[tuple[NDArray[np.uint8], NDArray[np.uint8]]] | None:
         """Of what running in order would not simply write again. None if it must run in order."""

@@ -25,6 +25,7 @@ KERNEL(count) {
     if (i >= 1000) b[i] = atomic_fetch_add_explicit((device atomic_uint *)a, 1, memory_order_relaxed);
 }
 KERNEL(relay) { if (i < 32 || a[i - 32] == 0) a[i] = 0; else b[i] = 0; }
+KERNEL(late_start) { uint x = a[i]; for (uint k = 1000; k < min(i, 1200u); k++) x = x * x + k; b[i] = x; }
 KERNEL(overrun) { b[i * (i < 4000 ? 1 : 2)] = 1; }
 """
 
@@ -64,6 +65,13 @@ def test_outputs_are_those_of_threadgroups_in_order(monkeypatch, absorbed, funct
     cut_small(monkeypatch)
     np.testing.assert_equal(outputs_of(function, b), in_order)
     assert bool(absorbed) == keeps_apart
+
+
+def test_a_dispatch_that_starts_cheaply_is_shared_out_too(monkeypatch, absorbed):
+    in_order = outputs_of("late_start")
+    monkeypatch.setattr(dispatch_parts, "_OPERATIONS_IN_A_PART", 5000)
+    np.testing.assert_equal(outputs_of("late_start"), in_order)
+    assert len(absorbed) > 10
 
 
 def test_a_part_that_ran_too_early_leaves_nothing_in_what_is_only_written(monkeypatch):
