@@ -1,6 +1,6 @@
 """The one place where a GPU is put together, and a stage is run on it."""
 
-from collections.abc import Generator, Hashable, Mapping
+from collections.abc import Callable, Generator, Hashable, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -45,6 +45,18 @@ def _check_lines(trace: Trace, chip: Chip) -> None:
         )
 
 
+def _price_list(chip: Chip) -> Callable[[Program], Prices]:
+    """As a method it would tie the stages and the GPU in a cycle, and a sweep's replays would pile up."""
+    known: dict[int, Prices] = {}
+
+    def prices_of(program: Program) -> Prices:
+        if id(program) not in known:
+            known[id(program)] = price_program(program, chip)
+        return known[id(program)]
+
+    return prices_of
+
+
 class Gpu:
     def __init__(
         self,
@@ -60,17 +72,12 @@ class Gpu:
         self.memory_costs, self._queues = memory_costs_of(chip), empty_queues(chip)
         self.distributor = Distributor(self.env, chip, scheduler(chip), self._queues)
         self._detail = detail
-        self._prices: dict[int, Prices] = {}
+        self.prices_of = _price_list(chip)
         distinct = dict.fromkeys(stage.trace for stage in trace.stages)
         self.work = {stage_trace: StageWork(stage_trace, self.prices_of, chip) for stage_trace in distinct}
         self.stretches = self.cache_accesses = 0
         self._untouched: list[Stage] = []
         self._budgets = budgets_of(trace)
-
-    def prices_of(self, program: Program) -> Prices:
-        if id(program) not in self._prices:
-            self._prices[id(program)] = price_program(program, self.chip)
-        return self._prices[id(program)]
 
     def pass_over(self, stage: Stage) -> None:
         """The stage takes no time here, but the caches will be as if it had run."""
