@@ -65,7 +65,8 @@ def one_run() -> Iterator[Figure]:
 def figures_in(scratch: Path, runs: int) -> Iterator[Figure]:
     yield from one_run()
     small_runs = max(runs // 10 // GRID_RUNS, 1) * GRID_RUNS
-    alone, small = (sweep(scratch / f"small-{workers}", small_runs, workers) for workers in (1, 2))
+    small = sweep(scratch / "small", small_runs, workers=2)
+    alone = sweep(scratch / "alone", runs, workers=1)
     out = scratch / "large"
     large = sweep(out, runs, workers=2)
     again = sweep(out, runs, workers=2)
@@ -75,17 +76,12 @@ def figures_in(scratch: Path, runs: int) -> Iterator[Figure]:
     if counted != runs:
         raise SystemExit(f"the folder has {counted:,} runs, not {runs:,}")
     files = list(out.rglob("*.parquet"))
-    speedup, growth = alone.seconds / small.seconds, large.driver_mb / small.driver_mb
+    speedup, growth = alone.seconds / large.seconds, large.driver_mb / small.driver_mb
 
     yield Figure(f"{runs:,} runs, two workers", f"{large.seconds:.0f} s", "< 600 s", large.seconds < 600)
     yield Figure("driver's peak memory", f"{large.driver_mb:.0f} MB", "< 1000 MB", large.driver_mb < 1000)
     yield Figure(f"the same over that at {small_runs:,} runs", f"{growth:.2f}", "< 1.25", growth < 1.25)
-    yield Figure(
-        f"two workers over one, {small_runs:,} runs",
-        f"{speedup:.2f} ({alone.seconds:.0f} s, {small.seconds:.0f} s)",
-        ">= 1.7",
-        speedup >= 1.7,
-    )
+    yield Figure("two workers over one", f"{speedup:.2f} ({alone.seconds:.0f} s)", ">= 1.7", speedup >= 1.7)
     yield Figure("opening the folder and a GROUP BY", f"{query_s:.2f} s", "< 1 s", query_s < 1)
     yield Figure("repeating the finished sweep", f"{again.seconds:.1f} s", "< 10 s", again.seconds < 10)
     yield Figure("folder", f"{len(files)} files, {sum(file.stat().st_size for file in files) / 1e6:.1f} MB")
