@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from os import PathLike
 
 from hwmodels.chip import Chip
 from hwmodels.chips import describe_chip, field_value, load_chip
@@ -21,23 +22,27 @@ class Hardware:
         return self.base.chip.model_copy(update=self.changes)
 
 
+def definition_rows(chip: str | PathLike[str]) -> list[dict[str, str | None]]:
+    return [
+        {
+            "parameter": entry.field,
+            "value": as_text(entry.value),
+            "unit": entry.unit,
+            "grade": entry.grade,
+            "source": entry.source,
+            "description": entry.description,
+        }
+        for entry in describe_chip(chip)
+    ]
+
+
 class BaseChip:
     """A bundled chip or a chip file, as it was when the sweep was planned."""
 
     def __init__(self, source: str) -> None:
         self.source, self.chip = source, load_chip(source)
         self.values = self.chip.model_dump()
-        definition = [
-            {
-                "parameter": entry.field,
-                "value": as_text(entry.value),
-                "unit": entry.unit,
-                "grade": entry.grade,
-                "source": entry.source,
-                "description": entry.description,
-            }
-            for entry in describe_chip(source)
-        ]
+        definition = definition_rows(source)
         self.chip_id = ids.content_id(self.values, definition)
         self.definition = [row | {"chip_id": self.chip_id} for row in definition]  # of `chip_definitions`
 

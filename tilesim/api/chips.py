@@ -2,8 +2,8 @@
 
 import pyarrow as pa
 
-from hwmodels.chips import chip_names, describe_chip, load_chip
-from sim.results.schemas import as_text
+from hwmodels.chips import chip_names, load_chip
+from sim.sweep.hardware import definition_rows
 from tilesim.api.arguments import Location
 from tilesim.api.errors import public_errors
 
@@ -21,16 +21,4 @@ def chips(chip: Location | None = None) -> pa.Table:
                 for each in loaded
             ]
         )
-    return pa.Table.from_pylist(
-        [
-            {
-                "parameter": entry.field,
-                "value": as_text(entry.value),
-                "unit": entry.unit,
-                "grade": entry.grade,
-                "source": entry.source,
-                "description": entry.description,
-            }
-            for entry in describe_chip(chip)
-        ]
-    )
+    return pa.Table.from_pylist(definition_rows(chip))

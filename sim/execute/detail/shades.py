@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from scenarios.formats import Encoding, PixelFormat
+from sim.execute.textures.channels import srgb_bytes
 
 _CURVE_POINTS = 4096
 _BRIGHTEST_PERCENTILE = 99.5  # a few highlights would leave the rest black
@@ -37,9 +38,7 @@ def range_of(values: NDArray[Any], pixel_format: PixelFormat) -> tuple[float, fl
 def shade(values: NDArray[Any], low: float, high: float, curve: str) -> NDArray[np.uint8]:
     """[channel, row, column]. NaN is black."""
     top = _CURVE_POINTS - 1 if curve == "srgb" else 255
-    linear = np.arange(top + 1) / top
-    encoded = np.where(linear <= 0.0031308, linear * 12.92, 1.055 * linear ** (1 / 2.4) - 0.055)
-    table = np.rint(255 * encoded).astype(np.uint8)
+    table = srgb_bytes(np.arange(top + 1) / top)
     shades = np.empty(values.shape, np.uint8)
     with np.errstate(all="ignore"):
         for first in range(0, values.shape[1], _BAND_ROWS):

@@ -59,6 +59,9 @@ def srgb_to_linear() -> NDArray[np.float32]:
 def linear_to_srgb() -> NDArray[np.uint8]:
     step = 1 << SRGB_DROPPED_BITS
     middles = np.arange(SRGB_LEAST_BITS + step // 2, _FLOAT_ONE_BITS + 4 * step, step, dtype=np.uint32)
-    linear = np.minimum(middles.view(np.float32), 1)
+    return srgb_bytes(np.minimum(middles.view(np.float32), 1))
+
+
+def srgb_bytes(linear: NDArray[np.floating[Any]]) -> NDArray[np.uint8]:
     encoded = np.where(linear <= 0.0031308, linear * 12.92, 1.055 * linear ** (1 / 2.4) - 0.055)
     return np.asarray(np.rint(255 * encoded), np.uint8)
