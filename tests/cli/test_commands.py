@@ -1,7 +1,10 @@
 import csv
 import io
 import json
+import os
 import re
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -178,6 +181,19 @@ def test_labels_stay_text(command):
     Path("scale.yaml").write_text(SCENARIO.replace("compute: double", r'compute: "[/bold] :smile: \e[2J"'))
 
     assert r"[/bold] :smile: \x1b[2J" in command("run", "scale.yaml").out
+
+
+def test_a_label_is_printed_whole_in_a_locale_that_lacks_its_letters(command):
+    Path("scale.yaml").write_text(SCENARIO.replace("compute: double", "compute: Größe"), "utf-8")
+    command("run", "scale.yaml")
+    query = ("sql", "results", "SELECT label FROM encoders", "--format", "csv")
+
+    printed = subprocess.check_output(
+        [Path(sys.executable).with_name("tilesim"), *query],
+        env=os.environ | {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"},
+    )
+
+    assert printed.decode().split() == ["label", "Größe"]
 
 
 def test_a_sql_mistake_gets_duckdbs_message_and_the_tables(command):

@@ -10,7 +10,7 @@ import typer
 from sim.sweep.signals import unwinding_on_signals
 from tilesim import RunError, TilesimError
 from tilesim.cli import advise, inspection, job, query, shaders, share, simulate, validate
-from tilesim.cli.escapes import harmless
+from tilesim.cli.escapes import harmless, print_any_character
 from tilesim.cli.no_pandas import keep_pandas_out
 
 _OBJECTS_BETWEEN_COLLECTIONS = 50_000
@@ -49,6 +49,7 @@ def main() -> None:
     # Nearly all objects last to the end. Searching them for cycles, often and again at exit, takes seconds.
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     atexit.register(gc.freeze)
+    print_any_character()
     logging.getLogger("tilesim").handlers = [_Warnings()]
     try:
         with unwinding_on_signals():
