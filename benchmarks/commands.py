@@ -76,7 +76,8 @@ def figures(options: Namespace) -> Iterator[Figure]:
         yield from time_and_memory(f"{model.stem} at 4K", arguments, (60, 4), repeats)
     for scenario in ("deferred", *map(str, options.model)):
         yield under(f"{Path(scenario).stem} at 1080p: each further chip", further_chip_s(scenario), 0.5, "s")
-    alone_s, together_s = (fresh_run(LARGE_RUN, threads).wall_s for threads in (1, None))
+    pairs_s = [[fresh_run(LARGE_RUN, threads).wall_s for threads in (1, None)] for _ in range(repeats)]
+    alone_s, together_s = map(median, zip(*pairs_s, strict=True))
     yield Figure(
         f"exact 1536^3 multiply on 1 and {os.cpu_count()} cores", f"{alone_s:.1f} s, {together_s:.1f} s"
     )

@@ -59,4 +59,4 @@ def figures(options: Namespace) -> Iterator[Figure]:
             1e6 * (usage.cpu_s - single.cpu_s) / (number - 1)
             for usage, number in ((small, count), (large, GROWTH * count))
         )
-        yield Figure(f"{name}: each", f"{small_us:,.1f} to {large_us:,.1f} us")
+        yield Figure(f"{name}: each", f"{small_us:,.2f} to {large_us:,.2f} us")
