@@ -4,14 +4,13 @@ import json
 import os
 import re
 import subprocess
-import sys
 from pathlib import Path
 
 import numpy as np
 import pytest
 from PIL import Image
 
-from tests.sweep.project import SCENARIO, SHADER, rows
+from tests.sweep.project import SCENARIO, SHADER, TILESIM, rows
 
 
 def test_run_says_how_long_and_why_within_80_columns(command):
@@ -189,7 +188,7 @@ def test_a_label_is_printed_whole_in_a_locale_that_lacks_its_letters(command):
     query = ("sql", "results", "SELECT label FROM encoders", "--format", "csv")
 
     printed = subprocess.check_output(
-        [Path(sys.executable).with_name("tilesim"), *query],
+        [TILESIM, *query],
         env=os.environ | {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"},
     )
 
