@@ -28,11 +28,11 @@ def inputs() -> Matrix:
 
 
 def by_tilesim(function: str, repeats: int) -> tuple[float, Matrix]:
-    from hwmodels.chips import load_chip
     from scenarios import load_scenario
+    from scenarios.files.chips import load_chip
+    from sim.counters.measured import measure
     from sim.execute import execute
     from sim.replay import replay
-    from sim.results.measured import measure
     from sim.workload import prepare
 
     a, b = inputs().reshape(2, -1)

@@ -52,11 +52,11 @@ def by_mesa(function: str, driver: str, repeats: int) -> tuple[float, Picture]:
 
 
 def by_tilesim(function: str, repeats: int) -> tuple[float, Picture]:
-    from hwmodels.chips import load_chip
     from scenarios import load_scenario
+    from scenarios.files.chips import load_chip
+    from sim.counters.measured import measure
     from sim.execute import execute, profile_of
     from sim.replay import replay
-    from sim.results.measured import measure
     from sim.workload import prepare
 
     image, lights = inputs()

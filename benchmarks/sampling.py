@@ -17,11 +17,11 @@ def examples() -> list[str]:
 
 
 def changes_percent(example: str) -> list[float]:
-    from hwmodels.chips import load_chip
     from scenarios import load_scenario
+    from scenarios.files.chips import load_chip
+    from sim.counters.measured import measure
     from sim.execute import execute, profile_of
     from sim.replay import replay
-    from sim.results.measured import measure
     from sim.workload import prepare
 
     workload, chips = prepare(load_scenario(example)), [load_chip(name) for name in CHIPS]

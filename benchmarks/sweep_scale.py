@@ -15,8 +15,8 @@ import simpy
 from figures import MAXRSS_UNIT_BYTES, Figure
 
 import tilesim
-from hwmodels.chips import load_chip
 from scenarios import load_scenario
+from scenarios.files.chips import load_chip
 from sim.execute import trace_of
 from sim.replay import replay
 from sim.workload import prepare

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from sim.results.error_range import LONG_US, RECORDED, error_range_us, ratios_like
+from sim.counters.error_range import LONG_US, RECORDED, error_range_us, ratios_like
 from tilesim.cli.summaries import duration
 from tilesim.cli.validation_report import percent
 from tilesim.studies import scores

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from sim.results.counters import CATALOG, MODELLED
+from sim.counters.catalog import CATALOG, MODELLED
 
 PAGE = Path(__file__).with_name("counters.md")
 _INTRODUCTION = """\
@@ -28,7 +28,7 @@ also waits while its unit serves the others, so the kind that takes most of the 
 limiter, and the others have less in proportion. `top_limiter` then names that kind. It names the whole unit
 when the stack leads, or when the lead changes among an encoder's commands.
 
-`python docs/write_counters.py` writes this page from `sim/results/counters/`.
+`python docs/write_counters.py` writes this page from `sim/counters/catalog/`.
 """
 
 

@@ -1,10 +1,4 @@
-"""What a user is told about a chip, or a model of their own, that cannot be used."""
-
-from tilesim_yaml import InputError
-
-
-class ChipError(InputError):
-    """An unknown chip, or a mistake in a chip file or in an override of one of its fields."""
+"""What a user is told about a model of their own that cannot be used."""
 
 
 class ModelError(Exception):

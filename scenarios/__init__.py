@@ -4,8 +4,8 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from scenarios.load import example_names, load_scenario
-    from scenarios.model import Scenario
+    from scenarios.files.load import example_names, load_scenario
+    from scenarios.model.scenario import Scenario
 
 __all__ = ["Scenario", "example_names", "load_scenario"]
 
@@ -15,5 +15,6 @@ def __getattr__(name: str) -> Any:
     if name not in __all__:
         raise AttributeError(f"module 'scenarios' has no attribute {name!r}")
     return getattr(
-        importlib.import_module("scenarios.model" if name == "Scenario" else "scenarios.load"), name
+        importlib.import_module("scenarios.model.scenario" if name == "Scenario" else "scenarios.files.load"),
+        name,
     )

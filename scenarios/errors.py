@@ -1,7 +1,63 @@
-"""What a user is told about a scenario that cannot be read."""
+"""Errors that say where in a file a mistake is, and what may have been meant."""
 
-from tilesim_yaml import InputError
+import difflib
+import unicodedata
+from collections.abc import Iterable
+
+_MOST_NAMES_LISTED = 16
+
+
+class InputError(Exception):
+    """A mistake in what a user wrote. Data given from Python has no line."""
+
+    def __init__(
+        self,
+        problem: str,
+        file: str = "",
+        line: int | None = None,
+        field: str = "",
+        nearest: str | None = None,
+    ) -> None:
+        super().__init__(problem, file, line, field, nearest)
+        self.problem = problem
+        self.file = file
+        self.line = line
+        self.field = field
+        self.nearest = nearest
+
+    def __str__(self) -> str:
+        place = self.file if self.line is None else f"{self.file}:{self.line}"
+        return ": ".join(part for part in (place, self.field, self.problem) if part)
 
 
 class ScenarioError(InputError):
     """A mistake in a scenario, in a parameter given to it, or in a file that it names."""
+
+
+class ChipError(InputError):
+    """An unknown chip, or a mistake in a chip file or in an override of one of its fields."""
+
+
+class UnknownNameError(ValueError):
+    """A name that is not among the valid ones, found where its place in the file is not known."""
+
+    def __init__(self, kind: str, name: str, valid: Iterable[str]) -> None:
+        names = list(valid)
+        self.nearest = nearest(name, names)
+        if self.nearest is not None:
+            advice = f"did you mean '{self.nearest}'?"
+            if unicodedata.normalize("NFKC", name) == unicodedata.normalize("NFKC", self.nearest):
+                advice += " They look alike, but an accent or a space is encoded in another way"
+        elif names:
+            more = ", ..." if len(names) > _MOST_NAMES_LISTED else ""
+            advice = f"expected one of: {', '.join(names[:_MOST_NAMES_LISTED])}{more}"
+        else:
+            advice = "there are none"
+        super().__init__(f"unknown {kind} '{name}'; {advice}")
+
+
+def nearest(name: str, valid: Iterable[str]) -> str | None:
+    """The valid name that is most like `name`, if any is close."""
+    by_folded = {candidate.casefold(): candidate for candidate in valid}
+    matches = difflib.get_close_matches(name.casefold(), by_folded, n=1)
+    return by_folded[matches[0]] if matches else None

@@ -14,7 +14,7 @@ from typing import TypeVar, cast
 
 import platformdirs
 
-from tilesim_yaml.limits import Limit
+from scenarios.limits import Limit
 
 _Value = TypeVar("_Value")
 _ROOT = Path(__file__).parent.parent

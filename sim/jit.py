@@ -14,10 +14,10 @@ _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 EXECUTE_SOURCES = (
     "sim/execute/kernels",
-    "sim/execute/trace.py",
+    "sim/trace.py",
     "sim/compiler/opcodes.py",
     "sim/compiler/samplers.py",
-    "scenarios/metal.py",
+    "scenarios/model/metal.py",
 )
 REPLAY_SOURCES = (
     "sim/replay/census_kernels.py",
@@ -26,7 +26,7 @@ REPLAY_SOURCES = (
     "sim/replay/loads.py",
     "sim/replay/pinning.py",
     "sim/replay/stretch_kernels.py",
-    "sim/execute/trace.py",
+    "sim/trace.py",
     "hwmodels/activity.py",
     "hwmodels/cache_kernels.py",
     "hwmodels/jit.py",

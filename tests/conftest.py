@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from tilesim_yaml.limits import adopt_limits
+from scenarios.limits import adopt_limits
 
 # Set on import, since Numba's folder is fixed when a kernel's module is loaded. The folder outlives a test
 # run, so that the kernels and shaders are compiled once.

@@ -5,12 +5,12 @@ from pathlib import Path
 
 import numpy as np
 
-from hwmodels.chips import load_chip
 from scenarios import load_scenario
+from scenarios.files.chips import load_chip
+from sim.counters.measured import measure, trace_tables
+from sim.counters.readings import NAMES
 from sim.execute import execute, profile_of
 from sim.replay import replay
-from sim.results.measured import measure, trace_tables
-from sim.results.readings import NAMES
 from sim.workload import prepare
 
 # So that a run's time is that of its threadgroups' work alone.

@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 _ROOT = Path(__file__).resolve().parents[1]
-_PACKAGES = ("analysis", "hwmodels", "scenarios", "sim", "tilesim_yaml")
+_PACKAGES = ("analysis", "hwmodels", "scenarios", "sim")
 
 
 def check_packages() -> None:

@@ -6,7 +6,7 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import NDArray
 
-from scenarios.metal import PrimitiveType
+from scenarios.model.metal import PrimitiveType
 from scenarios.scenes.model import Floats, Geometry
 from scenarios.scenes.transforms import unit
 

@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from scenarios.expressions import Scope
+from scenarios.files.expressions import Scope
+from scenarios.files.yaml import Node
 from scenarios.scenes.keys import CameraKeys
 from scenarios.scenes.model import Floats, Scene, Viewpoint
 from scenarios.scenes.transforms import looking
-from tilesim_yaml import Node
 
 _NEAR, _FAR = 0.1, 100.0
 _MARGIN = 1.08  # round a fitted scene

@@ -6,9 +6,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from scenarios.expressions import Scope
-from scenarios.fields import member_of, metal_name
-from scenarios.metal import Winding
+from scenarios.files.expressions import Scope
+from scenarios.files.fields import member_of, metal_name
+from scenarios.files.values import read, to_text
+from scenarios.files.yaml import Node
+from scenarios.limits import Limit
+from scenarios.model.metal import Winding
 from scenarios.scenes.attributes import Attributes
 from scenarios.scenes.cameras import Camera
 from scenarios.scenes.model import ALPHA_MODES, Placement, Scene
@@ -17,9 +20,6 @@ from scenarios.scenes.rewriting import descendants, listing, made, mapping, with
 from scenarios.scenes.subjects import Drawn
 from scenarios.scenes.values import Values, named_subjects
 from scenarios.scenes.vertex_layout import vertex_attributes
-from scenarios.values import read, to_text
-from tilesim_yaml import Node
-from tilesim_yaml.limits import Limit
 
 SCENE_KEYS = ("scene", "camera", "materials", "mesh_attributes")
 FORMULA_KEYS = ("bind", "vertex_bind", "fragment_bind", "object_bind", "mesh_bind", "constants")

@@ -5,7 +5,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from scenarios.errors import ScenarioError
-from scenarios.expressions import NAME, REFERENCE, Scope
+from scenarios.files.expressions import NAME, REFERENCE, Scope
+from scenarios.files.values import read, to_count
+from scenarios.files.yaml import Node, from_python, read_yaml
 from scenarios.scenes.cameras import read_camera
 from scenarios.scenes.draws import FORMULA_KEYS, SCENE_KEYS, SceneDraws
 from scenarios.scenes.parts import read_scene
@@ -14,8 +16,6 @@ from scenarios.scenes.rewriting import descendants, listing, made, mapping, with
 from scenarios.scenes.structures import SceneStructures
 from scenarios.scenes.subjects import DRAW_SUBJECTS
 from scenarios.scenes.values import Values
-from scenarios.values import read, to_count
-from tilesim_yaml import Node, from_python, read_yaml
 
 MAX_PASSES = 1000  # of a repeat whose counter picks scenes or cameras
 

@@ -9,9 +9,9 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from scenarios.data_files import check_data_file
 from scenarios.errors import ScenarioError
-from scenarios.pictures import decode_picture
+from scenarios.files.data_files import check_data_file
+from scenarios.files.pictures import decode_picture
 
 
 def read_file(path: Path) -> bytes:

@@ -13,10 +13,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from scenarios.expressions import check_length, syntax_tree
+from scenarios.errors import UnknownNameError
+from scenarios.files.expressions import check_length, syntax_tree
+from scenarios.files.yaml.node import describe
 from scenarios.scenes import transforms
-from tilesim_yaml.errors import UnknownNameError
-from tilesim_yaml.node import describe
 
 Stack = NDArray[Any]
 LookUp = Callable[[str, str], Stack]  # a subject's name, and one of its properties

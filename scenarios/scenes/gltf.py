@@ -8,12 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from scenarios.errors import ScenarioError
-from scenarios.metal import PrimitiveType
+from scenarios.limits import Limit
+from scenarios.model.metal import PrimitiveType
 from scenarios.scenes import transforms
 from scenarios.scenes.gltf_data import GltfData, number, numbers, reading
 from scenarios.scenes.gltf_materials import GltfMaterials
 from scenarios.scenes.model import Floats, Geometry, Placement, Scene, Viewpoint
-from tilesim_yaml.limits import Limit
 
 APPLIED_EXTENSIONS = (
     "EXT_mesh_gpu_instancing",

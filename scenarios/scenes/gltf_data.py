@@ -15,9 +15,9 @@ from urllib.parse import unquote, urlsplit
 import numpy as np
 from numpy.typing import NDArray
 
+from scenarios.limits import Limit
 from scenarios.scenes.files import read_file
 from scenarios.scenes.model import Floats
-from tilesim_yaml.limits import Limit
 
 _DTYPES = {5120: "i1", 5121: "u1", 5122: "<i2", 5123: "<u2", 5125: "<u4", 5126: "<f4"}
 _COMPONENTS = {"SCALAR": 1, "VEC2": 2, "VEC3": 3, "VEC4": 4}

@@ -5,7 +5,7 @@ from typing import Annotated, Self
 import numpy as np
 from pydantic import BeforeValidator, Field, model_validator
 
-from scenarios.fields import Count, Flag, Keys, Nested, Real, Text, VertexFormat, choice
+from scenarios.files.fields import Count, Flag, Keys, Nested, Real, Text, VertexFormat, choice
 from scenarios.scenes.model import ALPHA_MODES
 from scenarios.scenes.shapes import SHAPE_NAMES
 

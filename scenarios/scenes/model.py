@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from scenarios.metal import PrimitiveType
+from scenarios.model.metal import PrimitiveType
 from scenarios.scenes.files import Image
 
 Floats = NDArray[np.floating[Any]]

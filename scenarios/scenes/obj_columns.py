@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from scenarios.errors import ScenarioError
-from scenarios.fields import LARGEST_FLOAT
+from scenarios.files.fields import LARGEST_FLOAT
 from scenarios.scenes.model import Floats
 from scenarios.scenes.obj_text import read_lines, split_statement
 

@@ -5,9 +5,9 @@ import re
 from pathlib import Path
 
 from scenarios.errors import ScenarioError
-from scenarios.fields import LARGEST_FLOAT
+from scenarios.files.fields import LARGEST_FLOAT
+from scenarios.files.paths import decoded
 from scenarios.scenes.files import read_file
-from tilesim_yaml.files import decoded
 
 # Names hold the sign too, as in `Material #25` and `wood#2.png`.
 _COMMENT_AFTER_NAME = re.compile(r"\s#(?!\d).*")

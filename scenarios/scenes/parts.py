@@ -7,14 +7,14 @@ from pathlib import Path
 
 import numpy as np
 
-from scenarios.expressions import Scope
+from scenarios.files.expressions import Scope
+from scenarios.files.yaml import Node
+from scenarios.limits import Limit
 from scenarios.scenes import transforms
 from scenarios.scenes.gltf import load_gltf
 from scenarios.scenes.keys import MaterialKeys, PartKeys
 from scenarios.scenes.model import TEXTURE_SLOTS, Floats, Material, Placement, Scene, TextureUse
 from scenarios.scenes.shapes import make_shape
-from tilesim_yaml import Node
-from tilesim_yaml.limits import Limit
 
 MODEL_SUFFIXES = (".gltf", ".glb", ".obj")
 

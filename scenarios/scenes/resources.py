@@ -8,10 +8,10 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from scenarios.files.yaml import Node
 from scenarios.scenes.model import SMOOTH_SAMPLER, Geometry, TextureUse
 from scenarios.scenes.rewriting import made, mapping
 from scenarios.scenes.subjects import Drawn
-from tilesim_yaml import Node
 
 _Made = TypeVar("_Made")
 

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from tilesim_yaml import Node
-from tilesim_yaml.node import Lines
+from scenarios.files.yaml import Node
+from scenarios.files.yaml.node import Lines
 
 
 def made(origin: Node, value: object) -> Node:

@@ -6,8 +6,11 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from scenarios.expressions import Scope
-from scenarios.fields import Count, Keys, Nested
+from scenarios.files.expressions import Scope
+from scenarios.files.fields import Count, Keys, Nested
+from scenarios.files.values import read, to_text
+from scenarios.files.yaml import Node
+from scenarios.limits import Limit
 from scenarios.scenes.attributes import Attributes
 from scenarios.scenes.cameras import Camera
 from scenarios.scenes.draws import with_materials
@@ -18,9 +21,6 @@ from scenarios.scenes.resources import Resources
 from scenarios.scenes.rewriting import listing, made, mapping, with_children, without
 from scenarios.scenes.subjects import Drawn
 from scenarios.scenes.values import Values, as_elements
-from scenarios.values import read, to_text
-from tilesim_yaml import Node
-from tilesim_yaml.limits import Limit
 
 _GEOMETRY_KEYS = ("scene", "materials", "opaque", "primitive_data")
 _INSTANCE_KEYS = ("scale", "rotate", "translate", "mask", "options", "user_id")

@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from scenarios.errors import UnknownNameError
 from scenarios.scenes.attributes import ATTRIBUTE_NAMES, Attributes
 from scenarios.scenes.cameras import Camera
 from scenarios.scenes.formulas import Stack
 from scenarios.scenes.model import TEXTURE_SLOTS, Geometry, Material, Placement
 from scenarios.scenes.transforms import normal_matrix
-from tilesim_yaml.errors import UnknownNameError
 
 DRAW_SUBJECTS = ("node", "instance", "mesh", "material")
 

@@ -8,15 +8,15 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from scenarios.expressions import Scope, interpolate
+from scenarios.files.expressions import Scope, interpolate
+from scenarios.files.values import read_literal
+from scenarios.files.yaml import Node
 from scenarios.scenes.cameras import Camera
 from scenarios.scenes.formulas import Stack, as_columns, evaluate_formula, starts_with_function, subjects_in
 from scenarios.scenes.keys import ElementsKeys
 from scenarios.scenes.resources import Resources
 from scenarios.scenes.rewriting import descendants, made, with_children
 from scenarios.scenes.subjects import DRAW_SUBJECTS, MATERIAL_RESOURCES, Drawn, Subjects
-from scenarios.values import read_literal
-from tilesim_yaml import Node
 
 _Made = TypeVar("_Made")
 

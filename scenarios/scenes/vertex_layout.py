@@ -7,16 +7,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from scenarios.expressions import Scope
-from scenarios.fields import VERTEX_FORMATS
+from scenarios.files.expressions import Scope
+from scenarios.files.fields import VERTEX_FORMATS
+from scenarios.files.yaml import Node
+from scenarios.model.state import VertexFormat
 from scenarios.scenes.formulas import Stack
 from scenarios.scenes.keys import MeshAttributeKeys
 from scenarios.scenes.resources import Resources
 from scenarios.scenes.rewriting import made, mapping
 from scenarios.scenes.subjects import Drawn
 from scenarios.scenes.values import Values
-from scenarios.state import VertexFormat
-from tilesim_yaml import Node
 
 _ALIGNMENT_BYTES = 4
 _MAX_STRIDE_BYTES = 2048

@@ -6,10 +6,10 @@ numbers with eight fractional bits.
 
 from dataclasses import asdict
 
-from scenarios.state import Sampler
+from scenarios.model.state import Sampler
 
 # The name of each field of `Sampler`, with its lowest bit and its width. Values are those of
-# `scenarios.metal`.
+# `scenarios.model.metal`.
 FIELDS = {
     "min_filter": (0, 1),
     "mag_filter": (1, 1),

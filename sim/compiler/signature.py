@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 from enum import IntEnum, StrEnum, auto
 
-from scenarios.metal import TextureType
+from scenarios.model.metal import TextureType
 from sim.compiler.source import Location
 
 SIGNIFICAND_BITS = {"float": 24, "half": 11, "bfloat": 8}

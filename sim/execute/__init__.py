@@ -3,10 +3,10 @@
 from collections.abc import Collection
 from typing import TYPE_CHECKING
 
+from scenarios.limits import Limit
 from sim.cache import cached, digest, source_digest
 from sim.execute.profile import Profile, profile_of
-from sim.execute.trace import Execution, Trace
-from tilesim_yaml.limits import Limit
+from sim.trace import Execution, Trace
 
 # Reading results needs `trace`, and should not wait for all of `scenarios` to load.
 if TYPE_CHECKING:
@@ -25,8 +25,10 @@ __all__ = [
 TRACE_SOURCES = (
     "sim/compiler",
     "sim/execute",
+    "sim/trace.py",
+    "sim/trace_detail.py",
     "sim/workload",
-    "scenarios/formats.py",
+    "scenarios/model/formats.py",
     "hwmodels/operations.py",
 )
 
@@ -59,8 +61,8 @@ def trace_of(
 
 def keeping_changes_trace(workload: "Workload", keep: Collection[str]) -> bool:
     """Whether it makes a dispatch run in full that would have been sampled."""
-    from sim.execute.dependence import must_run_in_full
-    from sim.execute.memory import Memory
+    from sim.execute.machine.memory import Memory
+    from sim.execute.sampling.dependence import must_run_in_full
 
     memory = Memory(workload)
     return must_run_in_full(memory, memory.named(keep)) != must_run_in_full(memory, ())

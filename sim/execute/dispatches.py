@@ -8,23 +8,23 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from sim.compiler.program import RegionKind
-from sim.execute.dependence import resources_of, uses_textures
 from sim.execute.detail.kernels.layout import SIMD_GROUP
-from sim.execute.detail.model import Launch
 from sim.execute.detail.observer import Observer
-from sim.execute.dispatch_parts import ThreadgroupRunner
-from sim.execute.encoding import Encoding
-from sim.execute.extrapolation import extrapolate
-from sim.execute.imageblocks import imageblock_regions
 from sim.execute.indirect import sized_dispatch
 from sim.execute.kernels.state import Space
-from sim.execute.machine import BoundCommand, place_stage
-from sim.execute.memory import Memory
-from sim.execute.probing import list_shifts
-from sim.execute.regions import BoundRegion, bind_regions, tile_bytes
-from sim.execute.sampling import Selection, run_all, run_sample
-from sim.execute.threadgroups import threadgroups_of
-from sim.execute.trace import SEGMENT_BYTES, Stage, StageTrace
+from sim.execute.machine.encoding import Encoding
+from sim.execute.machine.imageblocks import imageblock_regions
+from sim.execute.machine.machine import BoundCommand, place_stage
+from sim.execute.machine.memory import Memory
+from sim.execute.machine.regions import BoundRegion, bind_regions, tile_bytes
+from sim.execute.machine.threadgroups import threadgroups_of
+from sim.execute.parallel.dispatch_parts import ThreadgroupRunner
+from sim.execute.sampling.dependence import resources_of, uses_textures
+from sim.execute.sampling.extrapolation import extrapolate
+from sim.execute.sampling.probing import list_shifts
+from sim.execute.sampling.selection import Selection, run_all, run_sample
+from sim.trace import SEGMENT_BYTES, Stage, StageTrace
+from sim.trace_detail import Launch
 from sim.workload.model import Dispatch
 
 

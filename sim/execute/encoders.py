@@ -6,14 +6,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from sim.execute.dependence import resources_of
 from sim.execute.detail.observer import Observer
 from sim.execute.dispatches import DispatchRunner
-from sim.execute.encoding import encode
 from sim.execute.indirect import sized_draw
-from sim.execute.memory import Memory
+from sim.execute.machine.encoding import encode
+from sim.execute.machine.memory import Memory
 from sim.execute.profile import Profile, render_passes
-from sim.execute.trace import Command, EncoderTrace, Stage
+from sim.execute.sampling.dependence import resources_of
+from sim.trace import Command, EncoderTrace, Stage
 from sim.workload.arguments import Argument
 from sim.workload.model import ComputePass, Encoder
 from sim.workload.passes import BlitPass, Draw, RenderPass, StandIn
@@ -103,7 +103,7 @@ class EncoderRunner:
         )
 
     def _blit(self, encoder: BlitPass, blank: EncoderTrace) -> EncoderTrace:
-        from sim.execute.blits import run_blit
+        from sim.execute.scripted.blits import run_blit
 
         stages = tuple(replace(run_blit(blit, self._memory), after_barrier=True) for blit in encoder.commands)
         kinds = (re.sub(r"\B([A-Z])", r"_\1", type(blit).__name__).lower() for blit in encoder.commands)
@@ -114,7 +114,7 @@ class EncoderRunner:
         return replace(blank, kind="blit", commands=commands, stages=stages)
 
     def _stand_in(self, encoder: StandIn, blank: EncoderTrace) -> EncoderTrace:
-        from sim.execute.stand_ins import run_stand_in
+        from sim.execute.scripted.stand_ins import run_stand_in
 
         stage = run_stand_in(encoder, self._memory)
         command = Command(encoder.label, "stand_in", None, _reached_by(stage))

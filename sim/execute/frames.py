@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from sim.execute.dependence import Lineage, encoder_of, must_run_in_full
 from sim.execute.detail.observer import Observer
 from sim.execute.encoders import EncoderRunner
-from sim.execute.memory import Memory
+from sim.execute.machine.memory import Memory
 from sim.execute.profile import Profile
-from sim.execute.trace import EncoderTrace, Execution, PipelineTrace, Resource, Trace
+from sim.execute.sampling.dependence import Provenance, encoder_of, must_run_in_full
+from sim.trace import EncoderTrace, Execution, PipelineTrace, Resource, Trace
 from sim.workload.model import Pipeline, Workload
 
 
@@ -23,7 +23,7 @@ def execute_frames(
     kept, resources = memory.named(keep), len(workload.buffers) + len(workload.textures)
     in_full = must_run_in_full(memory, kept)
     observer = Observer(memory) if detail else None
-    runner, lineage = EncoderRunner(memory, profile, observer), Lineage()
+    runner, provenance = EncoderRunner(memory, profile, observer), Provenance()
     traces: dict[int, EncoderTrace] = {}
     last_origins: list[int] = []
     last_traces: list[EncoderTrace] = []
@@ -31,7 +31,7 @@ def execute_frames(
     for _, frame in groupby(schedule.order, lambda number: schedule.submissions[number].frame):
         numbers = list(frame)
         submissions = [schedule.submissions[number] for number in numbers]
-        origins = lineage.of_frame(submissions)
+        origins = provenance.of_frame(submissions)
         frame_in_full: list[Sequence[bool] | None] = [None if exact else in_full.get(n) for n in numbers]
         if (origins, frame_in_full) != (last_origins, last_in_full):
             last_traces = [

@@ -4,15 +4,15 @@ from dataclasses import replace
 
 import numpy as np
 
+from scenarios.limits import Limit
 from sim.errors import ExecutionError
-from sim.execute.memory import Memory
-from sim.execute.tessellator import tessellated
+from sim.execute.machine.memory import Memory
+from sim.execute.render.tessellator import tessellated
 from sim.workload.arguments import BufferArgument
 from sim.workload.indirect import DISPATCH_WORDS, DRAW_WORDS, INDEXED_DRAW_WORDS
 from sim.workload.limits import check_dispatch, check_threadgroup
 from sim.workload.model import Dispatch
 from sim.workload.passes import Draw
-from tilesim_yaml.limits import Limit
 
 
 def sized_dispatch(dispatch: Dispatch, memory: Memory) -> Dispatch:

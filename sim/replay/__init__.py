@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 from hwmodels.chip import Chip
-from sim.execute.trace import Trace
+from sim.trace import Trace
 
 if TYPE_CHECKING:
     from hwmodels.memory_level import MemoryLevel

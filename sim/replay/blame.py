@@ -8,10 +8,10 @@ from hwmodels.activity import Stall, Unit, Wait
 from hwmodels.memory_costs import MemoryCosts
 from hwmodels.operations import OperationClass
 from hwmodels.requests import Traffic
-from sim.execute.trace import FIXED_FUNCTION, sites_of
 from sim.replay.census import Reals, sum_by
 from sim.replay.pricing import Price
 from sim.replay.work import StageWork
+from sim.trace import FIXED_FUNCTION, sites_of
 
 _Class = OperationClass
 _PASSES_THROUGH = {

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sim.execute.trace import Stage, StageKind, Trace
+from sim.trace import Stage, StageKind, Trace
 
 _LEAST_STRETCHES, _MOST_STRETCHES = 1_000, 12_000
 _LEAST_SEGMENTS, _MOST_SEGMENTS = 4e6, 14e6

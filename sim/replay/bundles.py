@@ -11,13 +11,13 @@ from numpy.typing import NDArray
 
 from hwmodels.activity import Unit
 from hwmodels.requests import Traffic
-from sim.execute.trace import StageKind
 from sim.replay.budget import Budget
 from sim.replay.census import Reals
 from sim.replay.feed import AddressFeed
 from sim.replay.loads import Load
 from sim.replay.rays import has_rays
 from sim.replay.work import StageWork
+from sim.trace import StageKind
 
 _UNITS = len(Unit)
 _MOST_SLICES = 16
@@ -40,7 +40,7 @@ class Bundles:
         self._credit_segments, self._fed_until, self._ready = 0.0, 0, 0
         epochs = self._cut_epochs()
         self.count = sum(min(end - first, self._wave) for first, end in epochs)
-        phases = work.phase_weights.sum() / work.units
+        phases = work.phase_weights.sum() / work.workgroups
         self.slices = int(np.clip(min(phases, budget.stretches / self.count), 1, _MOST_SLICES))
         # Of one slice of each bundle.
         self.loads = np.empty((self.count, work.phase_loads.shape[1]))
@@ -49,7 +49,7 @@ class Bundles:
         self._epochs = iter(epochs)
         self._by_template = np.add.reduceat(work.phase_loads, work.unit_phases[:, 0])
         self._by_template[:, work.launcher] += work.launch_ps
-        self._left_ps = work.total_load[:_UNITS].sum() + work.units * work.launch_ps
+        self._left_ps = work.total_load[:_UNITS].sum() + work.workgroups * work.launch_ps
 
     def prepare(self, number: int) -> None:
         """To be called as each bundle is launched."""
@@ -58,10 +58,10 @@ class Bundles:
 
     def finish(self) -> None:
         """To be called after the last launch."""
-        self._feed.touch(self._fed_until, self._work.units)
+        self._feed.touch(self._fed_until, self._work.workgroups)
 
     def _cut_epochs(self) -> list[tuple[int, int]]:
-        total, epochs, first = self._work.units, [], 0
+        total, epochs, first = self._work.workgroups, [], 0
         most_waves = -(-total // int(self._budget.stretches / 3))
         for end in (*self._cliffs(), total):
             while first < end:
@@ -78,9 +78,9 @@ class Bundles:
         issue_ps = np.add.reduceat(work.phase_loads[:, Unit.ISSUE], work.unit_phases[:, 0])
         if issue_ps.max() <= _CLIFF_RATIO * issue_ps.min():
             return []
-        starts = range(0, work.units, self._wave)
+        starts = range(0, work.workgroups, self._wave)
         longest_ps = np.array(
-            [issue_ps[work.templates(at, min(at + self._wave, work.units))].max() for at in starts]
+            [issue_ps[work.templates(at, min(at + self._wave, work.workgroups))].max() for at in starts]
         )
         cliffs = np.flatnonzero(longest_ps[:-1] > _CLIFF_RATIO * longest_ps[1:])
         return [starts[wave + 1] for wave in cliffs] if len(cliffs) <= _MOST_CLIFFS else []

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sim.compiler.program import Program
-from sim.execute.trace import StageTrace
 from sim.memo import while_alive
+from sim.trace import StageTrace
 
 Reals = NDArray[np.float64]
 Integers = NDArray[np.int64]
@@ -45,7 +45,7 @@ class Census:
         self._first_blocks = np.cumsum([0, *(len(program.blocks) for program in self.programs)])
         self._command_count = len(trace.programs)
         self.stretch_weights = np.repeat(
-            trace.weights, recording.units["end"] - recording.units["first"]
+            trace.weights, recording.workgroups["end"] - recording.workgroups["first"]
         ).astype(np.float64)
 
         # A course is a path as one command took it.

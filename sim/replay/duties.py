@@ -7,12 +7,12 @@ import numpy as np
 from hwmodels.activity import Duty, Unit
 from hwmodels.chip import Chip
 from hwmodels.operations import OperationClass
-from sim.execute.trace import SEGMENT_BYTES, StageTrace, Table, Tally, record
 from sim.memo import while_alive
 from sim.replay.census import Reals
 from sim.replay.pricing import Price
 from sim.replay.totals import totals_of
 from sim.replay.work import unit_cycles
+from sim.trace import SEGMENT_BYTES, StageTrace, Table, Tally, record
 
 _Class = OperationClass
 _TALLIES = record(**{tally.name.lower(): "f8" for tally in Tally})

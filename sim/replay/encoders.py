@@ -11,10 +11,10 @@ import simpy
 
 from hwmodels.chip import PS_PER_NS
 from hwmodels.core import Process
-from sim.execute.trace import EncoderTrace, Stage, StageKind
 from sim.replay.gpu import Gpu
 from sim.replay.repeats import Repeats
 from sim.replay.timing import StageTiming
+from sim.trace import EncoderTrace, Stage, StageKind
 
 
 class Turn:

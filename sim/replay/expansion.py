@@ -19,8 +19,8 @@ from hwmodels.requests import (
     STEP_SHIFT,
     Requests,
 )
-from sim.execute.trace import BLOCK_BYTES, RUN_LENGTH_BITS, Movement, Recording, Sample, Table, record
 from sim.jit import inlined_kernel
+from sim.trace import BLOCK_BYTES, RUN_LENGTH_BITS, Movement, Recording, Sample, Table, record
 
 # Of every `period` stretches, the first `counted` are counted. The others only leave their lines in the
 # shared caches, for which it is enough to touch each line the last time.
@@ -223,8 +223,8 @@ def expand(
         while walk.threadgroup < min(walk.wave + len(cores), walk.end):
             template, x, y, z = template_of(sample, walk.threadgroup)
             index, end = (
-                recording.units[template].first + walk.stretch,
-                recording.units[template].end,
+                recording.workgroups[template].first + walk.stretch,
+                recording.workgroups[template].end,
             )
             if index < end:
                 if walk.spans == len(spans):

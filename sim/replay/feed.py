@@ -9,11 +9,11 @@ from hwmodels.caches import empty_l1s
 from hwmodels.chip import Chip
 from hwmodels.memory_system import MemorySystem
 from hwmodels.requests import TrafficLog
-from sim.execute.trace import Stage, read_only
 from sim.replay.expansion import ACTIVE, WALK, WAVE_CORES, Integers
 from sim.replay.feed_kernels import COUNTS, Buffers, Depth, Feed, Pause, walk_on
 from sim.replay.pinning import Pinned, bind
 from sim.replay.work import StageWork
+from sim.trace import Stage, read_only
 
 _CHUNK_REQUESTS, _CHUNK_SPANS = 1 << 13, 1 << 10
 # What came before this many touches, for each line that the caches hold, has been evicted.

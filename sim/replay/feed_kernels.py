@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 from hwmodels.cache_kernels import L1State, SharedState, access_l1, access_shared
 from hwmodels.requests import Requests
-from sim.execute.trace import Recording, Sample, Table, record
 from sim.jit import REPLAY_SOURCES, entry_kernel, inlined_kernel, inner_kernel
 from sim.replay.expansion import Integers, expand
 from sim.replay.pinning import Pointer
+from sim.trace import Recording, Sample, Table, record
 
 COUNTS = record(fed="i8", passed_l1="i8")
 

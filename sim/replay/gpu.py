@@ -19,7 +19,6 @@ from hwmodels.requests import MOST_LINES, Traffic, TrafficLog
 from hwmodels.scheduler import Scheduler
 from sim.compiler.program import Program
 from sim.errors import SimulationError
-from sim.execute.trace import Stage, Trace
 from sim.replay.accounts import Outcome, settle
 from sim.replay.budget import budgets_of, identity_of
 from sim.replay.feed import AddressFeed
@@ -29,6 +28,7 @@ from sim.replay.pricing import Prices, price_program
 from sim.replay.progress import Progress
 from sim.replay.timing import Flush
 from sim.replay.work import StageWork
+from sim.trace import Stage, Trace
 
 
 class ReplayError(AssertionError):
@@ -86,7 +86,7 @@ class Gpu:
     def launch(self, stage: Stage) -> Generator[simpy.Event, Any, simpy.Event]:
         """Ends when every unit has a core. Gives an event for their retirement, with the `Outcome`."""
         work = self.work[stage.trace]
-        if work.units == 0:
+        if work.workgroups == 0:
             nothing = empty_ledger(), np.zeros(len(Traffic)), TrafficLog(0)
             return self.env.event().succeed(settle(work, *nothing, self.memory_costs, self.chip))
         self._catch_up()
@@ -150,7 +150,7 @@ class Gpu:
         }
         surviving, touches = [], 0
         for stage in latest.values():
-            feed, end = self._feed(stage), self.work[stage.trace].units
+            feed, end = self._feed(stage), self.work[stage.trace].workgroups
             start, own_touches = feed.start_of_what_survives(0, end)
             surviving.append((stage, start, end))
             if (touches := touches + own_touches) >= feed.touches_that_fill_caches:

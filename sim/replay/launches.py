@@ -39,7 +39,7 @@ class Launches:
     ) -> None:
         self._work, self._feed, self._launched = work, feed, 0
         self._bundles = bundles = Bundles(work, feed, budget) if needs_bundles(work, budget) else None
-        self._count = bundles.count if bundles else work.units
+        self._count = bundles.count if bundles else work.workgroups
         self.stretches = bundles.count * bundles.slices if bundles else int(work.phase_weights.sum())
         self.ledger = empty_ledger(self._most_services() if logs_services else 0)
         self._fed_traffic = np.zeros(len(Traffic), np.int64)

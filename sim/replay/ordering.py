@@ -7,9 +7,9 @@ import numpy as np
 
 from hwmodels.chip import Chip
 from sim.compiler.program import Program
-from sim.execute.trace import Table
 from sim.replay.census import Census, Reals
 from sim.replay.pricing import Prices, price_program
+from sim.trace import Table
 
 
 def ordered_chains(census: Census, stretches: Table, chip: Chip) -> Reals:

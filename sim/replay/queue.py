@@ -6,11 +6,11 @@ from contextlib import contextmanager
 from itertools import accumulate, groupby
 
 from hwmodels.core import Process
-from sim.execute.trace import Trace
 from sim.replay.encoders import RunningEncoder, Turn
 from sim.replay.gpu import Gpu, ReplayError
 from sim.replay.repeats import Repeats
 from sim.replay.timing import Timing
+from sim.trace import Trace
 
 
 @contextmanager

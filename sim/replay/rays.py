@@ -17,9 +17,9 @@ from hwmodels.chip import SIMD_WIDTH, Chip
 from hwmodels.operations import OperationClass
 from sim.compiler.opcodes import Opcode
 from sim.compiler.program import Operation, Program, RayWork
-from sim.execute.trace import StageTrace, Trace, sites_of
 from sim.memo import while_alive
 from sim.replay.census import Reals, census_of
+from sim.trace import StageTrace, Trace, sites_of
 
 _MaybeProgram = TypeVar("_MaybeProgram", Program, Program | None)
 _STEPS = (RayWork.NODE, RayWork.PRIMITIVE, RayWork.INSTANCE)

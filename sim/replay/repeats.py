@@ -4,9 +4,9 @@ from collections import deque
 from collections.abc import Hashable
 from dataclasses import dataclass
 
-from sim.execute.trace import Stage, StageTrace
 from sim.replay.accounts import Outcome
 from sim.replay.budget import identity_of
+from sim.trace import Stage, StageTrace
 
 _STAGES_OF_HISTORY = 2
 _STEADY_TOLERANCE = 0.01

@@ -15,13 +15,13 @@ import simpy
 from hwmodels.activity import Unit
 from hwmodels.chip import Chip
 from hwmodels.scheduler import SCHEDULERS
-from sim.execute.trace import Stage, StageTrace, Trace
 from sim.replay.census import Reals
 from sim.replay.gpu import Gpu
 from sim.replay.queue import CommandQueues
 from sim.replay.rays import as_run_on
 from sim.replay.stretch_kernels import price
 from sim.replay.timing import Flush, Timing
+from sim.trace import Stage, StageTrace, Trace
 
 
 @dataclass(frozen=True)
@@ -49,10 +49,10 @@ def sketch(trace: Trace, chip: Chip, traffic: Reals) -> Sketch:
 def _bounds_ps(gpu: Gpu, stage: StageTrace, traffic: Reals) -> Reals:
     work = gpu.work[stage]
     load = work.phase_weights @ work.phase_loads
-    load[work.launcher] += work.units * work.launch_ps
+    load[work.launcher] += work.workgroups * work.launch_ps
     demands_ps = np.zeros(len(Unit))
     chain_ps = sum(price(gpu.memory_costs, load, traffic, demands_ps))
-    units = max(work.units, 1)
+    units = max(work.workgroups, 1)
     servers = [1 if unit.is_shared else min(gpu.chip.cores, units) for unit in Unit]
     side_by_side = min(gpu.chip.cores * work.resident_per_core, units)
     return np.append(demands_ps / servers, chain_ps / side_by_side)

@@ -8,9 +8,9 @@ import numpy as np
 from hwmodels.operations import OperationClass
 from sim.compiler.opcodes import Opcode
 from sim.compiler.program import Operation, Program
-from sim.execute.trace import StageTrace, Tally, sites_of
 from sim.memo import while_alive
 from sim.replay.census import Reals, census_of, sum_by
+from sim.trace import StageTrace, Tally, sites_of
 
 _CLASSES = len(OperationClass)
 # An access to an imageblock is priced as one pass over the banks.

@@ -14,12 +14,12 @@ from hwmodels.activity import Unit
 from hwmodels.chip import PS_PER_NS, SIMD_WIDTH, Chip
 from sim.compiler.program import Program
 from sim.errors import MetalLimitError
-from sim.execute.trace import SECTOR_BYTES, StageKind, StageTrace, Table, Tally
 from sim.replay.census import Reals, census_of, sum_by
 from sim.replay.issue import hold_up_busiest_pipe
 from sim.replay.loads import Load
 from sim.replay.ordering import ordered_chains
 from sim.replay.pricing import Price, Prices
+from sim.trace import SECTOR_BYTES, StageKind, StageTrace, Table, Tally
 
 _LAUNCHERS = {StageKind.VERTEX: Unit.VERTEX_LAUNCH, StageKind.FRAGMENT: Unit.FRAGMENT_LAUNCH}
 
@@ -27,7 +27,7 @@ _LAUNCHERS = {StageKind.VERTEX: Unit.VERTEX_LAUNCH, StageKind.FRAGMENT: Unit.FRA
 class StageWork:
     def __init__(self, trace: StageTrace, prices_of: Callable[[Program], Prices], chip: Chip) -> None:
         self.trace, self.prices_of, self.census = trace, prices_of, census_of(trace)
-        self.units = int(np.prod(trace.grid))
+        self.workgroups = int(np.prod(trace.grid))
         self._check_limits(chip)
         self.launcher = _LAUNCHERS.get(trace.kind, Unit.COMPUTE_LAUNCH)
         # A threadgroup starts whole. A tile or a batch starts its SIMD groups as it goes.
@@ -48,7 +48,7 @@ class StageWork:
             chip, trace.simdgroups, trace.tile_bytes, *self._live_half_registers()
         )
         self.fit_per_core, self.occupancy_limit = occupancy.threadgroups_per_core(chip, self.footprint)
-        self.resident_per_core = max(min(self.fit_per_core, -(-self.units // chip.cores)), 1)
+        self.resident_per_core = max(min(self.fit_per_core, -(-self.workgroups // chip.cores)), 1)
         self.l1_bytes = occupancy.l1_bytes(chip, self.footprint, self.resident_per_core)
 
     def templates(self, first: int, end: int) -> NDArray[np.int32]:
@@ -122,7 +122,10 @@ class StageWork:
 
     def _parameter_jumps_ps(self, chip: Chip) -> Reals:
         """The tiles share one reader of the parameter buffer, so each has only a part of its rate."""
-        jumps, firsts = self.trace.recording.stretches["parameter_jumps"], self.trace.recording.units["first"]
+        jumps, firsts = (
+            self.trace.recording.stretches["parameter_jumps"],
+            self.trace.recording.workgroups["first"],
+        )
         sharers = min(chip.cores, jumps.sum() / _sum_runs(jumps, firsts).max(initial=1))
         return np.asarray(jumps * (sharers * chip.parameter_jump_cycles * chip.cycle_ps))
 
@@ -132,7 +135,7 @@ class StageWork:
 
     def _pad_to_least_launch(self, loads: Reals, chip: Chip) -> None:
         """The core's own launch of a unit counts toward it."""
-        firsts = self.trace.recording.units["first"]
+        firsts = self.trace.recording.workgroups["first"]
         if len(firsts) == 0:
             return
         spent_ps = np.add.reduceat(loads[:, self.launcher], firsts)
@@ -144,7 +147,7 @@ class StageWork:
         loads[:, self.launcher] = shares * np.repeat(due_ps / np.add.reduceat(shares, firsts), lengths)
 
     def _cut_phases(self, loads: Reals) -> None:
-        trace, stretches, units = self.trace, self.trace.recording.stretches, self.trace.recording.units
+        trace, stretches, units = self.trace, self.trace.recording.stretches, self.trace.recording.workgroups
         is_start = np.ones(len(stretches), np.bool_)
         if self.launcher is not Unit.COMPUTE_LAUNCH:
             is_action = (stretches["command"] == len(trace.programs) - 1) & (trace.programs[-1] is None)

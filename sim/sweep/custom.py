@@ -24,14 +24,14 @@ from typing import Any
 
 from hwmodels.memory_level import MemoryLevel
 from hwmodels.scheduler import Scheduler
+from scenarios.files.yaml import from_python
 from sim.cache import digest
 from sim.sweep.errors import SweepError
-from tilesim_yaml import from_python
 
 ClassSource = type | str  # a class, or "FILE.py:Class"
 
 MEMORY_LEVELS = ("llc", "slc")
-_OUR_PACKAGES = ("analysis", "hwmodels", "scenarios", "sim", "tilesim", "tilesim_yaml")
+_OUR_PACKAGES = ("analysis", "hwmodels", "scenarios", "sim", "tilesim")
 _BOOKKEEPING = {
     "__dataclass_fields__",
     "__dataclass_params__",

@@ -4,18 +4,18 @@ from collections.abc import Mapping
 from contextlib import closing
 from dataclasses import dataclass
 
-from sim.execute.trace import Trace
-from sim.results.store import Store
+from sim.store.store import Store
 from sim.sweep.local_replays import replay_here
 from sim.sweep.missing import Missing, find_missing
 from sim.sweep.plan import Plan
 from sim.sweep.priming import compile_once
-from sim.sweep.ray_session import joined_cluster, local_ray
+from sim.sweep.ray.session import joined_cluster, local_ray
 from sim.sweep.recorder import Recorder
 from sim.sweep.reporter import Reporter
 from sim.sweep.signals import unwinding_on_signals
 from sim.sweep.spool import Spool
 from sim.sweep.tasks import describe_trace, make_trace
+from sim.trace import Trace
 
 
 @dataclass(frozen=True)
@@ -56,7 +56,7 @@ def carry_out(
                 compile_once(families, reporter)
             reporter.note("Starting Ray." if place.address is None else f"Joining Ray at {place.address}.")
             with local_ray(place.workers) if place.address is None else joined_cluster(place.address):
-                from sim.sweep.fan_out import FanOut
+                from sim.sweep.ray.fan_out import FanOut
 
                 _start(missing, recorder, reporter)
                 try:

@@ -1,6 +1,6 @@
 """What a user is told about a sweep that cannot start or go on."""
 
-from tilesim_yaml import InputError
+from scenarios.files.yaml import InputError
 
 
 class SweepError(InputError):

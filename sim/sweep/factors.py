@@ -8,7 +8,7 @@ from typing import Protocol
 
 import numpy as np
 
-from tilesim_yaml import Node, parse_number
+from scenarios.files.yaml import Node, parse_number
 
 Condition = Callable[[object], bool]
 

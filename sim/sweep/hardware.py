@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from os import PathLike
 
 from hwmodels.chip import Chip
-from hwmodels.chips import describe_chip, field_value, load_chip
-from sim.results import ids
-from sim.results.schemas import as_text
+from scenarios.files.chips import describe_chip, field_value, load_chip
+from sim.store import ids
+from sim.store.schemas.groups import as_text
 
 Settings = tuple[tuple[str, object], ...]
 

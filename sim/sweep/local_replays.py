@@ -6,10 +6,10 @@ from collections.abc import Generator, Mapping
 from concurrent.futures import BrokenExecutor, Future
 
 from hwmodels.chip import Chip
-from sim.execute.trace import Trace
 from sim.host import thread_count
 from sim.sweep.custom import Custom
 from sim.sweep.tasks import Replayed, replay_runs
+from sim.trace import Trace
 
 # Another process needs a few seconds to start, and its own copy of the trace.
 SECONDS_WORTH_A_PROCESS = 4.0

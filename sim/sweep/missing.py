@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass, field
 
-from sim.results.schemas import DETAILS, RUNS, TRACE_DETAILS, TRACES
-from sim.results.store import Store
+from sim.store.schemas.groups import DETAILS, RUNS, TRACE_DETAILS, TRACES
+from sim.store.store import Store
 from sim.sweep.plan import Fault, Plan, Run
 
 

@@ -6,7 +6,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 from sim.execute import Profile
-from sim.results import ids
+from sim.store import ids
 from sim.sweep.custom import Custom
 from sim.sweep.hardware import Hardware
 from sim.workload.model import Workload

@@ -8,9 +8,11 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from scenarios import load_scenario
+from scenarios.files.yaml import InputError
+from scenarios.scalars import comparable
 from sim.errors import MetalLimitError, SimulationError
 from sim.execute import Profile, profile_of
-from sim.results import ids
+from sim.store import ids
 from sim.sweep.custom import Custom
 from sim.sweep.hardware import BaseChip, Hardware, Settings
 from sim.sweep.needs import kernel_families
@@ -21,8 +23,6 @@ from sim.sweep.spec import Name, Section, Source, Spec
 from sim.sweep.spool import Spool
 from sim.workload import prepare
 from sim.workload.model import Workload
-from tilesim_yaml import InputError
-from tilesim_yaml.scalars import comparable
 
 MAX_RUNS = 1_000_000
 _MOST_LIBRARIES = 64

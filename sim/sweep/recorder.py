@@ -7,10 +7,10 @@ from typing import Any
 
 import pyarrow as pa
 
-from sim.results import ids
-from sim.results.counters import CATALOG
-from sim.results.folder import StoreError
-from sim.results.schemas import (
+from sim.counters.catalog import CATALOG
+from sim.store import ids
+from sim.store.folder import StoreError
+from sim.store.schemas.groups import (
     CHIPS,
     COUNTERS,
     RUNS,
@@ -20,7 +20,7 @@ from sim.results.schemas import (
     parameter_cells,
     runs_schema,
 )
-from sim.results.store import Store
+from sim.store.store import Store
 from sim.sweep.plan import Fault, Plan, Run
 from sim.sweep.reporter import Reporter
 from sim.sweep.spool import Spool

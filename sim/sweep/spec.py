@@ -7,15 +7,15 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
-from hwmodels.chips import field_value, load_chip, match_chips
-from hwmodels.chips.names import DEFAULT_CHIP
 from scenarios import example_names
+from scenarios.files.chips import field_value, load_chip, match_chips
+from scenarios.files.chips.names import DEFAULT_CHIP
+from scenarios.files.yaml import InputError, Node, from_python, parse_choice, parse_flag, read_yaml
+from scenarios.scalars import comparable
 from scenarios.scenes import MODEL_SUFFIXES
-from sim.results.schemas import CHIP_FIELDS
+from sim.store.schemas.groups import CHIP_FIELDS
 from sim.sweep.errors import SweepError
 from sim.sweep.factors import Condition, Values, read_condition, read_scalar, read_values, read_whole
-from tilesim_yaml import InputError, Node, from_python, parse_choice, parse_flag, read_yaml
-from tilesim_yaml.scalars import comparable
 
 Source = str | os.PathLike[str] | Mapping[str, Any]
 Section = Literal["params", "set"]

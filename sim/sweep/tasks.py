@@ -14,10 +14,10 @@ from hwmodels.chip import Chip
 from hwmodels.errors import ModelError
 from sim.errors import MetalLimitError, SimulationError
 from sim.execute import trace_of
-from sim.execute.trace import Trace
-from sim.results.schemas import DETAILS, RUNS, TRACE_DETAILS, TRACES, Group
+from sim.store.schemas.groups import DETAILS, RUNS, TRACE_DETAILS, TRACES, Group
 from sim.sweep.custom import Custom, is_users_file
 from sim.sweep.plan import Fault, Recipe
+from sim.trace import Trace
 
 _Rows = dict[str, list[dict[str, Any]]]
 
@@ -65,9 +65,9 @@ def make_trace(recipe: Recipe, detail: bool) -> tuple[Trace | None, Traced]:
 
 
 def describe_trace(trace: Trace, recipe: Recipe) -> Traced:
-    from sim.results.detail.tables import detail_tables
-    from sim.results.graph.tables import graph_tables
-    from sim.results.measured import trace_tables
+    from sim.counters.detail.tables import detail_tables
+    from sim.counters.graph.tables import graph_tables
+    from sim.counters.measured import trace_tables
 
     trace_id = recipe.trace_id
     rows: _Rows = {TRACES.index: [{"trace_id": trace_id}]}
@@ -84,9 +84,9 @@ def describe_trace(trace: Trace, recipe: Recipe) -> Traced:
 def replay_runs(trace: Trace, chips: Mapping[str, Chip], custom: Custom, detail: bool) -> Replayed:
     """`chips` is by run id."""
     # Imported here, since a driver that only hands out work needs neither Numba nor SimPy.
+    from sim.counters.measured import measure
+    from sim.counters.tables.counter_rows import CounterRows, counter_table
     from sim.replay import replay
-    from sim.results.counter_rows import CounterRows, counter_table
-    from sim.results.measured import measure
 
     started = time.monotonic()
     outcomes: list[Mapping[str, Any] | Fault] = []

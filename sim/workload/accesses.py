@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
-from scenarios.metal import LoadAction
+from scenarios.model.metal import LoadAction
 from sim.workload import passes
 from sim.workload.arguments import Argument, BufferArgument
 from sim.workload.attachments import STORES, by_role

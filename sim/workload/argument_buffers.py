@@ -4,8 +4,9 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from scenarios import model as written
-from scenarios.state import Sampler
+from scenarios.errors import UnknownNameError
+from scenarios.model import scenario as written
+from scenarios.model.state import Sampler
 from sim.compiler import samplers
 from sim.compiler.frontend.argument_buffers import array_lengths, canonical
 from sim.compiler.frontend.resources import holds_handles, is_handle
@@ -13,7 +14,6 @@ from sim.compiler.program import region_pointer
 from sim.compiler.signature import AddressSpace, ArrayLayout, Layout, Parameter, Signature, StructLayout
 from sim.errors import BindingError
 from sim.workload.arguments import Argument, BytesArgument
-from tilesim_yaml.errors import UnknownNameError
 
 _HANDLE_BYTES = 8
 

@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Iterator
 from dataclasses import replace
 
-from scenarios import model as written
+from scenarios.model import scenario as written
 from sim.cache import digest, source_digest
 from sim.compiler.frontend import Library
 from sim.errors import BindingError

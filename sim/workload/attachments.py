@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from scenarios import model as written
-from scenarios.fields import metal_name
-from scenarios.images import for_format
-from scenarios.metal import LoadAction, StoreAction, TextureType, TextureUsage
-from scenarios.pipelines import MAX_COLOR_ATTACHMENTS
+from scenarios.files.fields import metal_name
+from scenarios.files.images import for_format
+from scenarios.files.pipelines import MAX_COLOR_ATTACHMENTS
+from scenarios.model import scenario as written
+from scenarios.model.metal import LoadAction, StoreAction, TextureType, TextureUsage
 from sim.errors import BindingError, MetalLimitError
 from sim.workload.limits import MAX_COLOR_BYTES_PER_PIXEL, TILE_SIZES
 from sim.workload.passes import Attachment, RenderPass

@@ -2,10 +2,11 @@
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 
-from scenarios import model as written
-from scenarios.fields import metal_name
-from scenarios.metal import TextureUsage
-from scenarios.state import Sampler
+from scenarios.errors import UnknownNameError
+from scenarios.files.fields import metal_name
+from scenarios.model import scenario as written
+from scenarios.model.metal import TextureUsage
+from scenarios.model.state import Sampler
 from sim.compiler import samplers
 from sim.compiler.ray_layout import structure_type
 from sim.compiler.signature import (
@@ -28,7 +29,6 @@ from sim.workload.model import Buffer, Pipeline
 from sim.workload.rays import check_structure_binding
 from sim.workload.texture_table import TextureTable
 from sim.workload.textures import TextureView
-from tilesim_yaml.errors import UnknownNameError
 
 _MIN_CONSTANT_ALIGNMENT_BYTES = 4  # Apple's Metal Feature Set Tables
 _MOST_FIELDS_NAMED = 8

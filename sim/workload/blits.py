@@ -2,9 +2,9 @@
 
 from dataclasses import replace
 
-from scenarios import model as written
-from scenarios.formats import PixelFormat
-from scenarios.views import can_reinterpret
+from scenarios.files.views import can_reinterpret
+from scenarios.model import scenario as written
+from scenarios.model.formats import PixelFormat
 from sim.errors import BindingError
 from sim.workload import passes
 from sim.workload.attachments import overlap

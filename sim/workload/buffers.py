@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from scenarios import model as written
-from scenarios.structure_model import Structure
+from scenarios.model import scenario as written
+from scenarios.model.structures import Structure
 from sim.cache import digest
 from sim.compiler.signature import Layout
 from sim.errors import BindingError

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from scenarios.model import Number, Pattern, Uniform
+from scenarios.model.scenario import Number, Pattern, Uniform
 from sim.cache import digest
 from sim.compiler.signature import SIGNIFICAND_BITS
 from sim.workload.layouts import SCALAR_DTYPES, encode

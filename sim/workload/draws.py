@@ -3,9 +3,11 @@
 import re
 from collections.abc import Sequence
 
-from scenarios import model as written
-from scenarios.metal import CompareFunction
-from scenarios.state import StencilState
+from scenarios.errors import UnknownNameError
+from scenarios.limits import Limit
+from scenarios.model import scenario as written
+from scenarios.model.metal import CompareFunction
+from scenarios.model.state import StencilState
 from sim.compiler.signature import Meaning, Signature, Slot
 from sim.errors import BindingError, MetalLimitError
 from sim.workload.accesses import shader_accesses
@@ -27,8 +29,6 @@ from sim.workload.pipelines import Pipelines
 from sim.workload.textures import TextureView
 from sim.workload.tile_dispatches import tile_dispatch
 from sim.workload.vertex_input import bind_attributes, bind_indices
-from tilesim_yaml.errors import UnknownNameError
-from tilesim_yaml.limits import Limit
 
 _MOST_ELEMENTS = 2**32  # a vertex's number and an instance's are uints
 

@@ -11,9 +11,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from scenarios.formats import PixelFormat
-from scenarios.metal import TextureType
-from scenarios.model import Painting, Size
+from scenarios.model.formats import PixelFormat
+from scenarios.model.metal import TextureType
+from scenarios.model.scenario import Painting, Size
 from sim.cache import digest
 from sim.workload.sky import paint_sky
 

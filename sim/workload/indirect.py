@@ -1,6 +1,6 @@
 """The buffers that commands take their sizes from: indirect arguments and tessellation factors."""
 
-from scenarios import model as written
+from scenarios.model import scenario as written
 from sim.compiler.signature import Signature
 from sim.workload.arguments import BufferArgument
 from sim.workload.bindings import Binder

@@ -3,14 +3,14 @@
 import math
 from collections.abc import Sequence
 
-from scenarios.metal import TextureType
-from scenarios.model import Texture
+from scenarios.limits import Limit
+from scenarios.model.metal import TextureType
+from scenarios.model.scenario import Texture
 from sim.compiler.signature import AddressSpace
 from sim.errors import MetalLimitError
 from sim.workload.arguments import Argument, ThreadgroupArgument
 from sim.workload.model import Dispatch, Pipeline, Size
 from sim.workload.passes import StandIn
-from tilesim_yaml.limits import Limit
 
 MAX_THREADS_PER_THREADGROUP = 1024
 MAX_THREADGROUP_MEMORY_BYTES = 32 * 1024

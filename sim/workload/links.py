@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 
-from scenarios import model as written
+from scenarios.model import scenario as written
 from sim.workload.schedule import Link
 from sim.workload.wait_graph import Point
 

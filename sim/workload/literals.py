@@ -4,11 +4,11 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
-from scenarios.model import Literal, Number, Pattern, Uniform
+from scenarios.errors import UnknownNameError
+from scenarios.model.scenario import Literal, Number, Pattern, Uniform
 from sim.compiler.signature import SIGNIFICAND_BITS, ArrayLayout, Layout, ScalarLayout, StructLayout
 from sim.workload.contents import Generated, Scalars
 from sim.workload.layouts import check_fits, innermost
-from tilesim_yaml.errors import UnknownNameError
 
 
 def lay_out_fill(value: Literal, element: Layout, count: int, name: str) -> Generated:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from scenarios import model as written
+from scenarios.model import scenario as written
 from sim.errors import MetalLimitError
 from sim.workload.arguments import Argument
 from sim.workload.limits import MAX_PAYLOAD_BYTES, check_threadgroup

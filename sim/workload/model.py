@@ -7,7 +7,7 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from scenarios.metal import StorageMode
+from scenarios.model.metal import StorageMode
 from sim.compiler.program import Program
 from sim.compiler.signature import Signature
 from sim.workload.arguments import Argument, BufferArgument

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from hwmodels.operations import OperationClass
-from scenarios import metal
-from scenarios.state import RenderState, VertexFormat
+from scenarios.model import metal
+from scenarios.model.state import RenderState, VertexFormat
 from sim.workload.arguments import Argument, BufferArgument, BytesArgument
 from sim.workload.textures import TextureView
 

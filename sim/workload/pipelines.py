@@ -6,8 +6,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from scenarios import model as written
-from scenarios.expressions import as_text
+from scenarios.errors import UnknownNameError
+from scenarios.files.expressions import as_text
+from scenarios.model import scenario as written
 from sim.compiler import compile_function
 from sim.compiler.frontend import Library
 from sim.compiler.frontend.argument_buffers import open_lengths
@@ -17,7 +18,6 @@ from sim.errors import BindingError, ShaderError, ShaderNameError
 from sim.workload.layouts import builtin_layout
 from sim.workload.limits import check_argument_slots
 from sim.workload.model import Pipeline
-from tilesim_yaml.errors import UnknownNameError
 
 
 @dataclass(frozen=True)

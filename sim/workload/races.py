@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import product
 from typing import Generic, TypeVar
 
-from scenarios import model as written
+from scenarios.model import scenario as written
 from sim.errors import BindingError
 from sim.workload.accesses import Footprints
 from sim.workload.model import ComputePass

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
-    from scenarios.model import Allocation
+    from scenarios.model.scenario import Allocation
 
 
 class Access(NamedTuple):

@@ -3,14 +3,14 @@
 from collections import defaultdict
 from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
 
-from scenarios import model as written
+from scenarios.limits import Limit
+from scenarios.model import scenario as written
 from sim.errors import MetalLimitError
 from sim.workload.accesses import Footprint
 from sim.workload.links import links_of
 from sim.workload.races import check_races
 from sim.workload.schedule import Schedule, Submission, Wait
 from sim.workload.wait_graph import Point, Step, wait_graph
-from tilesim_yaml.limits import Limit
 
 # A wait for many independent encoders of one kind and queue names only the latest, so that the schedule
 # stays linear in size. The GPU's queues finish their commands in order.

@@ -1,14 +1,14 @@
 """A stand-in's declared operations and resources."""
 
 from hwmodels.operations import OperationClass
-from scenarios import model as written
-from scenarios.metal import TextureUsage
+from scenarios.files.yaml import parse_choice
+from scenarios.model import scenario as written
+from scenarios.model.metal import TextureUsage
 from sim.errors import BindingError
 from sim.workload.bindings import Binder
 from sim.workload.limits import check_stand_in
 from sim.workload.passes import StandIn, StandInAccess
 from sim.workload.texture_table import TextureTable
-from tilesim_yaml import parse_choice
 
 # Device memory and textures are declared by `reads` and `writes`, which say where the bytes are.
 _DECLARABLE = [

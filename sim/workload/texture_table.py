@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from scenarios import model as written
-from scenarios.fields import metal_name
-from scenarios.metal import StorageMode, TextureUsage
-from scenarios.views import differ_only_in_srgb
+from scenarios.files.fields import metal_name
+from scenarios.files.views import differ_only_in_srgb
+from scenarios.model import scenario as written
+from scenarios.model.metal import StorageMode, TextureUsage
 from sim.cache import digest
 from sim.workload.images import GivenImage, PaintedImage
 from sim.workload.limits import check_texture

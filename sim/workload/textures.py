@@ -5,8 +5,8 @@ from typing import Any, Protocol
 
 from numpy.typing import NDArray
 
-from scenarios.formats import PixelFormat
-from scenarios.metal import StorageMode, TextureType, TextureUsage
+from scenarios.model.formats import PixelFormat
+from scenarios.model.metal import StorageMode, TextureType, TextureUsage
 
 
 class Image(Protocol):

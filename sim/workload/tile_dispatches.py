@@ -1,8 +1,8 @@
 """A tile dispatch, bound and checked against its function and its render pass."""
 
-from scenarios import model as written
-from scenarios.metal import PrimitiveType
-from scenarios.state import RenderState
+from scenarios.model import scenario as written
+from scenarios.model.metal import PrimitiveType
+from scenarios.model.state import RenderState
 from sim.compiler.signature import Meaning, Signature
 from sim.errors import BindingError
 from sim.workload.arguments import Argument

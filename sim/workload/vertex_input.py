@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from scenarios import model as written
-from scenarios.fields import VERTEX_FORMATS
-from scenarios.metal import PrimitiveType, StepFunction
-from scenarios.state import VertexFormat
+from scenarios.errors import UnknownNameError
+from scenarios.files.fields import VERTEX_FORMATS
+from scenarios.model import scenario as written
+from scenarios.model.metal import PrimitiveType, StepFunction
+from scenarios.model.state import VertexFormat
 from sim.compiler.signature import Meaning, Signature, Slot
 from sim.errors import BindingError, MetalLimitError
 from sim.workload.arguments import BufferArgument, BytesArgument
@@ -20,7 +21,6 @@ from sim.workload.layouts import SCALAR_DTYPES, check_fits
 from sim.workload.limits import MAX_VERTEX_ATTRIBUTES, check_inline_size
 from sim.workload.model import Buffer
 from sim.workload.passes import Draw, Indices, VertexAttribute
-from tilesim_yaml.errors import UnknownNameError
 
 STRIPS = (PrimitiveType.LINE_STRIP, PrimitiveType.TRIANGLE_STRIP)
 

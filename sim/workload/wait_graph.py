@@ -10,11 +10,11 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
 
-from scenarios import model as written
+from scenarios.files.yaml import nearest
+from scenarios.model import scenario as written
 from sim.errors import BindingError
 from sim.workload.accesses import Footprint
 from sim.workload.schedule import Access
-from tilesim_yaml import nearest
 
 
 @dataclass(frozen=True)

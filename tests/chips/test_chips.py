@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from hwmodels.chip import Chip
-from hwmodels.chips import chip_names, describe_chip, load_chip, match_chips
-from hwmodels.errors import ChipError
+from scenarios.errors import ChipError
+from scenarios.files.chips import chip_names, describe_chip, load_chip, match_chips
 
 BINS = {
     "a17-pro-5": (5, 1380, 51.2, 24, 1536),

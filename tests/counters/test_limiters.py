@@ -2,7 +2,7 @@
 
 import pytest
 
-from sim.results.counters import LIMITERS
+from sim.counters.catalog import LIMITERS
 from tests.counters.cases import kernels, one_pass, rays, run, scenario, triangles
 from tests.frames.work import counters, target
 

@@ -7,7 +7,7 @@ from scenarios import load_scenario
 from sim.compiler.opcodes import Opcode
 from sim.compiler.program import Operation
 from sim.compiler.source import Location
-from sim.results.instruction_types import types_of
+from sim.counters.instruction_types import types_of
 from sim.workload import prepare
 from tests.counters.cases import SOURCE, kernels, run
 from tests.support import frame_result, line_of

@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 
 import tilesim
-from hwmodels.chips import load_chip
 from scenarios import load_scenario
+from scenarios.files.chips import load_chip
+from sim.counters.measured import measure
 from sim.execute import execute
 from sim.replay import replay
-from sim.results.measured import measure
 from sim.workload import prepare
 from tests.counters.cases import kernels, run, scenario
 from tests.frames.work import render, target

@@ -8,8 +8,8 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import scenarios
-from hwmodels.chips import chip_names, load_chip
 from scenarios import load_scenario
+from scenarios.files.chips import chip_names, load_chip
 from sim.execute import execute, profile_of
 from sim.workload import prepare
 

@@ -3,7 +3,8 @@
 import pytest
 
 from sim.errors import ExecutionError
-from sim.execute import encoding, execute
+from sim.execute import execute
+from sim.execute.machine import encoding
 from tests.native.seen import all_that_is_seen, kernel_of
 from tests.support import uints
 

@@ -7,8 +7,9 @@ import pytest
 
 import tilesim
 from sim.errors import ExecutionError
-from sim.execute import dispatch_parts, execute
-from sim.execute.machine import Machine
+from sim.execute import execute
+from sim.execute.machine.machine import Machine
+from sim.execute.parallel import dispatch_parts
 from sim.execute.render import passes
 from tests.support import dispatch, workload_of
 

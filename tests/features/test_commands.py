@@ -5,11 +5,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from hwmodels.chips import load_chip
 from scenarios.errors import ScenarioError
+from scenarios.files.chips import load_chip
 from sim.errors import BindingError, ExecutionError, MetalLimitError
 from sim.execute import execute, profile_of
-from sim.execute.trace import Statistic
+from sim.trace import Statistic
 from tests.support import dispatch, time_on, uints, workload_of
 
 SOURCE = Path(__file__).with_name("commands.metal").read_text()

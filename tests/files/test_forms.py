@@ -7,16 +7,16 @@ from pathlib import Path
 import pytest
 
 import tilesim
-from hwmodels.chips import load_chip
 from scenarios import load_scenario
+from scenarios.files.chips import load_chip
+from scenarios.files.yaml import InputError
+from scenarios.scalars import comparable
 from sim.errors import SimulationError
 from sim.execute import execute
 from sim.sweep.points import points
 from sim.sweep.spec import read_spec
 from sim.workload import prepare
 from tilesim.studies.cases import read_cases
-from tilesim_yaml import InputError
-from tilesim_yaml.scalars import comparable
 
 EVERYTHING = Path(__file__).with_name("everything.yaml")
 SAVED = [("utf-8-sig", "\r\n"), ("utf-16", "\r\n"), ("utf-16-be", "\r")]

@@ -2,7 +2,7 @@
 
 import pytest
 
-from hwmodels.chips import load_chip
+from scenarios.files.chips import load_chip
 from tests.frames.work import layer, render, run, target
 
 TEXTURES = {"first": target(), "second": target(side=64)}

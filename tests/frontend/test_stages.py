@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from scenarios import metal
-from scenarios.state import Sampler
+from scenarios.model import metal
+from scenarios.model.state import Sampler
 from sim.compiler import ir, samplers
 from sim.compiler.frontend import Library
 from sim.compiler.opcodes import Detail, Lookup, TextureProperty

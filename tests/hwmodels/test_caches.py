@@ -7,7 +7,6 @@ import pytest
 
 from hwmodels import cache_kernels
 from hwmodels.caches import SharedCache, empty_l1s
-from hwmodels.chips import load_chip
 from hwmodels.requests import (
     ATOMIC,
     HALVES_SHIFT,
@@ -19,6 +18,7 @@ from hwmodels.requests import (
     Traffic,
     TrafficLog,
 )
+from scenarios.files.chips import load_chip
 from tests.hwmodels.plain import PlainCache
 
 LINE_BYTES = 128

@@ -6,11 +6,11 @@ import numpy as np
 import pytest
 import simpy
 
-from hwmodels.chips import load_chip
 from hwmodels.clock import Clock
 from hwmodels.core import Core, Job
 from hwmodels.occupancy import Footprint, capacity_of
 from hwmodels.queues import empty_queues
+from scenarios.files.chips import load_chip
 
 CHIP = load_chip("m3", {"cores": 3})
 

@@ -5,13 +5,13 @@ import sys
 
 import pytest
 
-from hwmodels.chips import load_chip
 from scenarios import load_scenario
+from scenarios.files.chips import load_chip
+from sim.counters.graph.spans import WHOLE, Span
+from sim.counters.graph.tables import graph_tables
+from sim.counters.graph.uses import Use
+from sim.counters.graph.writes import Writes
 from sim.execute import execute, profile_of
-from sim.results.graph.spans import WHOLE, Span
-from sim.results.graph.tables import graph_tables
-from sim.results.graph.uses import Use
-from sim.results.graph.writes import Writes
 from sim.workload import prepare
 from tests.insights.work import compute, floats, frame, image, render, scenario, show
 

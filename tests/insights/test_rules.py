@@ -9,11 +9,11 @@ import pytest
 import tilesim
 from analysis.database import bundled_sql
 from analysis.derived import rules
-from hwmodels.chips import load_chip
 from scenarios import load_scenario
-from scenarios.edits import edited
+from scenarios.files.chips import load_chip
+from scenarios.files.edits import edited
+from sim.counters.catalog import LIMITERS
 from sim.execute import execute, profile_of
-from sim.results.counters import LIMITERS
 from sim.workload import prepare
 from tests.insights.cases import CASES, TRANSIENT
 from tests.insights.work import (

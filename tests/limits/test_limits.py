@@ -7,11 +7,11 @@ from pathlib import Path
 import pytest
 
 import tilesim
+from scenarios.files.yaml import InputError, read_yaml
+from scenarios.limits import Limit
 from sim.errors import SimulationError
 from sim.execute import execute
 from tests.support import dispatch, floats, workload_of
-from tilesim_yaml import InputError, read_yaml
-from tilesim_yaml.limits import Limit
 
 
 def prepared(declarations="", body="out[0] = 1;", count=64, threads=32, repeat=1):

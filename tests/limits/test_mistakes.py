@@ -9,11 +9,11 @@ import pytest
 
 import scenarios
 from scenarios import example_names, load_scenario
+from scenarios.files.yaml import InputError, read_yaml
 from sim.errors import SimulationError
 from sim.workload import prepare
 from tests.limits.mistakes import at, misspelt, mistakes, places, with_value
 from tests.support import frame_result
-from tilesim_yaml import InputError, read_yaml
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 

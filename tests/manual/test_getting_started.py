@@ -3,8 +3,8 @@
 from pathlib import Path
 
 import tilesim
-from hwmodels.chips import load_chip
-from sim.results.counters import stages
+from scenarios.files.chips import load_chip
+from sim.counters.catalog import stages
 from tests.manual.pages import blocks, command_lines, page, prose
 from tests.sweep.project import ROOT
 

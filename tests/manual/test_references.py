@@ -11,7 +11,7 @@ from tests.manual.pages import PAGES, anchors, command_lines, page, prose
 from tests.sweep.project import ROOT
 from tilesim.cli import app
 
-PACKAGES = ("analysis", "hwmodels", "scenarios", "sim", "tilesim", "tilesim_yaml")
+PACKAGES = ("analysis", "hwmodels", "scenarios", "sim", "tilesim")
 COMMAND_LINE = typer.main.get_command(app)
 
 

@@ -5,11 +5,11 @@ import numpy as np
 from sim.compiler.opcodes import Opcode
 from sim.compiler.program import DataFlow, Operation, Program
 from sim.compiler.source import Location
-from sim.execute.encoding import encode
-from sim.execute.machine import BoundCommand, Machine
-from sim.execute.regions import NULL_REGION
-from sim.execute.threadgroups import Grid
-from sim.execute.trace import StageKind
+from sim.execute.machine.encoding import encode
+from sim.execute.machine.machine import BoundCommand, Machine
+from sim.execute.machine.regions import NULL_REGION
+from sim.execute.machine.threadgroups import Grid
+from sim.trace import StageKind
 from tests.textures.bench import memory_of
 
 

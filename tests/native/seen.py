@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from hwmodels.chips import load_chip
+from scenarios.files.chips import load_chip
 from sim.execute import execute, profile_of
 from tests.support import dispatch, workload_of
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from sim.compiler.opcodes import Comparison, Number, Opcode, Shuffle
-from sim.execute.encoding import encode
+from sim.execute.machine.encoding import encode
 from sim.execute.native import Listing
 from tests.native.bare import END, operation, program_of, run_blocks
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import tilesim
-from sim.results.schemas import FORMAT_VERSION
+from sim.store.schemas.groups import FORMAT_VERSION
 from tests.released.contents import DERIVED, fingerprint
 
 

@@ -5,10 +5,10 @@ from pathlib import Path
 
 import numpy as np
 
-from hwmodels.chips import load_chip
 from scenarios import load_scenario
+from scenarios.files.chips import load_chip
 from sim.execute import execute, profile_of
-from sim.execute.trace import Statistic
+from sim.trace import Statistic
 from sim.workload import prepare
 
 SIDE = 64

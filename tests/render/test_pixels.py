@@ -5,7 +5,7 @@ import operator
 import numpy as np
 import pytest
 
-from scenarios.metal import BlendFactor
+from scenarios.model.metal import BlendFactor
 from tests.render.drawing import (
     DEPTH_TEST,
     PIXELS,

@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 
-from hwmodels.chips import load_chip
+from scenarios.files.chips import load_chip
 from sim.errors import ExecutionError, MetalLimitError
-from sim.execute.trace import StageKind
+from sim.trace import StageKind
 from tests.render.drawing import DEPTH_TEST, PIXELS, RED, box, draw, layer, render, run, scatter, texture
 
 
@@ -29,7 +29,7 @@ def cleared(formats, samples, **options):
 )
 def test_tile_size_follows_the_bytes_of_a_pixel(formats, samples, tile_pixels, pixel_bytes):
     picture = cleared(formats, samples)
-    assert picture.total("tiles") == len(picture.stages[1].recording.units) == PIXELS // tile_pixels
+    assert picture.total("tiles") == len(picture.stages[1].recording.workgroups) == PIXELS // tile_pixels
     assert picture.stages[1].tile_bytes == tile_pixels * pixel_bytes
 
 
@@ -132,7 +132,7 @@ def test_a_tile_has_one_stretch_for_each_draw_in_it_and_one_for_its_actions():
     recording = (
         render([layer(), layer(), box(40, 0, 48, 8, blend="alpha")], color="rgba8Unorm").stages[1].recording
     )
-    tiles = [recording.stretches[first:end] for first, end in recording.units.tolist()]
+    tiles = [recording.stretches[first:end] for first, end in recording.workgroups.tolist()]
     assert [sorted(set(tile["command"].tolist())) for tile in tiles] == [
         [0, 1, 3],
         [0, 1, 2, 3],

@@ -84,7 +84,7 @@ def test_vertices_are_reused_within_a_batch_and_not_beyond():
 def test_small_instances_share_simd_groups():
     vertex_stage = render([points("show_numbers", vertices=4, instances=64)]).stages[0]
     assert vertex_stage.recording.stretches["simdgroups"].tolist() == [4, 4]
-    assert len(vertex_stage.recording.units) == 2
+    assert len(vertex_stage.recording.workgroups) == 2
 
 
 def test_an_index_that_a_kernel_wrote_out_of_range_is_refused():

@@ -2,7 +2,7 @@
 
 import pytest
 
-from hwmodels.chips import load_chip
+from scenarios.files.chips import load_chip
 from tests.replay.work import SOURCE, one_dispatch, rereading
 from tests.support import FREE_LAUNCHES, floats, line_of, time_on, uints
 

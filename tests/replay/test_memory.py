@@ -5,14 +5,14 @@ import weakref
 
 import pytest
 
-from hwmodels.chips import load_chip
 from hwmodels.memory_system import MemorySystem
 from scenarios import load_scenario
+from scenarios.files.chips import load_chip
 from sim.execute import execute, profile_of
-from sim.execute.memory import Memory
-from sim.execute.trace import StageTrace
+from sim.execute.machine.memory import Memory
 from sim.replay import replay
 from sim.replay.work import StageWork
+from sim.trace import StageTrace
 from sim.workload import prepare
 
 

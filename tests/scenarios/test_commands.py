@@ -1,7 +1,7 @@
 import pytest
 
 from scenarios import load_scenario
-from scenarios.model import BufferSlice, InlineData, MemoryBarrier, ThreadgroupMemory
+from scenarios.model.scenario import BufferSlice, InlineData, MemoryBarrier, ThreadgroupMemory
 
 K = "function: k, threads: 1, threadgroup: 1"
 

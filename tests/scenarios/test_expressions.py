@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from scenarios.expressions import evaluate, infer, interpolate
+from scenarios.files.expressions import evaluate, infer, interpolate
 
 SCOPE = {"n": 100, "scale": 0.5, "kernel": "blur", "fast": True, "in": 3}
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from scenarios import example_names, load_scenario
-from scenarios.model import Fill, Pattern, Uniform, Values
+from scenarios.model.scenario import Fill, Pattern, Uniform, Values
 
 
 def test_defaults(write, tmp_path):

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from scenarios.errors import ScenarioError
-from tilesim_yaml import InputError, from_python, parse_choice, parse_number, read_yaml
+from scenarios.files.yaml import InputError, from_python, parse_choice, parse_number, read_yaml
 
 
 def read(tmp_path, content):

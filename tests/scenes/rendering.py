@@ -1,4 +1,4 @@
-from hwmodels.chips import load_chip
+from scenarios.files.chips import load_chip
 from sim.execute import execute, profile_of
 
 

@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from scenarios import load_scenario
 from scenarios.errors import ScenarioError
-from scenarios.metal import CullMode, StepFunction, Winding
+from scenarios.model.metal import CullMode, StepFunction, Winding
 from tests.scenes.builders import Gltf
 
 EYE = {"position": [0, 0, 5], "fov": 90, "aspect": 2, "near": 1, "far": 9}

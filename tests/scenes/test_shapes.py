@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from scenarios.metal import PrimitiveType
+from scenarios.model.metal import PrimitiveType
 from scenarios.scenes.attributes import Attributes
 from scenarios.scenes.model import Geometry
 from scenarios.scenes.shapes import SHAPE_NAMES, make_shape

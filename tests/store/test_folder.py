@@ -16,10 +16,11 @@ import pyarrow.parquet as pq
 import pytest
 
 import tilesim
-from sim.results import schemas, store
-from sim.results.batches import write_batch
-from sim.results.folder import Folder, StoreError
-from sim.results.store import Store
+from sim.store import store
+from sim.store.batches import write_batch
+from sim.store.folder import Folder, StoreError
+from sim.store.schemas import groups as schemas
+from sim.store.store import Store
 from sim.sweep import recorder, tasks
 from tests.sweep.project import RUN_TABLES, contents, rows, sweep
 

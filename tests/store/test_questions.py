@@ -4,7 +4,7 @@ import pyarrow as pa
 import pytest
 
 import tilesim
-from sim.results.store import Store
+from sim.store.store import Store
 from tests.sweep.project import rows, sweep
 
 

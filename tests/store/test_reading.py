@@ -10,11 +10,13 @@ from pathlib import Path
 import pytest
 
 import tilesim
-from sim.results import wide_columns
+from sim.store.schemas import wide_columns
 
 RELEASED = Path(__file__).parents[1] / "released/format-1/results"
 ENGINE = (
-    "scenarios",
+    "scenarios.files.load",
+    "scenarios.model",
+    "pydantic",
     "hwmodels",
     "sim.compiler",
     "sim.execute",
@@ -56,7 +58,7 @@ def test_reading_commands_load_no_engine(tmp_path):
 
 def test_the_recorded_columns_are_current():
     recorded, declared = (json.dumps(each()) for each in (wide_columns.recorded, wide_columns.declared))
-    assert recorded == declared, "run: python -m sim.results.wide_columns"
+    assert recorded == declared, "run: python -m sim.store.schemas.wide_columns"
 
 
 def test_a_query_defines_only_what_it_names():

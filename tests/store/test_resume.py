@@ -41,7 +41,7 @@ def test_an_exact_run_or_another_model_is_another_run(project, monkeypatch):
     sweep()
 
     assert sweep(exact=True).computed == 1
-    monkeypatch.setattr("sim.results.ids.model_version", lambda: "the next one")
+    monkeypatch.setattr("sim.store.ids.model_version", lambda: "the next one")
     assert sweep().computed == 1
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from sim.sweep.fan_out import next_batch_size
+from sim.sweep.ray.fan_out import next_batch_size
 
 
 @pytest.mark.parametrize(

@@ -14,8 +14,8 @@ import jsonschema
 import pytest
 from ruamel.yaml import YAML
 
-from sim.sweep.ray_address import LOOPBACK_SWITCH, QUIET_SWITCHES
-from sim.sweep.ray_session import private_home
+from sim.sweep.ray.address import LOOPBACK_SWITCH, QUIET_SWITCHES
+from sim.sweep.ray.session import private_home
 from tests.sweep.namespace import ISOLATED, need_namespaces
 from tests.sweep.project import ROOT, SCENARIO, SHADER, TILESIM, contents, rows, sweep, wait_until
 

@@ -8,15 +8,15 @@ from types import SimpleNamespace
 
 import numpy as np
 
-from scenarios.formats import FORMATS
-from scenarios.metal import StorageMode, TextureType, TextureUsage
-from scenarios.state import Sampler
+from scenarios.model.formats import FORMATS
+from scenarios.model.metal import StorageMode, TextureType, TextureUsage
+from scenarios.model.state import Sampler
 from sim.compiler import compile_function, samplers
 from sim.compiler.frontend import Library
 from sim.execute.dispatches import DispatchRunner
-from sim.execute.encoding import encode
-from sim.execute.memory import Memory
-from sim.execute.trace import RUN_LENGTH_BITS
+from sim.execute.machine.encoding import encode
+from sim.execute.machine.memory import Memory
+from sim.trace import RUN_LENGTH_BITS
 from sim.workload.arguments import BufferArgument, BytesArgument
 from sim.workload.model import Dispatch
 from sim.workload.textures import Texture

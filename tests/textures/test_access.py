@@ -5,10 +5,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from scenarios.formats import FORMATS
-from scenarios.metal import Filter, MipFilter, TextureType, TextureUsage
-from scenarios.state import Sampler
-from sim.execute.trace import Access, Statistic
+from scenarios.model.formats import FORMATS
+from scenarios.model.metal import Filter, MipFilter, TextureType, TextureUsage
+from scenarios.model.state import Sampler
+from sim.trace import Access, Statistic
 from tests.textures.bench import blocks, counted, memory_of, run, tallied, texture
 
 PLAIN = TextureUsage.SHADER_READ | TextureUsage.SHADER_WRITE

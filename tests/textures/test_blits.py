@@ -3,10 +3,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from scenarios.formats import FORMATS
-from scenarios.metal import StorageMode, TextureType, TextureUsage
-from sim.execute.blits import run_blit
-from sim.execute.trace import Access
+from scenarios.model.formats import FORMATS
+from scenarios.model.metal import StorageMode, TextureType, TextureUsage
+from sim.execute.scripted.blits import run_blit
+from sim.trace import Access
 from sim.workload.arguments import BufferArgument
 from sim.workload.passes import BufferRange, Copy, Fill, GenerateMipmaps, OptimizeForGpuAccess, TextureRegion
 from tests.textures.bench import blocks, memory_of, tallied, texture, touched
@@ -38,7 +38,7 @@ def test_fill():
     stage = run_blit(Fill("fill", BufferArgument(0, 8), 40_000, 7, "test:1"), memory_of(buffers=[data]))
     assert data.tolist() == [0] * 8 + [7] * 40_000 + [0] * 9_992
     assert bytes_of(stage, 0, Access.EMIT) == list(range(40_000))
-    assert len(stage.trace.recording.units) == 3
+    assert len(stage.trace.recording.workgroups) == 3
 
 
 def test_copy_between_buffers():
@@ -130,7 +130,7 @@ def test_optimising_compresses_a_shared_texture_once():
     first, second = (run_blit(OptimizeForGpuAccess("optimise", 0, "test:1"), memory) for _ in range(2))
     assert memory.textures.compression(0) == "lossless"
     assert (len(blocks(first, 0, Access.TEXTURE)), len(blocks(first, 0, Access.EMIT))) == (256, 256 // 8 + 2)
-    assert len(second.trace.recording.units) == 0
+    assert len(second.trace.recording.workgroups) == 0
 
 
 @pytest.mark.parametrize("usage", [TextureUsage.SHADER_WRITE, TextureUsage.UNKNOWN])

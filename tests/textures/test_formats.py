@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from scenarios.formats import FORMATS
-from scenarios.metal import TextureType, TextureUsage
+from scenarios.model.formats import FORMATS
+from scenarios.model.metal import TextureType, TextureUsage
 from tests.textures import twin
 from tests.textures.bench import memory_of, run, texture
 

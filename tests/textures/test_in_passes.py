@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 
-from hwmodels.chips import load_chip
+from scenarios.files.chips import load_chip
 from sim.execute import execute, profile_of
-from sim.execute.trace import Statistic
+from sim.trace import Statistic
 from tests.support import workload_of
 from tests.textures.bench import counted
 

@@ -3,10 +3,10 @@
 import numpy as np
 import pytest
 
-from hwmodels.chips import load_chip
+from scenarios.files.chips import load_chip
+from sim.counters.measured import measure
 from sim.execute import execute
 from sim.replay import replay
-from sim.results.measured import measure
 from tests.support import dispatch, workload_of
 
 TEXTURES = {"t": {"size": [256, 256], "format": "rgba8Unorm", "fill": "gradient", "mipmaps": True}}

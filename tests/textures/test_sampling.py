@@ -5,8 +5,8 @@ from itertools import product
 import numpy as np
 import pytest
 
-from scenarios.metal import AddressMode, BorderColor, CompareFunction, Filter, MipFilter, TextureType
-from scenarios.state import Sampler
+from scenarios.model.metal import AddressMode, BorderColor, CompareFunction, Filter, MipFilter, TextureType
+from scenarios.model.state import Sampler
 from tests.textures import twin
 from tests.textures.bench import memory_of, run, texture
 

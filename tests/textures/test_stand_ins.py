@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 from hwmodels.operations import OperationClass
-from scenarios.metal import TextureType, TextureUsage
+from scenarios.model.metal import TextureType, TextureUsage
 from sim.errors import ExecutionError
-from sim.execute.stand_ins import run_stand_in
-from sim.execute.trace import Access, Statistic
+from sim.execute.scripted.stand_ins import run_stand_in
+from sim.trace import Access, Statistic
 from sim.workload.arguments import BufferArgument
 from sim.workload.passes import StandIn, StandInAccess
 from tests.textures.bench import blocks, counted, memory_of, tallied, texture
@@ -26,7 +26,7 @@ def test_every_thread_runs_the_declared_operations():
     assert Counter(member for operation in program.operations for member in operation.cost) == declared
     assert (program.peak_half_registers, stage.trace.simdgroups, stage.trace.tile_bytes) == (96, 4, 1024)
     entries = recording.path_entries[recording.paths["first"][recording.stretches["path"]]]
-    assert (len(recording.units), entries["active_lanes"].sum()) == (14, 1000)
+    assert (len(recording.workgroups), entries["active_lanes"].sum()) == (14, 1000)
     assert entries["visits"].sum() == 6 * 4 + 1 + 6 + 1
     assert counted(stage, Statistic.KERNEL_INVOCATIONS) == 1000
 

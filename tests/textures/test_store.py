@@ -5,9 +5,9 @@ import tracemalloc
 import numpy as np
 import pytest
 
-from scenarios.metal import StorageMode, TextureType, TextureUsage
+from scenarios.model.metal import StorageMode, TextureType, TextureUsage
 from sim.errors import ExecutionError
-from sim.execute.trace import Access, Statistic
+from sim.trace import Access, Statistic
 from tests.textures.bench import blocks, counted, memory_of, run, texture
 
 READ_ALL = """kernel void k(texture2d<float> t, device float4* out, uint2 at [[thread_position_in_grid]]) {

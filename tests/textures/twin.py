@@ -5,8 +5,8 @@ from math import ceil, floor, log2
 
 import numpy as np
 
-from scenarios.formats import Encoding
-from scenarios.metal import AddressMode, BorderColor, Filter, MipFilter
+from scenarios.model.formats import Encoding
+from scenarios.model.metal import AddressMode, BorderColor, Filter, MipFilter
 
 BORDERS = {
     BorderColor.TRANSPARENT_BLACK: (0, 0, 0, 0),

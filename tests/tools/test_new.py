@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 import tilesim
-from hwmodels.chips import load_chip
 from scenarios import load_scenario
+from scenarios.files.chips import load_chip
 from sim.execute import execute, profile_of
 from sim.workload import prepare
 

@@ -7,8 +7,9 @@ import numpy as np
 import pytest
 
 import tilesim
-from hwmodels.chips import describe_chip, load_chip
-from hwmodels.chips.names import bundled_file
+from scenarios.files.chips import describe_chip, load_chip
+from scenarios.files.chips.names import bundled_file
+from scenarios.files.yaml import InputError
 from sim.sweep.reporter import Reporter
 from tilesim.studies.cases import Case
 from tilesim.studies.chip_files import family_variables, write_changes
@@ -17,7 +18,6 @@ from tilesim.studies.fit_settings import Parameter, Variable, read_settings
 from tilesim.studies.predictions import Pool, Work
 from tilesim.studies.refit import fit_families
 from tilesim.studies.response import respond
-from tilesim_yaml import InputError
 
 pytestmark = pytest.mark.usefixtures("project")
 

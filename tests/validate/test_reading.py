@@ -2,8 +2,8 @@ from pathlib import Path
 
 import pytest
 
+from scenarios.files.yaml import InputError
 from tilesim.studies.cases import read_cases
-from tilesim_yaml import InputError
 
 pytestmark = pytest.mark.usefixtures("project")
 

@@ -7,12 +7,12 @@ import pytest
 from PIL import Image
 
 import tilesim
-from sim.results.error_range import RECORDED
+from scenarios.files.yaml import read_yaml
+from sim.counters.error_range import RECORDED
 from tilesim.studies.cases import SUITE, read_cases
 from tilesim.studies.plot import fingerprint
 from tilesim.studies.scores import read_case_table
 from tilesim.studies.validation import QUICK
-from tilesim_yaml import read_yaml
 
 SLACK_PERCENT = 1
 

@@ -3,7 +3,7 @@ import math
 import pyarrow as pa
 import pytest
 
-from sim.results import error_range
+from sim.counters import error_range
 from tilesim.studies import scores
 
 

@@ -4,10 +4,11 @@ import struct
 import numpy as np
 import pytest
 
-from scenarios import load_scenario, metal
+from scenarios import load_scenario
 from scenarios.errors import ScenarioError
-from scenarios.metal import BlendFactor, LoadAction, StoreAction, TextureUsage
-from scenarios.state import Blend, ColorState, RenderState, Sampler, StencilState, VertexFormat
+from scenarios.model import metal
+from scenarios.model.metal import BlendFactor, LoadAction, StoreAction, TextureUsage
+from scenarios.model.state import Blend, ColorState, RenderState, Sampler, StencilState, VertexFormat
 from sim.compiler.samplers import pack
 from sim.errors import BindingError, MetalLimitError
 from sim.workload import prepare

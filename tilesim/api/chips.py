@@ -2,7 +2,7 @@
 
 import pyarrow as pa
 
-from hwmodels.chips import chip_names, load_chip
+from scenarios.files.chips import chip_names, load_chip
 from sim.sweep.hardware import definition_rows
 from tilesim.api.arguments import Location
 from tilesim.api.errors import public_errors

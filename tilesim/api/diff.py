@@ -5,11 +5,11 @@ import math
 import pyarrow as pa
 
 from analysis.diff import compare, gate_failures
-from sim.results.folder import public_name
+from scenarios.files.paths import user_path
+from sim.store.folder import public_name
 from tilesim.api.arguments import Location
 from tilesim.api.errors import InputError, RunError, public_errors
 from tilesim.api.results import Results, results_of
-from tilesim_yaml.files import user_path
 
 _MOST_REASONS = 10
 

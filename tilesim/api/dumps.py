@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from scenarios.formats import Encoding
-from scenarios.metal import StorageMode, TextureType
+from scenarios.files.yaml import from_python
+from scenarios.model.formats import Encoding
+from scenarios.model.metal import StorageMode, TextureType
 from sim.workload.model import Buffer, Workload
 from sim.workload.textures import Texture
 from tilesim.api.errors import InputError
 from tilesim.api.files import writing
-from tilesim_yaml import from_python
 
 Targets = Mapping[str, Path | None]  # None: only to be returned
 

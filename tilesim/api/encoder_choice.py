@@ -6,12 +6,12 @@ from collections.abc import Sequence
 from analysis.database import bundled_sql
 from analysis.detail import NO_DETAIL
 from analysis.rows import run_title
-from sim.results.folder import public_name
-from sim.results.rows import Row
+from scenarios.files.yaml import from_python
+from sim.counters.tables.rows import Row
+from sim.store.folder import public_name
 from tilesim.api.errors import InputError
 from tilesim.api.results import Results
 from tilesim.api.run_choice import candidates, short_id, stored_chip
-from tilesim_yaml import from_python
 
 _MOST_LISTED = 5
 

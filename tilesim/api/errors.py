@@ -44,16 +44,16 @@ def public_errors() -> Iterator[None]:
                 f"cannot write a temporary file: {error.strerror}. TMPDIR chooses the place."
             ) from None
 
-        import tilesim_yaml
+        import scenarios.errors
         from analysis.database import QueryError
         from sim import errors
-        from sim.results import folder
+        from sim.store import folder
         from sim.sweep import errors as sweep_errors
 
         for inner, public in (
             (errors.ExecutionError, RunError),
             (errors.SimulationError, InputError),
-            (tilesim_yaml.InputError, InputError),
+            (scenarios.errors.InputError, InputError),
             (QueryError, InputError),
             (folder.StoreError, StoreError),
             (sweep_errors.ClusterError, ClusterError),

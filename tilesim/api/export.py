@@ -7,15 +7,15 @@ from pathlib import Path
 from analysis.database import bundled_sql
 from analysis.export import FORMATS, exported
 from analysis.rows import run_title
-from sim.results.folder import public_name
-from sim.results.rows import Row, Rows
+from scenarios.files.paths import user_path
+from scenarios.scalars import comparable
+from sim.counters.tables.rows import Row, Rows
+from sim.store.folder import public_name
 from tilesim.api.arguments import Location
 from tilesim.api.errors import InputError, public_errors
 from tilesim.api.files import writing
 from tilesim.api.results import Results, results_of
 from tilesim.api.run_choice import candidates, short_id, stored_chip
-from tilesim_yaml.files import user_path
-from tilesim_yaml.scalars import comparable
 
 _MOST_LISTED = 12
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO
 
-from sim.results.folder import replacing
+from sim.store.folder import replacing
 from tilesim.api.errors import InputError, StoreError
 
 

@@ -9,13 +9,13 @@ import numpy as np
 import pyarrow as pa
 
 from analysis import detail
+from scenarios.files.paths import user_path
+from scenarios.files.yaml import from_python
 from tilesim.api.arguments import Location
 from tilesim.api.encoder_choice import choose_encoder
 from tilesim.api.errors import InputError, public_errors
 from tilesim.api.files import writing
 from tilesim.api.results import Results, results_of
-from tilesim_yaml import from_python
-from tilesim_yaml.files import user_path
 
 _DEFAULT_STAGES = ("fragment", "kernel", "tile", "mesh", "vertex")
 

@@ -4,8 +4,8 @@ import os
 from dataclasses import dataclass
 from typing import Unpack
 
-from sim.results.store import Store
-from sim.sweep import jobs
+from sim.store.store import Store
+from sim.sweep.ray import jobs
 from sim.sweep.spec import Source
 from tilesim.api.arguments import Location, Paths
 from tilesim.api.errors import public_errors

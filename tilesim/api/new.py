@@ -7,15 +7,15 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from scenarios.files.paths import user_path
 from sim.compiler.frontend.diagnostics import suggestion
-from sim.starter.choice import STAND_IN_VERTEX, choose, stand_in_vertex
-from sim.starter.draft import Draft
-from sim.survey.entries import ShaderFile
 from tilesim.api.arguments import Location, Paths, listed
 from tilesim.api.errors import InputError, public_errors
 from tilesim.api.progress import reporting
 from tilesim.api.shader_files import as_paths, compile_options
-from tilesim_yaml.files import user_path
+from tilesim.shaders.starter.choice import STAND_IN_VERTEX, choose, stand_in_vertex
+from tilesim.shaders.starter.draft import Draft
+from tilesim.shaders.survey.entries import ShaderFile
 
 _log = logging.getLogger("tilesim")
 

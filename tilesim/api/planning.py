@@ -10,7 +10,8 @@ from typing import TypedDict
 import numpy as np
 from numpy.typing import ArrayLike
 
-from sim.results.folder import Folder
+from scenarios.limits import changed_limits
+from sim.store.folder import Folder
 from sim.sweep.custom import ClassSource, load_custom
 from sim.sweep.plan import Plan
 from sim.sweep.planner import MAX_RUNS, make_plan
@@ -19,7 +20,6 @@ from sim.sweep.spec import Source, is_sweep, read_spec
 from sim.sweep.spool import Spool
 from tilesim.api.arguments import Location, Paths, listed
 from tilesim.api.errors import InputError
-from tilesim_yaml.limits import changed_limits
 
 DEFAULT_OUT = "results"
 

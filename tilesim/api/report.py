@@ -6,12 +6,12 @@ from pathlib import Path
 
 from analysis.database import Database
 from analysis.report import build_report
-from sim.results.folder import is_url, public_name
+from scenarios.files.paths import user_path
+from sim.store.folder import is_url, public_name
 from tilesim.api.arguments import Location, listed
 from tilesim.api.errors import InputError, public_errors
 from tilesim.api.files import check_replaceable, writing
 from tilesim.api.results import Results, results_of
-from tilesim_yaml.files import user_path
 
 _FILE_NAME = "report.html"
 _BYTES_PER_MB = 1e6

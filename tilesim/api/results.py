@@ -13,9 +13,9 @@ from numpy.typing import NDArray
 from analysis import catalog
 from analysis.database import Database, bundled_sql
 from analysis.stored import Scratch, StoredTable
-from sim.results.folder import Folder
-from sim.results.schemas import SCHEMAS
-from sim.results.snapshot import snapshot
+from sim.store.folder import Folder
+from sim.store.schemas.groups import SCHEMAS
+from sim.store.snapshot import snapshot
 from tilesim.api.arguments import Location
 from tilesim.api.errors import InputError, RunError, public_errors
 from tilesim.api.notebook import tables_html

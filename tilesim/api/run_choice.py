@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable
 
-from sim.results.rows import Row, Rows
+from sim.counters.tables.rows import Row, Rows
 
 _ID_DIGITS = 8
 
@@ -16,8 +16,8 @@ def stored_chip(given: str, stored: Collection[str]) -> str:
     """The name under which a chip's runs are stored. A bundled chip has several spellings."""
     if given in stored:
         return given
-    from hwmodels.chips.names import bundled_name
-    from hwmodels.errors import ChipError
+    from scenarios.errors import ChipError
+    from scenarios.files.chips.names import bundled_name
 
     try:
         return bundled_name(given)

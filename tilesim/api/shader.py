@@ -4,11 +4,11 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from sim.survey.entries import Assumptions
 from tilesim.api.arguments import Paths, listed
 from tilesim.api.errors import InputError, public_errors
 from tilesim.api.shader_files import as_paths, compile_options
 from tilesim.api.shader_survey import Survey
+from tilesim.shaders.survey.entries import Assumptions
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -49,7 +49,7 @@ def shader(
         Assumptions(trips, threadgroup, threadgroup_bytes),
     )
     rows = survey.rows()
-    from sim.survey.rows import as_table
+    from tilesim.shaders.survey.rows import as_table
 
     return as_table(rows)
 

@@ -6,10 +6,10 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from sim.survey.entries import Options
+from scenarios.files.paths import user_path
 from tilesim.api.arguments import Paths, listed
 from tilesim.api.errors import InputError
-from tilesim_yaml.files import user_path
+from tilesim.shaders.survey.entries import Options
 
 
 def as_paths(given: Paths) -> list[Path]:

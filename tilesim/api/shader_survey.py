@@ -12,13 +12,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from sim.compiler.frontend.diagnostics import suggestion
+from sim.counters.tables.rows import Row
 from sim.errors import SimulationError
 from sim.host import thread_count
-from sim.results.rows import Row
-from sim.survey.entries import Assumptions, Compiled, Options, ShaderFile
 from tilesim.api.arguments import Location
 from tilesim.api.errors import InputError
 from tilesim.api.shader_files import as_named
+from tilesim.shaders.survey.entries import Assumptions, Compiled, Options, ShaderFile
 
 if TYPE_CHECKING:
     from hwmodels.chip import Chip
@@ -41,8 +41,8 @@ class Survey:
 
     @cached_property
     def _chips(self) -> list["Chip"]:
-        from hwmodels.chips import load_chip, match_chips
-        from hwmodels.chips.names import DEFAULT_CHIP
+        from scenarios.files.chips import load_chip, match_chips
+        from scenarios.files.chips.names import DEFAULT_CHIP
 
         patterns = self._chip_patterns or [DEFAULT_CHIP]
         return [
@@ -94,7 +94,7 @@ class Survey:
             yield from self._function_rows(file, *compiling.popleft())
 
     def _function_rows(self, file: ShaderFile, name: str, compiled: Future[Compiled]) -> list[Row]:
-        from sim.survey.rows import function_rows
+        from tilesim.shaders.survey.rows import function_rows
 
         chips, entry = self._chips, file.library.entry(name)
         is_included = Path(entry.location.file).resolve() != file.path.resolve()

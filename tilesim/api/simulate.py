@@ -6,23 +6,24 @@ from typing import Any, Unpack
 import pyarrow as pa
 from numpy.typing import ArrayLike, NDArray
 
+from scenarios.files.paths import user_path
 from sim.errors import ExecutionError, MetalLimitError
 from sim.execute import execute, keeping_changes_trace
-from sim.execute.trace import Trace
-from sim.results.folder import Folder
-from sim.results.schemas import as_text
-from sim.results.store import Store
+from sim.store.folder import Folder
+from sim.store.schemas.groups import as_text
+from sim.store.store import Store
 from sim.sweep.custom import ClassSource
 from sim.sweep.driver import IN_PROCESS, Place, carry_out
 from sim.sweep.missing import find_missing
 from sim.sweep.plan import Plan
 from sim.sweep.planner import MAX_RUNS
 from sim.sweep.priming import compile_once
-from sim.sweep.ray_address import cluster_switches
+from sim.sweep.ray.address import cluster_switches
 from sim.sweep.reporter import Reporter
 from sim.sweep.spec import Source
 from sim.sweep.spool import Spool
 from sim.sweep.tasks import fault_of
+from sim.trace import Trace
 from tilesim.api import dumps
 from tilesim.api.arguments import Location, Paths, listed
 from tilesim.api.errors import InputError, public_errors
@@ -36,7 +37,6 @@ from tilesim.api.planning import (
 )
 from tilesim.api.progress import reporting
 from tilesim.api.results import Results, check_frame_rate
-from tilesim_yaml.files import user_path
 
 
 @public_errors()

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from sim.results.rows import Row
+from sim.counters.tables.rows import Row
 from tilesim.cli import options
 from tilesim.cli.options import Format
 

@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from analysis.detail import MAPS, HeatMap
 from analysis.rows import run_title
-from sim.results.rows import Row
+from sim.counters.tables.rows import Row
 from tilesim.api.inspect import Inspection
 from tilesim.cli.options import Format
 from tilesim.cli.output import grid, left, plain, print_rows, right, terminal

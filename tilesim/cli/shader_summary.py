@@ -8,9 +8,9 @@ import pyarrow as pa
 from rich.console import Console
 from rich.padding import Padding
 
-from sim.results.rows import Row
-from sim.survey.estimate import PIPES
+from sim.counters.tables.rows import Row
 from tilesim.cli.output import grid, left, plain, right, terminal
+from tilesim.shaders.survey.estimate import PIPES
 
 _CHIPS_ABREAST = 3
 _MOST_LOOPS_SHOWN = 8

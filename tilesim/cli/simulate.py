@@ -93,8 +93,8 @@ def sweep(
     memory_level: options.MemoryLevel = None,
 ) -> None:
     """Simulate every combination of scenarios, chips and values, on Ray. Repeat it to resume."""
-    from sim.sweep.jobs import DEFAULT_ADDRESS
     from sim.sweep.planner import MAX_RUNS
+    from sim.sweep.ray.jobs import DEFAULT_ADDRESS
     from tilesim.cli import summaries
 
     chips = chip or ()

@@ -8,8 +8,8 @@ import pyarrow as pa
 from rich.table import Column
 
 from analysis.database import bundled_sql
-from sim.results.folder import public_name
-from sim.results.rows import Row
+from sim.counters.tables.rows import Row
+from sim.store.folder import public_name
 from tilesim.api.results import US_PER_S, Results
 from tilesim.cli.output import grid, left, plain, print_section, right, terminal
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from sim.results.rows import Row
+from sim.counters.tables.rows import Row
 from tilesim.cli.output import left, print_section, right
 from tilesim.cli.summaries import duration
 from tilesim.studies.cases import HOST_OVERHEAD_US

@@ -15,14 +15,14 @@ from numpy.typing import ArrayLike
 from analysis.database import bundled_sql
 from hwmodels.chip import Chip
 from scenarios import Scenario, load_scenario
-from scenarios.edits import edited
+from scenarios.files.edits import edited
 from sim.compiler.frontend import Library
+from sim.counters.tables.rows import Row
 from sim.errors import SimulationError
 from sim.execute import Profile, profile_of, trace_of
-from sim.results.ids import content_id
-from sim.results.rows import Row
-from sim.results.schemas import TRIALS
-from sim.results.store import Store
+from sim.store.ids import content_id
+from sim.store.schemas.groups import TRIALS
+from sim.store.store import Store
 from sim.sweep.driver import IN_PROCESS, carry_out
 from sim.sweep.plan import Fault, Plan
 from sim.sweep.reporter import Reporter

@@ -11,11 +11,11 @@ from pathlib import Path
 from typing import TypeVar
 
 import scenarios
-from hwmodels.chips import load_chip
-from hwmodels.chips.names import is_chip_file
+from scenarios.files.chips import load_chip
+from scenarios.files.chips.names import is_chip_file
+from scenarios.files.paths import user_path
+from scenarios.files.yaml import InputError, nearest, parse_choice
 from tilesim.studies.sheets import Row, Sheet
-from tilesim_yaml import InputError, nearest, parse_choice
-from tilesim_yaml.files import user_path
 
 SUITE = Path(scenarios.__file__).parent / "validation" / "cases.csv"
 SPLITS = ("fit", "held_out")

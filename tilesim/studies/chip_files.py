@@ -11,12 +11,12 @@ from ruamel.yaml import YAML
 from ruamel.yaml.comments import CommentedMap
 from ruamel.yaml.scalarstring import DoubleQuotedScalarString
 
-from hwmodels.chips import describe_chip
-from hwmodels.chips.names import bundled_file, is_chip_file
+from scenarios.files.chips import describe_chip
+from scenarios.files.chips.names import bundled_file, is_chip_file
+from scenarios.files.yaml import read_yaml
 from tilesim.api.files import writing
 from tilesim.studies.fit import Change
 from tilesim.studies.fit_settings import Settings, Variable
-from tilesim_yaml import read_yaml
 
 _PUBLISHED = ("vendor", "measured")
 _EARLIER_FIT = re.compile(r"fitted to .*?; (first .*)")

@@ -13,8 +13,8 @@ import numpy as np
 from scipy.optimize import least_squares
 
 from hwmodels.chip import Chip
+from sim.counters.error_range import LONG_US
 from sim.replay.census import Reals
-from sim.results.error_range import LONG_US
 from tilesim.api.errors import RunError
 from tilesim.studies.cases import Case
 from tilesim.studies.fit_settings import Settings, Variable

@@ -7,7 +7,7 @@ from typing import Literal
 from pydantic import BaseModel, PositiveFloat, PositiveInt
 
 from hwmodels.chip import Chip
-from tilesim_yaml import read_yaml
+from scenarios.files.yaml import read_yaml
 
 SETTINGS = Path(__file__).with_name("fit.yaml")
 

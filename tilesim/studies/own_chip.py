@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from hwmodels.chips import load_chip
-from hwmodels.chips.names import bundled_file, is_chip_file
+from scenarios.files.chips import load_chip
+from scenarios.files.chips.names import bundled_file, is_chip_file
 from tilesim.api.errors import InputError
 from tilesim.studies.cases import Case
 from tilesim.studies.chip_files import change_table, lineage, own_variables, write_changes

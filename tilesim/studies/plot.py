@@ -10,7 +10,7 @@ from matplotlib.lines import Line2D
 from matplotlib.typing import ColorType
 
 from sim.cache import digest
-from sim.results.error_range import LONG_US
+from sim.counters.error_range import LONG_US
 
 _US_PER_MS = 1000
 _BAND = 1.4

@@ -13,34 +13,34 @@ import joblib
 import hwmodels
 from hwmodels.chip import Chip
 from scenarios import load_scenario
+from scenarios.files.yaml import InputError
 from sim.cache import cached, digest, source_digest
+from sim.counters.error_range import kind_of
+from sim.counters.tables.work_rows import work_rows
 from sim.execute import TRACE_SOURCES, profile_of, trace_of
 from sim.execute.profile import Profile
-from sim.execute.trace import Trace
 from sim.host import thread_count
 from sim.replay import replay
 from sim.replay.census import Reals
 from sim.replay.sketch import stage_traffic
-from sim.results.error_range import kind_of
-from sim.results.work_rows import work_rows
 from sim.sweep.needs import RENDER_FAMILIES
 from sim.sweep.priming import compile_once
 from sim.sweep.reporter import Reporter
 from sim.sweep.tasks import fault_of
+from sim.trace import Trace
 from sim.workload import prepare
 from tilesim.api.errors import RunError
 from tilesim.studies.cases import Case, Params
-from tilesim_yaml import InputError
 
 # The chips' files are left out: a chip enters the key by value.
 _TIMING_SOURCES = (
     *TRACE_SOURCES,
     *(f"hwmodels/{path.name}" for path in Path(hwmodels.__file__).parent.glob("*.py")),
     "sim/replay",
-    "sim/results/amounts.py",
-    "sim/results/counters",
-    "sim/results/readings.py",
-    "sim/results/work_rows.py",
+    "sim/counters/amounts.py",
+    "sim/counters/catalog",
+    "sim/counters/readings.py",
+    "sim/counters/tables/work_rows.py",
     "tilesim/studies/predictions.py",
 )
 

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from hwmodels.chips import load_chip
+from scenarios.files.chips import load_chip
 from tilesim.api.errors import TilesimError, public_errors
 from tilesim.api.progress import reporting
 from tilesim.cli.validation_report import print_fitted

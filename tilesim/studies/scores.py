@@ -11,9 +11,9 @@ import pyarrow as pa
 import pyarrow.csv
 
 from hwmodels.chip import Chip
-from sim.results.columns import REAL, TEXT, WHOLE, each
-from sim.results.error_range import LONG_US
-from sim.results.rows import Row
+from sim.counters.error_range import LONG_US
+from sim.counters.tables.rows import Row
+from sim.store.schemas.columns import REAL, TEXT, WHOLE, each
 from tilesim.studies.cases import SPLITS, Case
 from tilesim.studies.predictions import Failure, Prediction
 

@@ -8,8 +8,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from tilesim_yaml import InputError
-from tilesim_yaml.files import decoded
+from scenarios.files.paths import decoded
+from scenarios.files.yaml import InputError
 
 _US_PER_UNIT = {
     **dict.fromkeys(("ns", "nsec", "nanosecond", "nanoseconds"), 1e-3),

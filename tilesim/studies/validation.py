@@ -6,8 +6,10 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from hwmodels.chips import load_chip
-from sim.results.error_range import RECORDED
+from scenarios.files.chips import load_chip
+from scenarios.files.paths import user_path
+from scenarios.files.yaml import parse_choice, read_yaml
+from sim.counters.error_range import RECORDED
 from tilesim.api.arguments import Location, listed
 from tilesim.api.errors import InputError, RunError, StoreError, public_errors
 from tilesim.api.planning import check_workers
@@ -15,8 +17,6 @@ from tilesim.api.progress import reporting
 from tilesim.studies import scores
 from tilesim.studies.cases import SPLITS, SUITE, Case, read_cases
 from tilesim.studies.predictions import Pool
-from tilesim_yaml import parse_choice, read_yaml
-from tilesim_yaml.files import user_path
 
 QUICK = Path(__file__).with_name("quick.yaml")
 

@@ -18,9 +18,9 @@ from pathlib import Path
 
 import ziglang
 
+from scenarios.limits import Limit
 from sim.cache import cached, digest, source_digest
 from sim.errors import ShaderError
-from tilesim_yaml.limits import Limit
 
 HEADERS = Path(__file__).parent / "headers"
 

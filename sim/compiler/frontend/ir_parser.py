@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping
 
+from scenarios.limits import Limit
 from sim.compiler import ir
 from sim.compiler.frontend.diagnostics import Refusal, SourceError
 from sim.compiler.frontend.ir_values import POINTER, VOID, Reader, Types, UnreadableError, bare
@@ -10,7 +11,6 @@ from sim.compiler.frontend.locations import UNKNOWN, fill_locations
 from sim.compiler.frontend.module import NAME, Module, debug_reference
 from sim.compiler.frontend.wrapper import WRAPPER
 from sim.compiler.signature import Signature
-from tilesim_yaml.limits import Limit
 
 _HINT = re.compile(
     r"\s*(#dbg_|fence |;|$)|.*@llvm\.(lifetime|assume|invariant|experimental\.noalias|sideeffect)"

@@ -4,10 +4,10 @@ import re
 import struct
 from collections.abc import Callable
 
+from scenarios.limits import Limit
 from sim.compiler import ir
 from sim.compiler.frontend.metadata import string_bytes
 from sim.compiler.frontend.module import NAME
-from tilesim_yaml.limits import Limit
 
 POINTER = ir.Scalar("pointer", 64)
 VOID = ir.Scalar("void", 0)

@@ -2,8 +2,8 @@
 
 import re
 
-from scenarios import metal
-from scenarios.state import Sampler
+from scenarios.model import metal
+from scenarios.model.state import Sampler
 from sim.compiler import opcodes, program, ray_layout, samplers, signature
 from sim.compiler.frontend.repairs import SWIZZLE, component
 

@@ -12,11 +12,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from scenarios.files.paths import decoded
+from scenarios.limits import Limit
 from sim.compiler.frontend import clang
 from sim.compiler.frontend.diagnostics import SourceError, read_faults
 from sim.errors import ShaderError
-from tilesim_yaml.files import decoded
-from tilesim_yaml.limits import Limit
 
 LINE_MARKER = re.compile(r'^# (\d+) "(.*)".*$', re.MULTILINE)
 _WIDE_FILE = re.compile(r"byte order mark detected in '(.*)', but")

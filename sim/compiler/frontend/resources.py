@@ -4,7 +4,7 @@ import itertools
 import re
 from dataclasses import dataclass, replace
 
-from scenarios.metal import TextureType
+from scenarios.model.metal import TextureType
 from sim.compiler.frontend.diagnostics import SourceError
 from sim.compiler.frontend.reflection import Variable, components_of, order_group_of
 from sim.compiler.ray_layout import structure_type

@@ -16,7 +16,7 @@ from sim.compiler.frontend.rewrite import CONSTANT_PROBE, Entry, Rewritten
 from sim.compiler.signature import SIGNIFICAND_BITS, ArrayLayout, Layout, overflows
 
 _LAYOUT_PROBE = "__ts_layout"
-_OUR_CODE = ("sim/compiler", "scenarios/metal.py", "scenarios/state.py")
+_OUR_CODE = ("sim/compiler", "scenarios/model/metal.py", "scenarios/model/state.py")
 
 
 class Unit:

@@ -7,15 +7,15 @@ from typing import Any
 
 import numpy as np
 
+from scenarios.limits import Limit
 from sim.compiler.opcodes import ThreadInput
 from sim.compiler.program import Program
 from sim.execute.detail.kernels import layout
 from sim.execute.detail.kernels.layout import NONE
-from sim.execute.machine import Machine
-from sim.execute.recording import libc
-from sim.execute.trace import Table
+from sim.execute.machine.machine import Machine
+from sim.execute.machine.recording import libc
 from sim.jit import address_of
-from tilesim_yaml.limits import Limit
+from sim.trace import Table
 
 # A history keeps its order for so many steps; and for fewer, once all of them together have used the budget.
 MOST_STEPS, STEP_BUDGET, FEWEST_STEPS = 1024, 4_000_000, 64
@@ -90,12 +90,12 @@ class Journal:
         part.watch(machine)
         return part
 
-    def absorb(self, part: "Journal", first_unit: int) -> None:
+    def absorb(self, part: "Journal", first_workgroup: int) -> None:
         from sim.execute.detail.kernels.observe import absorb
 
         self.state["is_full"] |= part.state["is_full"]
         paths = np.zeros(len(part.view("paths")), np.int32)
-        absorb(self._states, part._states, first_unit, paths)
+        absorb(self._states, part._states, first_workgroup, paths)
 
     def take(self) -> tuple[Table, Table] | None:
         """The groups since the last call, and their vertices. None once there have been too many."""

@@ -7,12 +7,12 @@ from numpy.typing import NDArray
 
 from sim.cache import digest
 from sim.execute.detail.journal import Journal, loop_table
-from sim.execute.detail.model import EncoderDetail, Launch, Size, TraceDetail, Use
 from sim.execute.detail.pictures import Camera
 from sim.execute.kernels.state import LANES
-from sim.execute.memory import Memory
-from sim.execute.sampling import Selection
-from sim.execute.trace import EncoderTrace, Table
+from sim.execute.machine.memory import Memory
+from sim.execute.sampling.selection import Selection
+from sim.trace import EncoderTrace, Table
+from sim.trace_detail import EncoderDetail, Launch, Size, TraceDetail, Use
 from sim.workload.model import Dispatch, Encoder
 from sim.workload.passes import RenderPass
 from sim.workload.schedule import Submission

@@ -11,14 +11,14 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from scenarios.formats import PixelFormat
+from scenarios.model.formats import PixelFormat
 from sim.execute.detail.journal import Journal
 from sim.execute.detail.kernels.layout import PLANE
-from sim.execute.detail.model import Picture, View
 from sim.execute.detail.shades import as_png, range_of, shade
 from sim.execute.kernels.state import PLANE_BYTES
-from sim.execute.memory import Memory
+from sim.execute.machine.memory import Memory
 from sim.execute.textures.channels import value_type
+from sim.trace_detail import Picture, View
 from sim.workload.arguments import Argument
 from sim.workload.attachments import STORES
 from sim.workload.model import ComputePass, Encoder

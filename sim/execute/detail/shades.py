@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from scenarios.formats import Encoding, PixelFormat
+from scenarios.model.formats import Encoding, PixelFormat
 from sim.execute.textures.channels import srgb_bytes
 
 _CURVE_POINTS = 4096

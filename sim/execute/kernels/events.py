@@ -11,7 +11,7 @@ class Event(IntEnum):
     """Each comes with four integers."""
 
     TURN = 0  # the SIMD group's index, the address of its visits (block << 32 | active lanes), their number
-    END = auto()  # its index, the command, the unit, its lanes
+    END = auto()  # its index, the command, the workgroup, its lanes
     # The next two place the SIMD group that has just ended.
     FRAGMENTS = auto()  # the address of the lanes' places, the tile's y << 32 | x, covered and written lanes
     VERTICES = auto()  # the addresses of the lanes' vertex ids and instance ids

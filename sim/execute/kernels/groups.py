@@ -9,8 +9,8 @@ from sim.execute.kernels.recorder import end_round, end_turn, tally
 from sim.execute.kernels.rows import command_at, group_at
 from sim.execute.kernels.state import INSTRUCTION_BYTES, Status
 from sim.execute.kernels.tables import has_room
-from sim.execute.trace import Tally
 from sim.jit import inlined_kernel, inner_kernel
+from sim.trace import Tally
 
 
 @inlined_kernel
@@ -32,7 +32,7 @@ def advance(machine: Any, group: Any) -> int:
         machine.threadgroup_operations += machine.turn_operations
         notify(machine, Event.TURN, group.index, machine.visits, machine.visit_count, 0)
         if group.status == Status.FINISHED:
-            notify(machine, Event.END, group.index, machine.command, machine.units_count, group.threads)
+            notify(machine, Event.END, group.index, machine.command, machine.workgroups_count, group.threads)
         end_turn(machine)
     return int(group.status)
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from scenarios.metal import CompareFunction
+from scenarios.model.metal import CompareFunction
 from sim.execute.kernels.raw import popcount
 from sim.execute.kernels.state import ALL_LANES
 from sim.jit import inlined_kernel

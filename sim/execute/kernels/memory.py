@@ -22,8 +22,8 @@ from sim.execute.kernels.raw import (
 from sim.execute.kernels.recorder import record_access, tally_bank_passes, total_bank_passes
 from sim.execute.kernels.rows import immediate, region_at, result, site_at, source
 from sim.execute.kernels.state import ALL_LANES, BASE_STEPS, INDEX_STEPS, LANES, SITE, Space, Status
-from sim.execute.trace import Access
 from sim.jit import inlined_kernel, inner_kernel
+from sim.trace import Access
 
 _REGION_START = 1 << (REGION_SHIFT - 1)
 

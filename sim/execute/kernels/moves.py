@@ -25,8 +25,8 @@ from sim.execute.kernels.raw import (
 from sim.execute.kernels.recorder import count_atomic
 from sim.execute.kernels.rows import immediate, region_at, result, source
 from sim.execute.kernels.state import ALL_LANES, LANES, Shape, Space
-from sim.execute.trace import Access
 from sim.jit import inlined_kernel, inner_kernel
+from sim.trace import Access
 
 
 @inlined_kernel

@@ -14,8 +14,8 @@ from sim.execute.kernels.state import (
     Shape,
     Space,
 )
-from sim.execute.trace import RUN_LENGTH_BITS, Access
 from sim.jit import inlined_kernel, inner_kernel
+from sim.trace import RUN_LENGTH_BITS, Access
 
 _RUN_LENGTH_MASK = (1 << RUN_LENGTH_BITS) - 1
 

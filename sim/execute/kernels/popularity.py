@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from sim.execute.trace import BLOCK_BYTES, RUN_LENGTH_BITS, Movement, Recording, Table
 from sim.jit import EXECUTE_SOURCES, entry_kernel
+from sim.trace import BLOCK_BYTES, RUN_LENGTH_BITS, Movement, Recording, Table
 
 
 @entry_kernel(EXECUTE_SOURCES)
@@ -12,8 +12,8 @@ def count_visitors(
     recording: Recording, extrapolations: Table, visitors: NDArray[np.int32], last_visitor: NDArray[np.int32]
 ) -> None:
     """Only for sites that scatter."""
-    for threadgroup in range(len(recording.units) if len(visitors) else 0):
-        span = recording.units[threadgroup]
+    for threadgroup in range(len(recording.workgroups) if len(visitors) else 0):
+        span = recording.workgroups[threadgroup]
         for index in range(
             recording.stretches[span.first].first_stream, recording.stretches[span.end - 1].end_stream
         ):

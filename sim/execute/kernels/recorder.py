@@ -17,8 +17,8 @@ from sim.execute.kernels.rows import (
 )
 from sim.execute.kernels.state import ALL_LANES, ATOMIC_COUNTERS, DEDUPLICATION_SLOTS, Space
 from sim.execute.kernels.tables import has_room
-from sim.execute.trace import FIXED_FUNCTION, SECTOR_BYTES, SEGMENT_BYTES, STRETCH, Access
 from sim.jit import inlined_kernel, inner_kernel
+from sim.trace import FIXED_FUNCTION, SECTOR_BYTES, SEGMENT_BYTES, STRETCH, Access
 
 # A store holds the L1 for two segments' time at the least (measured on M2 Max).
 _LEAST_STORE_SEGMENTS = 2
@@ -257,10 +257,10 @@ def end_stretch(machine: Any) -> None:
 
 
 @inner_kernel
-def end_unit(machine: Any) -> None:
-    """The stretches that have ended since the last call make a unit, if there are any."""
-    if machine.stretches_count > machine.unit_start and has_room(machine):
-        unit = span_at(machine.units, machine.units_count)
-        unit.first, unit.end = machine.unit_start, machine.stretches_count
-        machine.units_count += 1
-        machine.unit_start = machine.stretches_count
+def end_workgroup(machine: Any) -> None:
+    """The stretches that have ended since the last call make a workgroup, if there are any."""
+    if machine.stretches_count > machine.workgroup_start and has_room(machine):
+        workgroup = span_at(machine.workgroups, machine.workgroups_count)
+        workgroup.first, workgroup.end = machine.workgroup_start, machine.stretches_count
+        machine.workgroups_count += 1
+        machine.workgroup_start = machine.stretches_count

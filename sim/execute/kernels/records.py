@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from sim.execute.trace import record
+from sim.trace import record
 
 
 def record_of(integers: str, reals: str = "", **others: str) -> np.dtype[Any]:

@@ -12,8 +12,8 @@ from sim.execute.kernels.state import (
     SITE_STATE,
     SOURCE,
 )
-from sim.execute.trace import PATH_ENTRY, PATTERN, SPAN, STREAM, STRETCH
 from sim.jit import inlined_kernel
+from sim.trace import PATH_ENTRY, PATTERN, SPAN, STREAM, STRETCH
 
 block_at = row_reader(BLOCK)
 command_at = row_reader(COMMAND)

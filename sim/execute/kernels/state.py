@@ -3,7 +3,7 @@
 from enum import IntEnum
 
 from sim.execute.kernels.records import record_of
-from sim.execute.trace import record
+from sim.trace import record
 
 LANES = 32
 ALL_LANES = (1 << LANES) - 1
@@ -128,14 +128,14 @@ SITE_STATE = record(
 )
 
 # Tables that grow, in the C heap. Each has its address, `<name>_count` and `<name>_capacity` in the machine.
-GROWING_TABLES = ("units", "stretches", "streams", "patterns", "runs", "paths", "path_entries")
+GROWING_TABLES = ("workgroups", "stretches", "streams", "patterns", "runs", "paths", "path_entries")
 _FIELDS = """
     commands blocks regions region_count sites statistics groups group_count most_blocks is_fragment
     inputs scratch run_texture sorted_offsets lane_inputs tile_memory tile_bytes
     threads_x threads_y threads_z size_x size_y size_z shape_x shape_y shape_z
-    positions threadgroup end_threadgroup is_started only_starts holds_unit
+    positions threadgroup end_threadgroup is_started only_starts holds_workgroup
     operations operation_limit pause_at_operations threadgroup_operations stretch_operations
-    spare_rows trace_bytes trace_limit_bytes is_full unit_start
+    spare_rows trace_bytes trace_limit_bytes is_full workgroup_start
     round visits visit_count longest_visits longest_visit_count longest_turn turn_operations
     touched_blocks touched_count known_patterns known_paths atomic_counters observer observation
     command fault_group fault_lane fault_code fault_pointer

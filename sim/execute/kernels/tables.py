@@ -3,8 +3,8 @@
 from typing import Any
 
 from sim.execute.kernels.raw import realloc
-from sim.execute.trace import PATH_ENTRY, PATTERN, SPAN, STREAM, STRETCH
 from sim.jit import inlined_kernel, inner_kernel
+from sim.trace import PATH_ENTRY, PATTERN, SPAN, STREAM, STRETCH
 
 _SPAN, _STRETCH, _STREAM, _PATTERN, _ENTRY = (
     row.itemsize for row in (SPAN, STRETCH, STREAM, PATTERN, PATH_ENTRY)
@@ -25,7 +25,9 @@ def _grown(machine: Any, address: int, count: int, capacity: int, row_bytes: int
 @inner_kernel
 def _grow(m: Any) -> None:
     m.trace_bytes = 0
-    m.units, m.units_capacity = _grown(m, m.units, m.units_count, m.units_capacity, _SPAN)
+    m.workgroups, m.workgroups_capacity = _grown(
+        m, m.workgroups, m.workgroups_count, m.workgroups_capacity, _SPAN
+    )
     m.stretches, m.stretches_capacity = _grown(
         m, m.stretches, m.stretches_count, m.stretches_capacity, _STRETCH
     )
@@ -42,7 +44,7 @@ def _grow(m: Any) -> None:
 def has_room(machine: Any) -> bool:
     """Makes sure of `spare_rows` more in each table, which may move. False once the trace is too large."""
     least = min(
-        machine.units_capacity - machine.units_count,
+        machine.workgroups_capacity - machine.workgroups_count,
         machine.stretches_capacity - machine.stretches_count,
         machine.streams_capacity - machine.streams_count,
         machine.patterns_capacity - machine.patterns_count,

@@ -5,7 +5,7 @@ from typing import Any
 from sim.compiler.opcodes import ThreadInput
 from sim.execute.kernels.groups import advance, start_group
 from sim.execute.kernels.raw import peek_i64, poke_32, poke_64
-from sim.execute.kernels.recorder import begin_stretch, end_round, end_stretch, end_unit, tally
+from sim.execute.kernels.recorder import begin_stretch, end_round, end_stretch, end_workgroup, tally
 from sim.execute.kernels.rows import group_at, stretch_at
 from sim.execute.kernels.state import (
     INSTRUCTION_BYTES,
@@ -16,8 +16,8 @@ from sim.execute.kernels.state import (
     LaneInput,
     Status,
 )
-from sim.execute.trace import Tally
 from sim.jit import EXECUTE_SOURCES, entry_kernel, inlined_kernel, inner_kernel
+from sim.trace import Tally
 
 _SMALL_THREADGROUP_SIMDGROUPS = 2
 
@@ -130,8 +130,8 @@ def run_threadgroups(machines: Any) -> int:
         if status == Status.FINISHED or machine.stretch_operations >= _stretch_operations(machine):
             end_stretch(machine)
         if status == Status.FINISHED:
-            if not machine.holds_unit:
-                end_unit(machine)
+            if not machine.holds_workgroup:
+                end_workgroup(machine)
             machine.threadgroup += 1
             machine.is_started = 0
         if machine.operations >= machine.pause_at_operations:

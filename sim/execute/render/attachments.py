@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from scenarios.metal import LoadAction, ResolveFilter, StorageMode
+from scenarios.model.metal import LoadAction, ResolveFilter, StorageMode
 from sim.compiler.signature import Meaning, Slot
 from sim.errors import ExecutionError
 from sim.execute.kernels.state import PLANE_BYTES
-from sim.execute.memory import Memory
-from sim.execute.regions import BoundRegion, region_of
+from sim.execute.machine.memory import Memory
+from sim.execute.machine.regions import BoundRegion, region_of
 from sim.execute.render.kernels.layout import NONE, Aspect
 from sim.execute.render.tables import Row, Tables
 from sim.workload.attachments import RESOLVES, STORES

@@ -6,14 +6,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from scenarios.metal import PrimitiveType, StepFunction
+from scenarios.model.metal import PrimitiveType, StepFunction
 from sim.compiler.signature import Meaning, Signature, Slot
 from sim.errors import ExecutionError
-from sim.execute.encoding import Encoding
-from sim.execute.imageblocks import imageblock_regions
-from sim.execute.machine import BoundCommand
-from sim.execute.memory import Memory
-from sim.execute.regions import PARAMETER_BUFFER, BoundRegion, bind_regions, region_of
+from sim.execute.machine.encoding import Encoding
+from sim.execute.machine.imageblocks import imageblock_regions
+from sim.execute.machine.machine import BoundCommand
+from sim.execute.machine.memory import Memory
+from sim.execute.machine.regions import PARAMETER_BUFFER, BoundRegion, bind_regions, region_of
 from sim.execute.render.kernels.layout import DRAW, STATE, VERTEX_INPUT, Shading, VertexSource
 from sim.execute.render.meshes import MeshDraw, mesh_regions
 from sim.execute.render.states import StateBuilder, inputs_of

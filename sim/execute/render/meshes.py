@@ -10,14 +10,14 @@ from numpy.typing import NDArray
 from sim.compiler.signature import ArrayLayout, Meaning, Signature, StageMemory
 from sim.errors import ExecutionError, MetalLimitError
 from sim.execute.kernels.state import LANES
-from sim.execute.machine import Machine
-from sim.execute.regions import BoundRegion, stage_region
+from sim.execute.machine.machine import Machine
+from sim.execute.machine.regions import BoundRegion, stage_region
+from sim.execute.machine.threadgroups import Grid, threadgroups_of
 from sim.execute.render.kernels.batches import bin_mesh
 from sim.execute.render.kernels.layout import ASSEMBLED, MOST_PRIMITIVES, MOST_VERTICES
 from sim.execute.render.parameters import ParameterBuffer
 from sim.execute.render.tables import Tables, components_at, word_type
-from sim.execute.threadgroups import Grid, threadgroups_of
-from sim.execute.trace import Size, Statistic, Table
+from sim.trace import Size, Statistic, Table
 from sim.workload.passes import Draw
 
 _GRID_BYTES = 12

@@ -16,7 +16,7 @@ from sim.execute.render.kernels.layout import (
     PRIMITIVE_BYTES,
     TILE_LISTS_START,
 )
-from sim.execute.trace import Table
+from sim.trace import Table
 
 _BATCH_PIECES = MOST_PRIMITIVES * POLYGON_POINTS  # the most that clipping can make of one batch
 _PRIMITIVES_BETWEEN_PAUSES = 1 << 14

@@ -14,12 +14,14 @@ from numpy.typing import NDArray
 
 from sim.execute.detail.journal import Journal
 from sim.execute.detail.observer import Observer
-from sim.execute.encoding import Encoding
 from sim.execute.kernels.state import LANES, PLANE_BYTES
-from sim.execute.machine import BoundCommand, Machine
-from sim.execute.memory import Memory
+from sim.execute.machine.encoding import Encoding
+from sim.execute.machine.machine import BoundCommand, Machine
+from sim.execute.machine.memory import Memory
+from sim.execute.machine.regions import NULL_REGION
+from sim.execute.machine.threadgroups import simdgroups_of
+from sim.execute.parallel.threads import cut_into_parts, in_threads, stop_if_called_off
 from sim.execute.profile import Profile
-from sim.execute.regions import NULL_REGION
 from sim.execute.render.attachments import DEPTH_PLANE, PENDING_PLANE, STENCIL_PLANE, Attachments
 from sim.execute.render.draws import Draws
 from sim.execute.render.kernels.batches import run_batches
@@ -39,9 +41,7 @@ from sim.execute.render.states import StateBuilder, with_sample_count
 from sim.execute.render.tables import Row, Tables, table_of
 from sim.execute.render.tile_dispatches import TileFragments, TileKernel
 from sim.execute.render.tile_size import held_bytes
-from sim.execute.threadgroups import simdgroups_of
-from sim.execute.threads import cut_into_parts, in_threads, stop_if_called_off
-from sim.execute.trace import Stage, StageKind, Statistic
+from sim.trace import Stage, StageKind, Statistic
 from sim.workload.passes import RenderPass
 
 # Metal's standard positions, in sixteenths of a pixel.
@@ -198,7 +198,7 @@ class _Renderer:
         for own, journal in done:
             machine.absorb(own, own.raw_recording())
             if self._observer and journal:
-                self._observer.journal.absorb(journal, machine.recorder.units_before_last_part)
+                self._observer.journal.absorb(journal, machine.recorder.workgroups_before_last_part)
 
     def _run_whole_tiles(self, machine: Machine, tiles: NDArray[np.int64]) -> None:
         for first in range(0, len(tiles), _TILES_BETWEEN_PAUSES):

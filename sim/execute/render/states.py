@@ -7,12 +7,12 @@ programmable blending act as blending does, and a sample mask as a discard does,
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, replace
 
-from scenarios.metal import CompareFunction, DepthClipMode, StencilOperation, Winding
-from scenarios.state import RenderState, StencilState
+from scenarios.model.metal import CompareFunction, DepthClipMode, StencilOperation, Winding
+from scenarios.model.state import RenderState, StencilState
 from sim.compiler.opcodes import Opcode
 from sim.compiler.signature import Meaning, Slot
-from sim.execute.encoding import Encoding
 from sim.execute.kernels.state import PLANE_BYTES
+from sim.execute.machine.encoding import Encoding
 from sim.execute.render.attachments import Attachments
 from sim.execute.render.kernels.layout import (
     FIRST_USER_PLANE,

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sim.compiler.signature import Slot
-from sim.execute.holder import Holder
-from sim.execute.trace import Table
+from sim.execute.machine.arena import Arena
+from sim.trace import Table
 from sim.workload.layouts import SCALAR_DTYPES
 
 Row = Mapping[str, float]
@@ -30,7 +30,7 @@ def components_at(cells: NDArray[np.uint8], slot: Slot) -> NDArray[Any]:
     return cells[..., slot.offset_bytes : slot.offset_bytes + slot.components * scalar.itemsize].view(scalar)
 
 
-class Tables(Holder):
+class Tables(Arena):
     def add(self, dtype: np.dtype[Any], rows: Sequence[Row]) -> int:
         """The table's address, or zero if it has no rows."""
         return self.keep(table_of(dtype, rows)) if rows else 0

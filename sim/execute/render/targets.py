@@ -2,9 +2,9 @@
 
 from math import inf
 
-from scenarios.formats import Encoding
-from scenarios.metal import BlendFactor
-from scenarios.state import Blend, RenderState
+from scenarios.model.formats import Encoding
+from scenarios.model.metal import BlendFactor
+from scenarios.model.state import Blend, RenderState
 from sim.compiler.signature import Slot
 from sim.execute.render.attachments import Placed
 from sim.execute.render.kernels.layout import BLEND_CHANNEL, Aspect, BlendRow

@@ -11,16 +11,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sim.compiler.signature import Meaning, Slot, StageMemory
-from sim.execute.encoding import Encoding
-from sim.execute.imageblocks import PIXEL_COLORS, Planes, SliceWriter
 from sim.execute.kernels.state import LANES, PLANE_BYTES
-from sim.execute.machine import Machine
+from sim.execute.machine.encoding import Encoding
+from sim.execute.machine.imageblocks import PIXEL_COLORS, Planes, SliceWriter
+from sim.execute.machine.machine import Machine
+from sim.execute.machine.threadgroups import Grid
 from sim.execute.render.attachments import FIRST_COLOR_PLANE, Attachments
 from sim.execute.render.states import reads_tile
 from sim.execute.render.tables import components_at, word_type
 from sim.execute.textures.channels import one_bits
-from sim.execute.threadgroups import Grid
-from sim.execute.trace import Size, Statistic
+from sim.trace import Size, Statistic
 
 Tile = NDArray[np.uint32]  # [sample, plane, row, column], cut to the tile's size
 
@@ -40,7 +40,7 @@ class TileKernel:
         self._machine, self._command, self._tile, self._attachments = machine, command, tile, attachments
         self._encoding: Encoding = encoding
         self._signature = machine.commands[command].signature
-        self._grid, self._size = Grid(machine, command, threads, holds_unit=True), threads
+        self._grid, self._size = Grid(machine, command, threads, holds_workgroup=True), threads
         self._threads = threads[0] * tiles[0], threads[1] * tiles[1], 1
         self._position = np.zeros((1, 3), np.int64)
         self._prepare()

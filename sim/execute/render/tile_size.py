@@ -4,7 +4,7 @@ from sim.errors import MetalLimitError
 from sim.workload.limits import MAX_THREADGROUP_MEMORY_BYTES, TILE_SIZES
 from sim.workload.passes import RenderPass
 
-_SAMPLE_UNIT_BYTES = 8
+_SAMPLE_GRAIN_BYTES = 8
 
 
 def held_bytes(render_pass: RenderPass, size: tuple[int, int]) -> int:
@@ -44,4 +44,4 @@ def tile_size(render_pass: RenderPass, tile_memory_bytes: int) -> tuple[int, int
 def _pixel_bytes(render_pass: RenderPass) -> int:
     sample_bytes = sum(color.view.format.tile_bytes for color in render_pass.colors if color)
     sample_bytes += render_pass.tile_memory.imageblock_bytes
-    return (sample_bytes + -sample_bytes % _SAMPLE_UNIT_BYTES) * render_pass.samples
+    return (sample_bytes + -sample_bytes % _SAMPLE_GRAIN_BYTES) * render_pass.samples

@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from scenarios.formats import Encoding, PixelFormat
+from scenarios.model.formats import Encoding, PixelFormat
 from sim.execute.kernels.texturing.state import CHANNEL, ROW, SRGB_DROPPED_BITS, SRGB_LEAST_BITS, Channel
-from sim.execute.trace import Table
+from sim.trace import Table
 
 _FLOAT_ONE_BITS = 0x3F800000
 

@@ -8,11 +8,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from scenarios.formats import FORMATS, PixelFormat
-from scenarios.metal import TextureType
+from scenarios.model.formats import FORMATS, PixelFormat
+from scenarios.model.metal import TextureType
 from sim.execute.kernels.texturing.state import BLOCK_BYTES, COMPRESSION_TILE, LEVEL, METADATA_BYTES
 from sim.execute.textures.lossless import why_never_lossless
-from sim.execute.trace import Table
+from sim.trace import Table
 from sim.workload.textures import Texture
 
 _FULL_PAGE_SHIFT = 4
@@ -82,5 +82,5 @@ def _lay_out_plane(texture: Texture, pixel_format: PixelFormat, first_block: int
     )
 
 
-def _divide_up(size: int, unit: int) -> int:
-    return -(-size // unit)
+def _divide_up(size: int, workgroup: int) -> int:
+    return -(-size // workgroup)

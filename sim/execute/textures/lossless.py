@@ -1,6 +1,6 @@
 """When Metal compresses a texture losslessly, on Apple9."""
 
-from scenarios.metal import StorageMode, TextureType, TextureUsage
+from scenarios.model.metal import StorageMode, TextureType, TextureUsage
 from sim.execute.kernels.texturing.state import COMPRESSION_TILE
 from sim.workload.textures import Texture
 

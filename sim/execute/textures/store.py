@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from scenarios.formats import FORMATS, Encoding, PixelFormat
-from scenarios.metal import StorageMode, TextureType
+from scenarios.model.formats import FORMATS, Encoding, PixelFormat
+from scenarios.model.metal import StorageMode, TextureType
 from sim.errors import ExecutionError
 from sim.execute.kernels.texturing.compression import BEST_RATIO
 from sim.execute.kernels.texturing.images import convert_texels, filter_down, measure_box
@@ -17,7 +17,7 @@ from sim.execute.kernels.texturing.state import BLOCK_BYTES, DESCRIPTOR, WORK_BY
 from sim.execute.textures import channels
 from sim.execute.textures.layout import PlaneLayout, lay_out
 from sim.execute.textures.lossless import why_not_lossless
-from sim.execute.trace import Size, Table
+from sim.trace import Size, Table
 from sim.workload.textures import Texture, TextureView
 
 _MOST_TEXELS = 1 << 31  # kernels number them in 32 bits

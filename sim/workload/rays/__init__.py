@@ -4,8 +4,8 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 
 import numpy as np
 
-from scenarios import model as written
-from scenarios.structure_model import PrimitiveStructure, Structure
+from scenarios.model import scenario as written
+from scenarios.model.structures import PrimitiveStructure, Structure
 from sim.cache import cached, digest, source_digest
 from sim.compiler.ray_layout import INSTANCE_STRUCTURE, PRIMITIVE_STRUCTURE, structure_type
 from sim.compiler.signature import Layout, Parameter

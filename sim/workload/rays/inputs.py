@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from scenarios import model as written
-from scenarios.structure_model import (
+from scenarios.model import scenario as written
+from scenarios.model.structures import (
     INSTANCE_DESCRIPTOR,
     Geometry,
     Instances,

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from scenarios.structure_model import INSTANCE_DESCRIPTOR, InstanceStructure, PrimitiveStructure, Structure
+from scenarios.model.structures import INSTANCE_DESCRIPTOR, InstanceStructure, PrimitiveStructure, Structure
 from sim.compiler.ray_layout import Leaf, Link, Rows
 from sim.workload.rays.inputs import Inputs, instanced_by
 from sim.workload.rays.tree import Boxes, Tree, build_tree

@@ -13,17 +13,17 @@ import pyarrow as pa
 
 from analysis.database import bundled_sql
 from sim.compiler.frontend.diagnostics import suggestion
-from sim.starter.text import literal_text
-from sim.survey.entries import Options
+from tilesim.adapters.mlx import Body, Call, mlx_job
 from tilesim.api.arguments import Location, Paths, listed
 from tilesim.api.errors import InputError, public_errors
 from tilesim.api.profile.job import Array, Job
-from tilesim.api.profile.mlx_form import Body, Call, mlx_job
 from tilesim.api.profile.whole_kernel import whole_kernel_job
 from tilesim.api.results import Results
 from tilesim.api.shader_files import as_paths
 from tilesim.api.shader_files import compile_options as read_options
 from tilesim.api.simulate import run
+from tilesim.shaders.starter.text import literal_text
+from tilesim.shaders.survey.entries import Options
 
 Size = int | Sequence[int]
 

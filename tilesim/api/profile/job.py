@@ -26,8 +26,8 @@ class Job:
     outputs: dict[str, Callable[[Array], Array]] = field(default_factory=dict)
 
 
-def bundled_text(name: str) -> str:
-    return files(__package__).joinpath(name).read_text(encoding="utf-8")
+def bundled_text(package: str, name: str) -> str:
+    return files(package).joinpath(name).read_text(encoding="utf-8")
 
 
 def write_file(folder: Path, name: str, text: str) -> Path:

@@ -6,15 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from scenarios.fields import metal_name
+from scenarios.files.fields import metal_name
 from sim.compiler import compile_function
 from sim.compiler.frontend import Library
 from sim.compiler.frontend.diagnostics import suggestion
 from sim.compiler.signature import AddressSpace, Parameter, StructLayout
-from sim.survey.entries import Options
 from sim.workload.layouts import innermost
 from tilesim.api.errors import InputError
 from tilesim.api.profile.job import SOURCE_FILE, Job, as_array, bundled_text, shaped, write_file
+from tilesim.shaders.survey.entries import Options
 
 
 def whole_kernel_job(
@@ -22,7 +22,7 @@ def whole_kernel_job(
 ) -> Job:
     shader = write_file(folder, SOURCE_FILE, source)
     if "metal_stdlib" not in source:
-        shader = write_file(folder, "with_library.metal", bundled_text("with_library.metal"))
+        shader = write_file(folder, "with_library.metal", bundled_text(__package__, "with_library.metal"))
     library = Library([shader], folder, options.include_dirs, options.defines, options.fast_math)
     job = Job(shader, name or _only_kernel(library))
     signature, program = compile_function(library, job.function, options.constants)

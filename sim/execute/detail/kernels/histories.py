@@ -11,9 +11,9 @@ A loop that takes too many steps has its remaining trips summed by block, and so
 from typing import Any
 
 from sim.execute.detail.kernels.layout import NONE, loop_at, open_loop_at, step_at
-from sim.execute.detail.model import StepKind
 from sim.execute.kernels.raw import peek_i32, peek_i64, poke_32
 from sim.jit import inlined_kernel, inner_kernel
+from sim.trace_detail import StepKind
 
 _LOOPS_IN_HISTORY = 4  # one loop may take this share of the steps
 _LAST_BLOCK = 2**31

@@ -2,11 +2,11 @@
 
 from sim.execute.kernels.raw import row_reader
 from sim.execute.kernels.records import record_of
-from sim.execute.trace import record
+from sim.trace import record
 
 DETAIL_SOURCES = (
     "sim/execute/detail/kernels",
-    "sim/execute/detail/model.py",
+    "sim/trace_detail.py",
     "sim/execute/kernels/events.py",
     "sim/execute/kernels/raw.py",
     "sim/execute/kernels/records.py",
@@ -33,7 +33,7 @@ SIMD_GROUP = record(
     quads="u8",
     first_vertex="i8",
     **dict.fromkeys(("x", "y", "z", "covered", "written"), "u4"),
-    **dict.fromkeys(("draw", "unit", "path"), "i4"),
+    **dict.fromkeys(("draw", "workgroup", "path"), "i4"),
     **dict.fromkeys(("width", "height", "depth", "first_thread"), "i2"),
 )
 VERTEX = record(vertex_id="u4", instance_id="u4")

@@ -74,7 +74,7 @@ def _path_of(journal: Any, first_step: int, count: int, pipeline: int) -> int:
 
 
 @inner_kernel
-def _end_group(watch: Any, journal: Any, index: int, command: int, unit: int, lanes: int) -> None:
+def _end_group(watch: Any, journal: Any, index: int, command: int, workgroup: int, lanes: int) -> None:
     history, groups = history_at(journal.histories, index), heap_at(journal.groups, 0)
     close(history)
     journal.is_full |= groups.count >= journal.groups_left
@@ -91,7 +91,7 @@ def _end_group(watch: Any, journal: Any, index: int, command: int, unit: int, la
         journal, history.steps, history.count, function_at(watch.functions, command).pipeline
     )
     history.count = 0
-    group.draw, group.unit, group.first_thread = command, unit, index * LANES
+    group.draw, group.workgroup, group.first_thread = command, workgroup, index * LANES
     group.x, group.y = peek_i64(watch.origin), peek_i64(watch.origin + 8)
     group.z, group.width = peek_i64(watch.origin + 16), peek_i64(watch.shape)
     group.height, group.depth = peek_i64(watch.shape + 8), peek_i64(watch.shape + 16)
@@ -157,7 +157,7 @@ def observe(address: int, event: int, a: int, b: int, c: int, d: int) -> None:
 
 
 @entry_kernel(DETAIL_SOURCES, allocates=False)
-def absorb(journals: Any, parts: Any, first_unit: int, new_paths: Any) -> None:
+def absorb(journals: Any, parts: Any, first_workgroup: int, new_paths: Any) -> None:
     """Adds the groups that another journal has seen, which are no vertices. `new_paths` has a row a path."""
     journal, part = journals[0], parts[0]
     groups, others, steps = heap_at(journal.groups, 0), heap_at(part.groups, 0), heap_at(part.steps, 0)
@@ -175,5 +175,5 @@ def absorb(journals: Any, parts: Any, first_unit: int, new_paths: Any) -> None:
         poke_64(groups.rows + groups.count * groups.row_bytes + place, peek_i64(others.rows + place))
     for index in range(groups.count, groups.count + others.count):
         group = simd_group_at(groups.rows, index)
-        group.path, group.unit = new_paths[group.path], group.unit + first_unit
+        group.path, group.workgroup = new_paths[group.path], group.workgroup + first_workgroup
     groups.count += others.count

@@ -5,8 +5,8 @@ from typing import Any
 from sim.execute.kernels.recorder import count, record_blocks, tally
 from sim.execute.kernels.rows import region_at
 from sim.execute.kernels.texturing.state import BLOCK_BYTES, BLOCKS, descriptor_at, footprint_at
-from sim.execute.trace import Access, Statistic, Tally
 from sim.jit import inlined_kernel
+from sim.trace import Access, Statistic, Tally
 
 
 @inlined_kernel

@@ -13,8 +13,8 @@ from sim.execute.kernels.texturing.compression import measure_rectangle
 from sim.execute.kernels.texturing.footprint import begin_footprint, cell_of, note_cells
 from sim.execute.kernels.texturing.state import INDICES, ROW, level_at
 from sim.execute.kernels.texturing.texels import pack, put, read_texels, scatter_words
-from sim.execute.trace import FIXED_FUNCTION
 from sim.jit import inlined_kernel
+from sim.trace import FIXED_FUNCTION
 
 
 @inlined_kernel

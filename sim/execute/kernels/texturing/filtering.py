@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from scenarios.metal import AddressMode, BorderColor, TextureType
+from scenarios.model.metal import AddressMode, BorderColor, TextureType
 from sim.compiler.opcodes import Lookup
 from sim.execute.kernels.lanes import (
     as_f32,

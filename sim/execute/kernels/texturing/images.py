@@ -16,8 +16,8 @@ from sim.execute.kernels.state import LANES
 from sim.execute.kernels.texturing.compression import measure_rectangle
 from sim.execute.kernels.texturing.state import INDICES, RESULTS, ROW, TEXELS, descriptor_at, level_at
 from sim.execute.kernels.texturing.texels import pack, put, read_texels, scatter_words
-from sim.execute.trace import Size
 from sim.jit import EXECUTE_SOURCES, entry_kernel, inlined_kernel
+from sim.trace import Size
 
 
 @entry_kernel(EXECUTE_SOURCES)

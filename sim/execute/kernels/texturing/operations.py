@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from scenarios.metal import MipFilter, TextureType
+from scenarios.model.metal import MipFilter, TextureType
 from sim.compiler.opcodes import Detail, Lookup, Opcode, TextureProperty
 from sim.compiler.program import REGION_SHIFT
 from sim.execute.kernels.lanes import i64, larger, select, splat_32, u32, write
@@ -31,8 +31,8 @@ from sim.execute.kernels.texturing.state import (
     level_at,
 )
 from sim.execute.kernels.texturing.texels import pack, put, read_texels, scatter_words
-from sim.execute.trace import Statistic
 from sim.jit import EXECUTE_SOURCES, inlined_kernel, separate_kernel
+from sim.trace import Statistic
 
 # Positions among the sources of TEXTURE_READ and TEXTURE_WRITE.
 _X, _Y, _Z, _LAYER, _LEVEL, _TEXEL = range(1, 7)

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from scenarios.metal import Filter, MipFilter, TextureType
+from scenarios.model.metal import Filter, MipFilter, TextureType
 from sim.compiler.opcodes import Detail, Lookup
 from sim.execute.kernels.lanes import (
     ceil,

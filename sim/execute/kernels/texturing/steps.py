@@ -3,20 +3,27 @@
 from typing import Any
 
 from sim.execute.kernels.raw import poke_64
-from sim.execute.kernels.recorder import begin_stretch, end_stretch, end_turn, end_unit, record_range, tally
+from sim.execute.kernels.recorder import (
+    begin_stretch,
+    end_stretch,
+    end_turn,
+    end_workgroup,
+    record_range,
+    tally,
+)
 from sim.execute.kernels.records import record_of
 from sim.execute.kernels.rows import region_at
 from sim.execute.kernels.state import LANES, Space
 from sim.execute.kernels.texturing.accounts import record_footprint, tally_passes, tally_unfiltered, view_of
 from sim.execute.kernels.texturing.footprint import begin_footprint, cell_of, note_cells
-from sim.execute.trace import FIXED_FUNCTION, Access, Table, Tally
 from sim.jit import EXECUTE_SOURCES, entry_kernel, inlined_kernel
+from sim.trace import FIXED_FUNCTION, Access, Table, Tally
 
 # A rectangle of a texture, or `height` rows of `width` bytes of a buffer from `x` on. `passes` and `quads`
 # are its filtered and unfiltered work. A plain one is taken as it was before compression.
-STEP = record_of("unit region access level slice x y width height row_bytes passes quads is_plain")
+STEP = record_of("workgroup region access level slice x y width height row_bytes passes quads is_plain")
 # Its threads each run the program's first block once.
-UNIT = record_of("threads barriers tile_passes tile_atomic_passes")
+WORKGROUP = record_of("threads barriers tile_passes tile_atomic_passes")
 
 _PIECE = 16  # cells along each side of what is recorded at once: a page
 
@@ -40,13 +47,13 @@ def _record_rectangle(machine: Any, step: Any) -> None:
 
 
 @entry_kernel(EXECUTE_SOURCES)
-def record_steps(states: Table, units: Table, steps: Table) -> None:
-    """The steps are in the order of their units."""
+def record_steps(states: Table, workgroups: Table, steps: Table) -> None:
+    """The steps are in the order of their workgroups."""
     machine, position = states[0], 0
-    for number in range(len(units)):
-        unit = units[number]
+    for number in range(len(workgroups)):
+        workgroup = workgroups[number]
         begin_stretch(machine, 0)
-        while position < len(steps) and steps[position].unit == number:
+        while position < len(steps) and steps[position].workgroup == number:
             step = steps[position]
             position += 1
             if region_at(machine.regions, step.region).space == Space.TEXTURE:
@@ -54,12 +61,12 @@ def record_steps(states: Table, units: Table, steps: Table) -> None:
                 continue
             for row in range(step.height):
                 record_range(machine, step.region, step.access, step.x + row * step.row_bytes, step.width)
-        for first in range(0, unit.threads, LANES):
-            poke_64(machine.visits, min(unit.threads - first, LANES))
+        for first in range(0, workgroup.threads, LANES):
+            poke_64(machine.visits, min(workgroup.threads - first, LANES))
             machine.visit_count = machine.turn_operations = 1
             end_turn(machine)
-        tally(machine, Tally.BARRIERS, unit.barriers)
-        tally(machine, Tally.TILE_PASSES, unit.tile_passes)
-        tally(machine, Tally.TILE_ATOMIC_PASSES, unit.tile_atomic_passes)
+        tally(machine, Tally.BARRIERS, workgroup.barriers)
+        tally(machine, Tally.TILE_PASSES, workgroup.tile_passes)
+        tally(machine, Tally.TILE_ATOMIC_PASSES, workgroup.tile_atomic_passes)
         end_stretch(machine)
-        end_unit(machine)
+        end_workgroup(machine)

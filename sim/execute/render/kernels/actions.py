@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from scenarios.metal import ResolveFilter
+from scenarios.model.metal import ResolveFilter
 from sim.execute.kernels.lanes import f32, select, splat_32, u32, write
 from sim.execute.kernels.raw import peek_i32
 from sim.execute.kernels.recorder import count
@@ -19,8 +19,8 @@ from sim.execute.render.kernels.layout import (
 )
 from sim.execute.render.kernels.rows import plane_of
 from sim.execute.render.kernels.stretches import work_for
-from sim.execute.trace import Statistic
 from sim.jit import inlined_kernel, separate_kernel
+from sim.trace import Statistic
 
 
 @inlined_kernel

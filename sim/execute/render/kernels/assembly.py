@@ -7,8 +7,8 @@ from sim.execute.kernels.raw import lowest_bit, peek_u16, peek_u32, poke_32
 from sim.execute.kernels.state import LANES
 from sim.execute.render.kernels.core import record_range
 from sim.execute.render.kernels.layout import BATCH_PRIMITIVES, BATCH_VERTICES, assembled_at
-from sim.execute.trace import Access
 from sim.jit import inlined_kernel, inner_kernel
+from sim.trace import Access
 
 
 @inlined_kernel

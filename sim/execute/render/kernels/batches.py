@@ -1,4 +1,4 @@
-"""The vertex stage: each batch is assembled, shaded, culled and binned, as one unit."""
+"""The vertex stage: each batch is assembled, shaded, culled and binned, as one workgroup."""
 
 from typing import Any
 
@@ -22,8 +22,8 @@ from sim.execute.render.kernels.layout import (
     vertex_at,
 )
 from sim.execute.render.kernels.primitives import set_up_primitives
-from sim.execute.trace import Access, Statistic
 from sim.jit import entry_kernel, inlined_kernel
+from sim.trace import Access, Statistic
 
 _BATCHES_BETWEEN_PAUSES = 256
 
@@ -94,7 +94,7 @@ def run_batches(machines: Any, frames: Any) -> bool:
 
 @entry_kernel(RENDER_SOURCES)
 def bin_mesh(machines: Any, frames: Any) -> None:
-    """Ends a mesh threadgroup's unit. Its vertices and primitives have been put in the place of a batch's."""
+    """Ends a mesh workgroup. Its vertices and primitives have been put in the place of a batch's."""
     machine, frame = machines[0], frames[0]
     draw = draw_at(frame.draws, frame.draw)
     state = state_at(draw.state, 0)

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from scenarios.metal import BlendOperation
+from scenarios.model.metal import BlendOperation
 from sim.execute.kernels.lanes import f32, larger, smaller, splat_32, splat_f32, u32, write
 from sim.execute.kernels.raw import peek_i64
 from sim.execute.kernels.state import ALL_LANES, PLANE_BYTES

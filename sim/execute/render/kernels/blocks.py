@@ -1,12 +1,12 @@
-"""What follows a threadgroup's own work, while its unit is held open."""
+"""What follows a threadgroup's own work, while its workgroup is held open."""
 
 from typing import Any
 
 from sim.execute.kernels.recorder import count
 from sim.execute.render.kernels.core import end_stretch, move_tile
 from sim.execute.render.kernels.layout import RENDER_SOURCES
-from sim.execute.trace import Statistic
 from sim.jit import entry_kernel
+from sim.trace import Statistic
 
 
 @entry_kernel(RENDER_SOURCES)
@@ -17,5 +17,5 @@ def write_block(machines: Any, region: int, x: int, y: int, width: int, height: 
 
 
 @entry_kernel(RENDER_SOURCES)
-def close_stretch(machines: Any, ends_unit: int) -> None:
-    end_stretch(machines[0], ends_unit)
+def close_stretch(machines: Any, ends_workgroup: int) -> None:
+    end_stretch(machines[0], ends_workgroup)

@@ -5,8 +5,8 @@ from typing import Any
 from sim.execute.kernels import groups, recorder
 from sim.execute.kernels.state import MACHINE
 from sim.execute.kernels.texturing import attachments, texels
-from sim.execute.trace import FIXED_FUNCTION, Access
 from sim.jit import EXECUTE_SOURCES, separate_kernel
+from sim.trace import FIXED_FUNCTION, Access
 
 
 @separate_kernel(EXECUTE_SOURCES, MACHINE)
@@ -25,10 +25,10 @@ def record_range(machine: Any, region: int, access: int, offset: int, size_bytes
 
 
 @separate_kernel(EXECUTE_SOURCES, MACHINE)
-def end_stretch(machine: Any, ends_unit: int) -> None:
+def end_stretch(machine: Any, ends_workgroup: int) -> None:
     recorder.end_stretch(machine)
-    if ends_unit:
-        recorder.end_unit(machine)
+    if ends_workgroup:
+        recorder.end_workgroup(machine)
 
 
 @separate_kernel(EXECUTE_SOURCES, MACHINE)

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from scenarios.metal import StencilOperation
+from scenarios.model.metal import StencilOperation
 from sim.execute.kernels.lanes import f32, select, splat_32, u32, write
 from sim.execute.kernels.masks import passing_lanes
 from sim.execute.render.kernels.core import round_color

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from scenarios.metal import StepFunction
+from scenarios.model.metal import StepFunction
 from sim.execute.kernels.lanes import from_half, i32, larger, splat_32, splat_f32, to_f32, u32, write
 from sim.execute.kernels.raw import peek_i64, peek_u8, peek_u16, peek_u32, poke_32, poke_64
 from sim.execute.kernels.state import ALL_LANES, LANES, MACHINE
@@ -16,8 +16,8 @@ from sim.execute.render.kernels.layout import (
     draw_at,
     vertex_input_at,
 )
-from sim.execute.trace import SEGMENT_BYTES
 from sim.jit import inlined_kernel, separate_kernel
+from sim.trace import SEGMENT_BYTES
 
 
 @inlined_kernel

@@ -8,8 +8,8 @@ from enum import IntEnum, auto
 from sim.execute.kernels.raw import row_reader
 from sim.execute.kernels.records import record_of
 from sim.execute.kernels.state import LANES, PLANE_BYTES, REGISTER_BYTES, Status
-from sim.execute.trace import record
 from sim.jit import EXECUTE_SOURCES
+from sim.trace import record
 
 RENDER_SOURCES = (*EXECUTE_SOURCES, "sim/execute/render/kernels")
 

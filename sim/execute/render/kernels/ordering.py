@@ -10,8 +10,8 @@ from sim.execute.kernels.raw import lowest_bit, peek_i32, peek_i64, poke_32
 from sim.execute.kernels.recorder import count, tally
 from sim.execute.kernels.state import PLANE_BYTES
 from sim.execute.render.kernels.layout import MOST_SAMPLES
-from sim.execute.trace import Statistic, Tally
 from sim.jit import inlined_kernel, inner_kernel
+from sim.trace import Statistic, Tally
 
 
 @inner_kernel

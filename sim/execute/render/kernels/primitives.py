@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from scenarios.metal import CullMode
+from scenarios.model.metal import CullMode
 from sim.execute.kernels.raw import peek_f32, peek_i32, poke_32
 from sim.execute.kernels.recorder import count, tally
 from sim.execute.kernels.state import MACHINE
@@ -31,8 +31,8 @@ from sim.execute.render.kernels.layout import (
     weights_at,
 )
 from sim.execute.render.kernels.rows import corner_of
-from sim.execute.trace import Statistic, Tally
 from sim.jit import inlined_kernel, inner_kernel, separate_kernel
+from sim.trace import Statistic, Tally
 
 # What becomes of a shape. A clipped primitive takes the highest of its pieces' fates.
 _OFF_SCREEN, _ZERO_AREA, _BACK_FACE, _RENDERED = range(4)

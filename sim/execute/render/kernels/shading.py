@@ -30,8 +30,8 @@ from sim.execute.render.kernels.layout import (
 from sim.execute.render.kernels.ordering import join_line
 from sim.execute.render.kernels.rows import gather, plane_of, scatter
 from sim.execute.render.kernels.stretches import work_for
-from sim.execute.trace import Statistic, Tally
 from sim.jit import inlined_kernel, separate_kernel
+from sim.trace import Statistic, Tally
 
 _GROUP_QUADS = LANES // 4
 _QUAD_BYTES = QUAD.itemsize

@@ -18,8 +18,8 @@ from sim.execute.render.kernels.layout import (
     draw_at,
     primitive_at,
 )
-from sim.execute.trace import SEGMENT_BYTES, Access, Tally
 from sim.jit import inlined_kernel, separate_kernel
+from sim.trace import SEGMENT_BYTES, Access, Tally
 
 
 @inlined_kernel

@@ -1,4 +1,4 @@
-"""The fragment stage: each tile is loaded, rasterised, shaded and stored, as one unit."""
+"""The fragment stage: each tile is loaded, rasterised, shaded and stored, as one workgroup."""
 
 from typing import Any
 

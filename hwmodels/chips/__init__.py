@@ -1,6 +1,0 @@
-"""The bundled chips, as data, and the loader of those and of users' chip files."""
-
-from hwmodels.chips.load import ChipField, describe_chip, field_value, load_chip
-from hwmodels.chips.names import chip_names, match_chips
-
-__all__ = ["ChipField", "chip_names", "describe_chip", "field_value", "load_chip", "match_chips"]

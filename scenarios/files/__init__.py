@@ -1,0 +1,1 @@
+"""Every reader of what users write: scenarios, chips, and the files that they name."""

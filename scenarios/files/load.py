@@ -1,0 +1,84 @@
+"""A scenario from a file, from a model, from a bundled example's name or from a mapping."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from numpy.typing import ArrayLike
+
+from scenarios.errors import ScenarioError
+from scenarios.files.commands import read_command_buffers
+from scenarios.files.params import read_params
+from scenarios.files.resources import read_resources
+from scenarios.files.shaders import read_shaders
+from scenarios.files.syntax import ScenarioKeys, keys_of
+from scenarios.files.yaml import Node, from_python, read_yaml
+from scenarios.model.scenario import Scenario
+from scenarios.scenes import MODEL_SUFFIXES, expand_scenes, model_document
+
+_EXAMPLES = Path(__file__).parents[1] / "examples"
+
+
+def example_names() -> list[str]:
+    return sorted(path.stem for path in _EXAMPLES.glob("*.yaml"))
+
+
+def load_scenario(
+    source: str | os.PathLike[str] | Mapping[str, Any],
+    params: Mapping[str, object] | None = None,
+    buffers: Mapping[str, ArrayLike] | None = None,
+) -> Scenario:
+    """Read a scenario, or raise ScenarioError.
+
+    `params` override its defaults. Each array of `buffers` replaces the contents and the size of the
+    buffer or texture of that name. Paths in a mapping are relative to the working directory.
+    """
+    if isinstance(source, Mapping):
+        name, root, document = "scenario", Path.cwd(), from_python(source, "scenario", ScenarioError)
+    else:
+        path = _find(Path(source))
+        name, root = path.stem, path.absolute().parent
+        is_model = path.suffix.lower() in MODEL_SUFFIXES
+        document = model_document(path) if is_model else read_yaml(path, ScenarioError)
+
+    document.check_keys(keys_of(ScenarioKeys))
+    scope = read_params(document["params"], _arguments(params, document, "params"))
+    document, warnings = expand_scenes(document, root, scope)
+    keys = document.validate(ScenarioKeys, scope)
+    shaders = read_shaders(document["shaders"], document["compile"], root, scope)
+    resources = read_resources(document, _arguments(buffers, document, "buffers"), root, scope)
+    return Scenario(
+        name=keys.name or name,
+        params=scope,
+        shaders=shaders,
+        buffers=tuple(resources.buffers.values()),
+        textures=tuple(resources.textures.values()),
+        command_buffers=read_command_buffers(document, resources, scope),
+        frames=keys.frames,
+        frames_in_flight=keys.frames_in_flight,
+        warm_caches=keys.caches == "warm",
+        warnings=warnings,
+    )
+
+
+def _arguments(given: Mapping[str, object] | None, document: Node, key: str) -> Node:
+    """What the caller gave for a key of the document. Its errors name the file, and no line of it."""
+    return from_python({key: given}, document.file, ScenarioError)[key]
+
+
+def _find(path: Path) -> Path:
+    if path.suffix.lower() == ".metal":
+        raise ScenarioError(
+            "this is a shader; give a scenario file that lists it under `shaders`, as `tilesim new` writes",
+            str(path),
+        )
+    # Unlike Path's methods, these take a name that is too long as one that does not exist.
+    exists, is_folder = os.path.exists(path), os.path.isdir(path)  # noqa: PTH110, PTH112
+    if str(path) in example_names() and (is_folder or not exists):
+        return _EXAMPLES / f"{path}.yaml"
+    if exists:
+        return path
+    neighbours = sorted(path.parent.glob("*.y*ml")) if os.path.isdir(path.parent) else []  # noqa: PTH112
+    known = [*example_names(), *map(str, neighbours)]
+    raise from_python(None, "", ScenarioError).unknown("scenario file or example", str(path), known)

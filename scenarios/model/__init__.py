@@ -1,0 +1,1 @@
+"""A scenario as typed, frozen data, in Metal's terms."""

@@ -1,0 +1,127 @@
+"""All that a stage's commands did, as one row of amounts for each. Counters are sums of these."""
+
+from dataclasses import dataclass
+from itertools import accumulate
+
+import numpy as np
+
+from hwmodels.activity import STALLS, Count, Unit
+from hwmodels.chip import SIMD_WIDTH, Chip
+from hwmodels.requests import Traffic
+from scenarios.model.formats import FORMATS
+from sim.counters.catalog.terms import Block, Client
+from sim.memo import while_alive
+from sim.replay.accounts import Outcome
+from sim.replay.census import Integers, Reals
+from sim.replay.timing import StageTiming, Timing
+from sim.replay.totals import totals_of
+from sim.trace import Resource, Stage, StageTrace, Statistic, Trace
+
+FIRST_COLUMNS = dict(zip(Block, accumulate((block.width for block in Block), initial=0), strict=False))
+# The stalls follow the blocks.
+FIRST_STALL = sum(block.width for block in Block)
+COLUMNS = FIRST_STALL + len(STALLS)
+_STALL_COLUMNS = {cause: FIRST_STALL + position for position, cause in enumerate(STALLS)}
+_BUSY, _USEFUL, _COUNTS = (FIRST_COLUMNS[block] for block in (Block.BUSY_PS, Block.USEFUL_PS, Block.COUNTS))
+_FS_INVOCATIONS = FIRST_COLUMNS[Block.STATISTICS] + Statistic.FS_INVOCATIONS
+_CLIENT_TRAFFIC = [int(Traffic.LLC_MISSES), int(Traffic.LLC_DIRTIED)]
+_LEAST_INTENSITY = 0.01
+
+
+@dataclass
+class TimedStage:
+    encoder: int
+    stage: Stage
+    timed: StageTiming
+    amounts: Reals  # [command, column], without those of the flush
+    flushed: Reals  # [column]: writing the LLC back, which the last command bears
+    share_ps: float = 0  # of the run's busy time
+
+
+def columns_of(block: Block) -> slice:
+    return slice(FIRST_COLUMNS[block], FIRST_COLUMNS[block] + block.width)
+
+
+def timed_stages(trace: Trace, chip: Chip, timing: Timing) -> list[TimedStage]:
+    """Encoder by encoder."""
+    clients, stages = _clients_of(trace), []
+    known: dict[tuple[int, bytes], Reals] = {}  # a steady loop has one outcome many times
+    for number, (encoder, own) in enumerate(zip(trace.encoders, timing.encoders, strict=True)):
+        for stage, timed in zip(encoder.stages, own, strict=True):
+            port_clients = clients[stage.resources]
+            key = id(timed.outcome), port_clients.tobytes()
+            if key not in known:
+                known[key] = _amounts(stage.trace, timed.outcome, port_clients, chip)
+            stages.append(TimedStage(number, stage, timed, known[key], _flushed(timed, chip)))
+    _share_busy_time(stages, chip)
+    return stages
+
+
+@while_alive
+def _clients_of(trace: Trace) -> Integers:
+    """For each resource, and last for the ports that reach none."""
+
+    def client(resource: Resource) -> Client:
+        if resource.storage is None:
+            return Client.BUFFER
+        return Client.TEXTURE if FORMATS[resource.format].is_color else Client.DEPTH_TEXTURE
+
+    return np.array([*map(client, trace.resources), Client.DRIVER])
+
+
+def _amounts(trace: StageTrace, outcome: Outcome, port_clients: Integers, chip: Chip) -> Reals:
+    totals, commands = totals_of(trace), len(trace.programs)
+    places = trace.ports["command"] * len(Client) + port_clients
+    read, written = (
+        np.bincount(places, lines, commands * len(Client)).reshape(commands, -1) * chip.llc_line_bytes
+        for lines in outcome.port_traffic.T[_CLIENT_TRAFFIC]
+    )
+    blocks = {
+        Block.BUSY_PS: outcome.busy_ps,
+        Block.USEFUL_PS: outcome.useful_ps,
+        Block.DUTY_HELD_PS: outcome.duties.held_ps,
+        Block.DUTY_USEFUL_PS: outcome.duties.useful_ps,
+        Block.COUNTS: outcome.counts,
+        Block.BYTES_READ: read,
+        Block.BYTES_WRITTEN: written,
+        Block.STATISTICS: trace.statistics,
+        Block.TALLIES: totals.tallies,
+        Block.INSTRUCTIONS: totals.instructions,
+        Block.ACTIVE_LANES: totals.active_lanes,
+        Block.LANE_BYTES: totals.lane_bytes,
+    }
+    amounts = np.hstack([*(blocks[block] for block in FIRST_COLUMNS), np.zeros((commands, len(STALLS)))])
+    # Xcode counts them in whole SIMD groups.
+    amounts[:, _FS_INVOCATIONS] += -amounts[:, _FS_INVOCATIONS] % SIMD_WIDTH
+    for cause, stalled_ps in outcome.stalled_ps.items():
+        amounts[:, _STALL_COLUMNS[cause]] = stalled_ps
+    return amounts
+
+
+def _flushed(timed: StageTiming, chip: Chip) -> Reals:
+    flush, amounts = timed.flush, np.zeros(COLUMNS)
+    if not (flush.slc_ps or flush.dram_ps or flush.uncharged_bytes):
+        return amounts
+    amounts[_BUSY + Unit.SLC] = amounts[_USEFUL + Unit.SLC] = flush.slc_ps
+    amounts[_BUSY + Unit.DRAM] = flush.dram_ps
+    amounts[_USEFUL + Unit.DRAM] = flush.dram_ps * chip.dram_efficiency * chip.dram_write_ratio
+    amounts[_COUNTS + Count.DRAM_WRITE_BYTES] = flush.dram_bytes
+    amounts[_COUNTS + Count.LLC_DIRTIED_BYTES] = flush.uncharged_bytes
+    return amounts
+
+
+def _share_busy_time(stages: list[TimedStage], chip: Chip) -> None:
+    """Stages that overlap split the time by the load on their busiest units."""
+    spans_ps = np.array([(own.timed.start_ps, own.timed.end_ps) for own in stages], np.float64)
+    busy = columns_of(Block.BUSY_PS)
+    busy_ps = np.array([own.amounts[:, busy].sum(axis=0) + own.flushed[busy] for own in stages])
+    busiest_ps = (busy_ps / [1 if unit.is_shared else chip.cores for unit in Unit]).max(axis=1)
+    intensities = np.clip(busiest_ps / np.maximum(spans_ps[:, 1] - spans_ps[:, 0], 1), _LEAST_INTENSITY, 1)
+    times, places = np.unique(spans_ps, return_inverse=True)
+    starts, ends = places.reshape(spans_ps.shape).T
+    changes = np.bincount(starts, intensities, len(times)) - np.bincount(ends, intensities, len(times))
+    running = np.cumsum(changes)[:-1]
+    is_busy = running > _LEAST_INTENSITY / 2
+    so_far = np.concatenate([[0], np.cumsum(np.diff(times) * is_busy / np.where(is_busy, running, 1))])
+    for own, share_ps in zip(stages, ((so_far[ends] - so_far[starts]) * intensities).tolist(), strict=True):
+        own.share_ps = share_ps

@@ -1,0 +1,101 @@
+"""From where to where an encoder read and wrote a buffer, so that work on separate parts is told apart."""
+
+import math
+from collections import defaultdict
+from collections.abc import Container, Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from sim.compiler.opcodes import Opcode
+from sim.compiler.program import REGION_SHIFT, Program
+from sim.execute.parallel.races import WRITES
+from sim.memo import while_alive
+from sim.trace import Access, Stage, StageTrace
+
+
+class Span(NamedTuple):
+    """Of the GPU's addresses."""
+
+    low: float
+    high: float  # not included
+
+    def meets(self, other: "Span") -> bool:
+        return self.low < other.high and other.low < self.high
+
+
+WHOLE = Span(-math.inf, math.inf)  # wherever the trace cannot tell
+_FARTHEST = 2**63 - 1
+_READS = (Access.LOAD, Access.ATOMIC, Access.FETCH)
+
+
+@dataclass
+class Reach:
+    """What some stages did with one buffer."""
+
+    reads: list[Span] = field(default_factory=list)
+    writes: list[Span] = field(default_factory=list)
+    starts: set[int] = field(default_factory=set)  # the addresses at which it was bound
+
+    def spans(self, bindings: int) -> tuple[Span, Span]:
+        """What was read, and what was written. The buffer is bound at `bindings` different offsets."""
+        return WHOLE if len(self.starts) < bindings else _hull(self.reads), _hull(self.writes)
+
+
+def reaches_of(stages: Iterable[Stage], buffers: Container[int]) -> dict[int, Reach]:
+    reaches: dict[int, Reach] = defaultdict(Reach)
+    for stage in {(id(stage.trace), stage.addresses.tobytes()): stage for stage in stages}.values():
+        for port, (resource, start) in enumerate(
+            zip(stage.resources.tolist(), stage.addresses.tolist(), strict=True)
+        ):
+            if resource in buffers:
+                reach, (reads, writes) = reaches[resource], _port_spans(stage.trace)
+                reach.starts.add(start)
+                for found, known in ((reach.reads, reads), (reach.writes, writes)):
+                    if port in known:
+                        found.append(Span(start + known[port].low, start + known[port].high))
+    return reaches
+
+
+@while_alive
+def _port_spans(trace: StageTrace) -> tuple[dict[int, Span], dict[int, Span]]:
+    """What each port read, and what it wrote, from its own address."""
+    streams = trace.recording.streams
+    first = streams["base"].astype(np.int64)
+    last = first + streams["step"] * (streams["count"] - 1)
+    lows = np.minimum(first, last)
+    highs = np.maximum(first, last) + trace.recording.patterns["span_bytes"][streams["pattern"]]
+
+    def hulls(kinds: Sequence[Access]) -> dict[int, Span]:
+        is_kind = (streams["access"][:, None] == kinds).any(axis=1)
+        ports, count = streams["port"][is_kind], len(trace.ports)
+        lowest, highest = np.full(count, _FARTHEST), np.full(count, -_FARTHEST)
+        np.minimum.at(lowest, ports, lows[is_kind])
+        np.maximum.at(highest, ports, highs[is_kind])
+        spans = map(Span, lowest.tolist(), highest.tolist())
+        return {port: span for port, span in enumerate(spans) if span.low < _FARTHEST}
+
+    reads, writes = hulls(_READS), hulls(WRITES)
+    for port, (command, region) in enumerate(trace.ports[["command", "region"]].tolist()):
+        if (program := trace.programs[command]) and _untraced_regions(program) & {region, None}:
+            reads[port] = WHOLE
+    if trace.weights.max() > 1:
+        guessed = dict.fromkeys(np.flatnonzero(~trace.sample.extrapolations["is_exact"]).tolist(), WHOLE)
+        return reads | guessed, writes | guessed
+    return reads, writes
+
+
+@while_alive
+def _untraced_regions(program: Program) -> set[int | None]:
+    """A load that is hoisted out of the thread leaves no address in the trace. None is any region."""
+    regions = {register: value >> REGION_SHIFT for register, value, _ in program.constants}
+    return {
+        regions.get(operation.sources[0])
+        for operation in program.operations
+        if operation.opcode is Opcode.LOAD and not operation.cost
+    }
+
+
+def _hull(spans: list[Span]) -> Span:
+    return Span(min(span.low for span in spans), max(span.high for span in spans)) if spans else WHOLE

@@ -1,0 +1,28 @@
+"""The two wide tables of counters. Their values stay in arrays, since a dict for each row would be slow."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+
+from sim.counters.readings import NAMES
+from sim.counters.tables.rows import Rows
+from sim.replay.census import Reals
+
+
+@dataclass(frozen=True)
+class CounterRows:
+    keys: Rows  # the columns that are not counters
+    values: Reals  # [row, position in NAMES]; NaN for NULL
+
+
+def counter_table(runs: Mapping[str, CounterRows], schema: pa.Schema) -> pa.Table:
+    """`runs` is by run id."""
+    table = pa.Table.from_pylist([key | {"run_id": run} for run, own in runs.items() for key in own.keys])
+    columns = dict(zip(table.column_names, table.columns, strict=True))
+    values = np.ascontiguousarray(np.concatenate([own.values for own in runs.values()]).T)
+    for name, column in zip(NAMES, values, strict=True):
+        columns[name] = pa.array(column, from_pandas=True)  # which makes NaN null
+    unmodelled = pa.nulls(table.num_rows, pa.float64())
+    return pa.table([columns.get(name, unmodelled) for name in schema.names], schema=schema)

@@ -1,0 +1,71 @@
+"""Each pipeline's static properties on one chip, its cost, and what limits its occupancy."""
+
+from collections.abc import Sequence
+
+from hwmodels.chip import SIMD_WIDTH, Chip
+from hwmodels.occupancy import Footprint, max_threads_per_threadgroup, registers_held, threadgroups_per_core
+from sim.compiler.program import Program, RegionKind
+from sim.counters.instructions import instructions_of
+from sim.counters.tables.rows import Row, Rows
+from sim.memo import while_alive
+from sim.replay.census import Reals
+from sim.replay.timing import StageTiming, Timing
+from sim.trace import Trace
+
+
+def pipeline_rows(trace: Trace, chip: Chip, timing: Timing, costs_us: Sequence[Reals]) -> Rows:
+    rows, stages = [], _costliest_stages(timing)
+    for number, pipeline in enumerate(trace.pipelines):
+        program, peak = pipeline.program, _peak_half_registers(pipeline.program)
+        most_threads = max_threads_per_threadgroup(chip, peak)
+        most_threads = min(most_threads, pipeline.max_total_threads_per_threadgroup or most_threads)
+        rows.append(
+            {
+                "pipeline": pipeline.label,
+                "function": pipeline.function,
+                "stage": pipeline.stage,
+                "registers": registers_held(chip, peak),
+                "spilled_bytes": timing.spilled_bytes[number],
+                "max_total_threads_per_threadgroup": None
+                if pipeline.stage in ("vertex", "fragment")
+                else most_threads,
+                "thread_execution_width": SIMD_WIDTH,
+                "static_threadgroup_memory_length": program.static_threadgroup_bytes,
+                "instructions": len(instructions_of(program).classes),
+                "stack_bytes": sum(r.size_bytes for r in program.regions if r.kind is RegionKind.STACK),
+                "cost_us": float(costs_us[number].sum()),
+                **(_occupancy(chip, stages[number]) if number in stages else {}),
+            }
+        )
+    return rows
+
+
+@while_alive
+def _peak_half_registers(program: Program) -> int:
+    return program.peak_half_registers
+
+
+def _costliest_stages(timing: Timing) -> dict[int, StageTiming]:
+    """For each pipeline that ran. Its occupancy also depends on the threadgroup's size, or on the pass."""
+    distinct = {id(timed.outcome): timed for own in timing.encoders for timed in own}.values()
+    uses = [
+        (costs_ps.sum(), pipeline, timed)
+        for timed in distinct
+        for pipeline, costs_ps in timed.outcome.operation_costs_ps.items()
+    ]
+    return {pipeline: timed for _, pipeline, timed in sorted(uses, key=lambda use: use[0])}
+
+
+def _occupancy(chip: Chip, timed: StageTiming) -> Row:
+    def allowed_percent(footprint: Footprint) -> float:
+        return (
+            100 * threadgroups_per_core(chip, footprint)[0] * footprint.simdgroups / chip.simdgroups_per_core
+        )
+
+    footprint = timed.outcome.footprint
+    return {
+        "max_theoretical_occupancy": timed.max_theoretical_occupancy,
+        "occupancy_limit": timed.occupancy_limit,
+        "occupancy_by_registers": allowed_percent(footprint._replace(tile_bytes=0)),
+        "occupancy_by_threadgroup_memory": allowed_percent(footprint._replace(register_bytes=0)),
+    }

@@ -1,0 +1,139 @@
+"""Shaders' instruction counts, accesses and costs: by source line, by call stack and by type."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import chain
+
+import numpy as np
+
+from hwmodels.chip import SIMD_WIDTH, Chip
+from hwmodels.operations import OperationClass
+from sim.counters.instructions import Grouping, instructions_of, line_of
+from sim.counters.tables.rows import Row, Rows
+from sim.replay.census import Reals, census_of
+from sim.replay.timing import PS_PER_US, Timing
+from sim.trace import PipelineTrace, Trace, sites_of
+
+_ACCESSES = {
+    OperationClass[f"{memory}_{access}".upper()]: {"memory": memory, "access": access}
+    for memory in ("device", "threadgroup")
+    for access in ("load", "store", "atomic")
+}
+
+
+@dataclass
+class _Totals:
+    """For each operation of a pipeline, over a whole trace."""
+
+    visits: Reals
+    active_lanes: Reals
+    passes: Reals
+    fewest_passes: Reals
+    hot_visits: Reals  # weighted by the stage's share of atomics on its most used address
+
+
+def count_tables(trace: Trace) -> dict[str, Rows]:
+    """What no chip changes."""
+    lines, calls, types, accesses = (Rows() for _ in range(4))
+    for pipeline, totals in zip(trace.pipelines, _totals_of(trace), strict=True):
+        own = instructions_of(pipeline.program)
+        lanes = SIMD_WIDTH * totals.visits[own.positions], totals.active_lanes[own.positions]
+        lines += _count_rows(pipeline, own.by_line, *lanes)
+        calls += (row | own.frames[row["call_stack"]] for row in _count_rows(pipeline, own.by_call, *lanes))
+        types += _count_rows(pipeline, own.by_type, *lanes)
+        accesses += _access_rows(pipeline, totals)
+    return {
+        "shader_line_counts": lines,
+        "shader_call_counts": calls,
+        "shader_instruction_counts": types,
+        "shader_accesses": accesses,
+    }
+
+
+def operation_costs_us(trace: Trace, chip: Chip, timing: Timing) -> list[Reals]:
+    """For each pipeline: the time of the mean core that each operation is to blame for."""
+    costs_ps = [np.zeros(sum(map(len, pipeline.program.blocks))) for pipeline in trace.pipelines]
+    for timed in chain.from_iterable(timing.encoders):
+        for pipeline, own_ps in timed.outcome.operation_costs_ps.items():
+            costs_ps[pipeline] += own_ps
+    return [own_ps / (chip.cores * PS_PER_US) for own_ps in costs_ps]
+
+
+def cost_tables(
+    trace: Trace, as_run: Trace, chip: Chip, costs_us: list[Reals], detail: bool
+) -> dict[str, Rows]:
+    """`as_run` is the trace as the chip runs it. What that leaves to a ray-tracing unit has rows of zeros."""
+    lines, calls, types = Rows(), Rows(), Rows()
+    for counted, pipeline, by_operation in zip(trace.pipelines, as_run.pipelines, costs_us, strict=True):
+        own, all_of = instructions_of(pipeline.program), instructions_of(counted.program)
+        cost_us = own.share_out(by_operation, chip)
+        split_us = cost_us * own.is_alu, cost_us * ~own.is_alu
+        lines += _cost_rows(pipeline, own.by_line.with_keys_of(all_of.by_line), *split_us)
+        if detail:
+            calls += _cost_rows(pipeline, own.by_call.with_keys_of(all_of.by_call), *split_us)
+            types += _cost_rows(pipeline, own.by_type.with_keys_of(all_of.by_type), *split_us)
+    return {"shader_line_costs": lines, "shader_call_costs": calls, "shader_instruction_costs": types}
+
+
+def _totals_of(trace: Trace) -> list[_Totals]:
+    totals = [_Totals(*np.zeros((5, len(pipeline.program.operations)))) for pipeline in trace.pipelines]
+    for stage, runs in Counter(stage.trace for stage in trace.stages).items():
+        census = census_of(stage)
+        commands = {id(program): command for command, program in enumerate(stage.programs)}
+        counts = zip(census.programs, census.by_operation(), census.by_operation("active_lanes"), strict=True)
+        for program, visits, active_lanes in counts:
+            command, sites = commands[id(program)], sites_of(program)
+            if (pipeline := stage.pipelines[command]) is None:
+                continue
+            own = totals[pipeline]
+            own.visits += runs * visits
+            own.active_lanes += runs * active_lanes
+            own.hot_visits += runs * visits * stage.hottest_atomic_share
+            own.passes[sites] += runs * visits[sites] * stage.site_passes[command]
+            own.fewest_passes[sites] += runs * visits[sites] * stage.site_fewest_passes[command]
+    return totals
+
+
+def _named(pipeline: PipelineTrace) -> Row:
+    return {"pipeline": pipeline.label, "function": pipeline.function, "stage": pipeline.stage}
+
+
+def _count_rows(pipeline: PipelineTrace, grouping: Grouping, lanes: Reals, active: Reals) -> Iterator[Row]:
+    for key, total, own_active in grouping.sums(lanes, active):
+        yield {
+            **_named(pipeline),
+            **key,
+            "instructions_total": total,
+            "instructions_active": own_active,
+            "divergence": 1 - own_active / total if total else None,
+        }
+
+
+def _cost_rows(pipeline: PipelineTrace, grouping: Grouping, alu_us: Reals, other_us: Reals) -> Iterator[Row]:
+    whole_us = float(alu_us.sum() + other_us.sum())
+    for key, alu, other in grouping.sums(alu_us, other_us):
+        row = {"pipeline": pipeline.label, **key, "cost_us": alu + other}
+        for name, part in (("cost", alu + other), ("alu_cost", alu), ("non_alu_cost", other)):
+            row[f"{name}_percent"] = 100 * part / whole_us if whole_us else None
+        yield row
+
+
+def _access_rows(pipeline: PipelineTrace, totals: _Totals) -> Iterator[Row]:
+    sums: dict[tuple[tuple[str, object], ...], Reals] = {}
+    amounts = np.stack([totals.visits, totals.passes, totals.fewest_passes, totals.hot_visits], axis=1)
+    for operation, own in zip(pipeline.program.operations, amounts, strict=True):
+        if own[1] and operation.cost and (described := _ACCESSES.get(operation.cost[0])):
+            key = tuple((line_of(operation) | described).items())
+            sums[key] = sums.get(key, 0) + own
+    for key, own in sorted(sums.items()):
+        row, (accesses, passes, fewest_passes, hot_accesses) = dict(key), own.tolist()
+        is_device_atomic = (row["memory"], row["access"]) == ("device", "atomic")
+        yield {
+            **_named(pipeline),
+            **row,
+            "accesses": accesses,
+            "passes_per_access": passes / accesses,
+            "fewest_passes_per_access": fewest_passes / accesses,
+            "hottest_address_share": hot_accesses / accesses if is_device_atomic else None,
+        }

@@ -1,0 +1,164 @@
+"""Rows for a run's encoders and commands: their times, bottlenecks and counters."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import groupby
+
+import numpy as np
+
+from hwmodels.chip import Chip
+from sim.counters.amounts import TimedStage, timed_stages
+from sim.counters.readings import read, sums_of
+from sim.counters.tables.counter_rows import CounterRows
+from sim.counters.tables.resource_rows import resource_rows
+from sim.counters.tables.rows import Row, Rows
+from sim.counters.tables.timeline_rows import timeline_rows
+from sim.counters.tables.track_rows import track_rows
+from sim.replay.census import Reals
+from sim.replay.rays import has_rays
+from sim.replay.timing import PS_PER_US, StageTiming, Timing
+from sim.trace import EncoderTrace, StageKind, Trace
+
+
+@dataclass(frozen=True)
+class Measured:
+    run: Row
+    tables: dict[str, Rows]
+    counters: dict[str, CounterRows]  # the two tables that have a column for each counter
+
+
+@dataclass(frozen=True)
+class _Sheet:
+    """Rows, with what their counters are worked out from."""
+
+    rows: Rows
+    sums: Reals
+    elapsed_ps: Sequence[float]
+    pixels: int
+
+
+def work_rows(trace: Trace, chip: Chip, timing: Timing, detail: bool = False) -> Measured:
+    """The run's own time and bottleneck, and the tables."""
+    stages = timed_stages(trace, chip, timing)
+    sums = _command_sums(stages)
+    encoders, commands, resources = [], [], []
+    for number, group in groupby(zip(stages, sums, strict=True), lambda pair: pair[0].encoder):
+        own, own_sums = zip(*group, strict=True)
+        encoders.append(_encoder_sheet(trace, number, own, own_sums))
+        commands.append(_command_sheet(trace.encoders[number], number, own, own_sums))
+        resources += resource_rows(trace, chip, number, own)
+    span_ps = max(own.timed.end_ps for own in stages) - min(own.timed.start_ps for own in stages)
+    run: Row = {"gpu_time_us": span_ps / PS_PER_US}
+    whole = _Sheet([run], np.sum([sheet.sums for sheet in encoders], axis=0), [span_ps], 0)
+
+    # All in one table, since the cost of working out the counters is in the calls.
+    sheets = [*encoders, *commands, whole]
+    rows = [row for sheet in sheets for row in sheet.rows]
+    readings = read(
+        chip,
+        np.concatenate([sheet.sums for sheet in sheets]),
+        [elapsed_ps for sheet in sheets for elapsed_ps in sheet.elapsed_ps],
+        [sheet.pixels for sheet in sheets for _ in sheet.rows],
+        [row["gpu_time_us"] * PS_PER_US for row in rows],
+        sum(own.share_ps for own in stages),
+    )
+    for row, bottleneck in zip(rows, readings.bottlenecks(), strict=True):
+        row |= bottleneck
+    count = len(encoders)
+    keys = [
+        {key: row[key] for key in ("encoder", "command", "label") if key in row} | {"chip": chip.name}
+        for row in rows[:-1]
+    ]
+    counters = {
+        "encoder_counters": CounterRows(keys[:count], readings.values[:count]),
+        "command_counters": CounterRows(keys[count:], readings.values[count:-1]),
+    }
+    tables = {"encoders": rows[:count], "commands": rows[count:-1], "command_resources": resources}
+    if detail:
+        tables["timeline"] = timeline_rows(trace, chip, tables["encoders"], stages, sums)
+        tables["counter_tracks"] = track_rows(chip, stages)
+    return Measured(run, tables, counters)
+
+
+def _command_sums(stages: Sequence[TimedStage]) -> list[Reals]:
+    """For each stage, a row for each of its commands."""
+    amounts = np.concatenate([own.amounts for own in stages])
+    ends = np.cumsum([len(own.amounts) for own in stages])
+    amounts[ends - 1] += [own.flushed for own in stages]
+    sums = sums_of(amounts, [own.stage.trace.kind for own in stages for _ in own.amounts])
+    return [sums[end - len(own.amounts) : end] for own, end in zip(stages, ends.tolist(), strict=True)]
+
+
+def _covered_ps(timings: Sequence[StageTiming]) -> float:
+    """A pass's wait between its two stages does not dilute its counters."""
+    covered_ps = end_ps = 0
+    for timed in timings:
+        covered_ps += max(timed.end_ps - max(timed.start_ps, end_ps), 0)
+        end_ps = max(end_ps, timed.end_ps)
+    return covered_ps
+
+
+def _times(stages: Sequence[TimedStage], prefix: str = "") -> Row:
+    return {
+        f"{prefix}start_us": min(own.timed.start_ps for own in stages) / PS_PER_US if stages else None,
+        f"{prefix}end_us": max(own.timed.end_ps for own in stages) / PS_PER_US if stages else None,
+    }
+
+
+def _encoder_sheet(trace: Trace, number: int, stages: Sequence[TimedStage], sums: Sequence[Reals]) -> _Sheet:
+    encoder = trace.encoders[number]
+    row = {
+        "encoder": number,
+        "label": encoder.label,
+        "kind": encoder.kind,
+        "command_buffer": encoder.command_buffer,
+        "frame": trace.schedule.submissions[number].frame,
+        **_times(stages),
+        "gpu_time_us": sum(own.share_ps for own in stages) / PS_PER_US,
+        "is_estimated": encoder.is_estimated or any(has_rays(stage.trace) for stage in encoder.stages),
+    }
+    for kind in (StageKind.VERTEX, StageKind.FRAGMENT):
+        row |= _times([own for own in stages if own.stage.trace.kind is kind], f"{kind}_")
+    total = np.concatenate(sums).sum(axis=0, keepdims=True)
+    return _Sheet([row], total, [_covered_ps([own.timed for own in stages])], encoder.pixels)
+
+
+def _occupancy(timed: StageTiming) -> Row:
+    return {
+        "max_theoretical_occupancy": timed.max_theoretical_occupancy,
+        "occupancy_limit": timed.occupancy_limit,
+    }
+
+
+def _command_sheet(
+    encoder: EncoderTrace, number: int, stages: Sequence[TimedStage], sums: Sequence[Reals]
+) -> _Sheet:
+    count, shares_ps = len(encoder.commands), [own.share_ps for own in stages]
+    spans_ps = [own.timed.end_ps - own.timed.start_ps for own in stages]
+    if encoder.kind == "render":
+        # The time of the load and store actions is spread over the draws, so that they add up to the pass.
+        # Their other amounts belong to no draw.
+        parts = np.array([own.timed.outcome.time_shares[:count] for own in stages])
+        elapsed_ps, weights = (spans_ps @ parts).tolist(), shares_ps @ parts + 1e-9
+        times_ps = (sum(shares_ps) * weights / weights.sum()).tolist()
+        longest = (parts.T * spans_ps).argmax(axis=1).tolist()
+        details = [_times([]) | _occupancy(stages[position].timed) for position in longest]
+        own_sums = np.sum([rows[:count] for rows in sums], axis=0)
+    else:
+        elapsed_ps, times_ps, own_sums = spans_ps, shares_ps, np.concatenate(sums)
+        details = [_times([own]) | _occupancy(own.timed) for own in stages]
+    rows = [
+        {
+            "encoder": number,
+            "command": index,
+            "label": command.label,
+            "kind": command.kind,
+            "pipeline": command.pipeline,
+            "gpu_time_us": time_ps / PS_PER_US,
+            **more,
+        }
+        for index, (command, time_ps, more) in enumerate(
+            zip(encoder.commands, times_ps, details, strict=True)
+        )
+    ]
+    return _Sheet(rows, own_sums, elapsed_ps, encoder.pixels)

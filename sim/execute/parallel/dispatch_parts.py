@@ -1,0 +1,120 @@
+"""Runs a dispatch's threadgroups in parts, side by side, with the outcome of running them in order.
+
+That holds if no part touches what another writes, which only their addresses can tell. So the parts run
+first. If they did not keep apart, or one faulted, their changes are undone and the threadgroups run in order.
+"""
+
+import contextlib
+import math
+from collections import Counter
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sim.errors import ExecutionError
+from sim.execute.detail.journal import Journal
+from sim.execute.machine.machine import BoundCommand, Machine
+from sim.execute.machine.memory import Memory
+from sim.execute.machine.threadgroups import Grid, simdgroups_of
+from sim.execute.parallel.races import are_apart
+from sim.execute.parallel.threads import cut_into_parts, in_threads
+from sim.trace import Recording, StageKind, Statistic
+from sim.workload.model import Dispatch
+
+_OPERATIONS_IN_A_PART = 5_000_000  # about ten times as long as it takes to set one up
+_FIRST_STEP_SHARE, _LARGEST_STEP_SHARE = 1 / 64, 1 / 16  # of a dispatch, in its lead-in
+_MOST_SAVED_BYTES = 1 << 29
+
+Positions = NDArray[np.int64]
+
+
+class ThreadgroupRunner(Grid):
+    """A dispatch, on a machine of its own."""
+
+    def __init__(
+        self, dispatch: Dispatch, command: BoundCommand, memory: Memory, journal: Journal | None = None
+    ) -> None:
+        machine = Machine(StageKind.COMPUTE, [command], memory, simdgroups_of(dispatch.threadgroup))
+        machine.statistics[0, Statistic.KERNEL_INVOCATIONS] = math.prod(dispatch.threads)
+        super().__init__(machine, 0, dispatch.threadgroup)
+        self.select(dispatch.threads)
+        self._dispatch, self._bound, self._memory = dispatch, command, memory
+        self._journal = journal
+        if self._journal:
+            self._journal.watch(machine)
+        assert command.encoding
+        self._flow = command.encoding.program.data_flow
+        self._written = [
+            1 + index for index in self._flow.written if command.regions[1 + index].resource is not None
+        ]
+
+    def run_last(self, positions: Positions) -> None:
+        """As `run`, but nothing may run on this machine afterwards."""
+        rest, operations_to_come = self._lead_in(positions)
+        parts = cut_into_parts(rest, operations_to_come / _OPERATIONS_IN_A_PART)
+        saved = self._saved_contents() if len(parts) > 1 else None
+        if saved is not None and self._run_side_by_side(parts):
+            return
+        for contents, copy in saved or ():
+            contents[:] = copy
+        self.run(rest)
+
+    def _lead_in(self, positions: Positions) -> tuple[Positions, float]:
+        """Runs a part's worth in order. Gives the rest, and its operations at the last step's rate.
+
+        The first threadgroups alone would mislead: a picture often starts with sky.
+        """
+        rest, share, operations_to_come = positions, _FIRST_STEP_SHARE, 0.0
+        enough_operations = self.operations + _OPERATIONS_IN_A_PART
+        while len(rest) and self.operations < enough_operations:
+            before, count = self.operations, math.ceil(len(positions) * share)
+            self.run(rest[:count])
+            rest, share = rest[count:], min(2 * share, _LARGEST_STEP_SHARE)
+            operations_to_come = (self.operations - before) * len(rest) / count
+            self.machine.compile_hot_programs(operations_to_come)
+        return rest, operations_to_come
+
+    def _saved_contents(self) -> list[tuple[NDArray[np.uint8], NDArray[np.uint8]]] | None:
+        """Of what running in order would not simply write again. None if it must run in order."""
+        regions = self._bound.regions
+        bindings = Counter(region.resource for region in regions)
+        # A part that is steered by data which another has yet to write may write where none would have.
+        may_stray = any(index - 1 in self._flow.steering for index in self._written)
+        at_risk = [regions[index] for index in self._written if may_stray or index - 1 in self._flow.read]
+        if (
+            self.slices
+            or self._flow.steered_by_atomics
+            or self.machine.recorder.has_atomics
+            or any(bindings[regions[index].resource] > 1 for index in self._written)
+            or any(region.view for region in at_risk)
+            or sum(region.size_bytes for region in at_risk) > _MOST_SAVED_BYTES
+        ):
+            return None
+        views = [self.machine.host_of(region)[region.start_bytes :] for region in at_risk]
+        return [(view, view.copy()) for view in views if view.flags.writeable]
+
+    def _run_side_by_side(self, parts: list[Positions]) -> bool:
+        done: list[tuple[Machine, Recording, Journal | None]] = []
+
+        def run_part(positions: Positions) -> tuple[Machine, Recording, Journal | None]:
+            part = ThreadgroupRunner(self._dispatch, self._bound, self._memory.for_another_thread())
+            part.machine.statistics[:] = 0
+            journal = self._journal and self._journal.for_part(part.machine, len(parts))
+            part.run(positions)
+            return part.machine, part.machine.raw_recording(), journal
+
+        with contextlib.suppress(ExecutionError), in_threads(run_part, parts) as results:
+            for result in results:
+                done.append(result)
+                # Most kernels that share memory show it in their first two parts.
+                if len(done) in (2, len(parts)):
+                    recordings = [recording for _, recording, _ in done]
+                    if not all(are_apart(recordings, region) for region in self._written):
+                        return False
+        if len(done) < len(parts):
+            return False
+        for machine, recording, journal in done:
+            self.machine.absorb(machine, recording)
+            if self._journal and journal:
+                self._journal.absorb(journal, self.machine.recorder.workgroups_before_last_part)
+        return True

@@ -1,0 +1,1 @@
+"""Finds the threadgroups that repeat others, and so need not be executed."""

@@ -1,0 +1,78 @@
+"""What has to be executed, so that neither sampling nor reuse ever silently changes later work."""
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Sequence
+
+from sim.execute.machine.memory import Memory
+from sim.workload.arguments import Argument, BufferArgument
+from sim.workload.model import ComputePass, Dispatch, Encoder, Workload
+from sim.workload.schedule import Submission
+from sim.workload.textures import TextureView
+
+
+def encoder_of(workload: Workload, submission: Submission) -> Encoder:
+    return workload.command_buffers[submission.command_buffer].encoders[submission.encoder]
+
+
+def resources_of(arguments: Iterable[Argument], memory: Memory) -> frozenset[int]:
+    return frozenset(memory.resource_of(a) for a in arguments if isinstance(a, BufferArgument | TextureView))
+
+
+def uses_textures(dispatch: Dispatch) -> bool:
+    """Addresses in a tiled, compressed layout cannot be extrapolated, and depend on its contents."""
+    return any(isinstance(argument, TextureView) for argument in dispatch.arguments)
+
+
+def must_run_in_full(memory: Memory, kept: Iterable[int]) -> dict[int, list[bool]]:
+    """For each dispatch of each submission.
+
+    A resource's contents matter if the user keeps them, if a later branch or address depends on them, or if
+    they are a texture's or go into one.
+    """
+    workload = memory.workload
+    first_texture = len(workload.buffers)
+    matters, answers = {*kept, *range(first_texture, first_texture + len(workload.textures))}, {}
+    for number in reversed(workload.schedule.order):
+        submission = workload.schedule.submissions[number]
+        encoder = encoder_of(workload, submission)
+        if not isinstance(encoder, ComputePass):
+            matters |= submission.reads
+            continue
+        in_full = []
+        for dispatch in reversed(encoder.dispatches):
+            flow = workload.pipelines[dispatch.pipeline].program.data_flow
+            is_needed = bool(resources_of((dispatch.arguments[i] for i in flow.written), memory) & matters)
+            in_full.append(is_needed or flow.steered_by_atomics or uses_textures(dispatch))
+            inputs = flow.read | flow.steering if is_needed else flow.steering
+            matters |= resources_of((dispatch.indirect, *(dispatch.arguments[i] for i in inputs)), memory)
+        answers[number] = in_full[::-1]
+    return answers
+
+
+class Provenance:
+    """Follows where each resource's contents came from, to tell when a frame would only repeat the last."""
+
+    def __init__(self) -> None:
+        self._numbers: dict[object, int] = {}
+        # For each resource: who wrote it since it was last written whole, and a number for that series.
+        self._writers: dict[int, set[int]] = defaultdict(set)
+        self._origins: dict[int, int] = {}
+
+    def of_frame(self, submissions: Sequence[Submission]) -> list[int]:
+        """A number for each encoder, the same whenever it is run on the same contents."""
+        numbers = []
+        for submission in submissions:
+            inputs = frozenset((resource, self._origins.get(resource)) for resource in submission.reads)
+            number = self._number_of(submission.command_buffer, submission.encoder, inputs)
+            for resource in submission.writes:
+                if resource in submission.overwrites:
+                    self._writers[resource].clear()
+                    self._origins.pop(resource, None)
+                if number not in self._writers[resource]:
+                    self._writers[resource].add(number)
+                    self._origins[resource] = self._number_of(self._origins.get(resource), number)
+            numbers.append(number)
+        return numbers
+
+    def _number_of(self, *parts: Hashable) -> int:
+        return self._numbers.setdefault(parts, len(self._numbers))

@@ -1,1 +1,0 @@
-"""Counters, table schemas and the Parquet store."""

@@ -1,0 +1,1 @@
+"""Sweeps on Ray. No other code imports it."""

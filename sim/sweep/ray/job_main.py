@@ -1,0 +1,80 @@
+"""What a Ray job runs on the cluster's head: `sweep` carries out an uploaded plan, `send` prints a folder."""
+
+import base64
+import contextlib
+import json
+import os
+import pickle
+import sys
+from pathlib import Path
+
+from scenarios.files.paths import user_path
+from sim.store.batches import DamagedBatchError, batch_names, read_batch
+from sim.store.folder import Folder, StoreError, is_url
+from sim.store.ids import model_version
+from sim.store.schemas.groups import GROUPS, RUNS
+from sim.store.store import Store
+from sim.sweep.driver import Place, carry_out
+from sim.sweep.errors import ClusterError
+from sim.sweep.ray.jobs import FILE_MARK, PLAN_FILE, REQUEST_FILE
+from sim.sweep.reporter import LineReporter
+from sim.sweep.spool import Spool
+
+_JOB_CONFIG = "RAY_JOB_CONFIG_JSON_ENV_VAR"
+_MOST_BYTES_SENT = 512 * 2**20
+
+
+def _on_head(out: str) -> str:
+    # The job's own working directory is deleted with it.
+    return out if is_url(out) else str(Path.home() / user_path(out))
+
+
+def _keep_upload_from_workers() -> None:
+    """Tasks would inherit it. Every node would download it, and two on one machine would clash."""
+    config = json.loads(os.environ[_JOB_CONFIG])
+    os.environ[_JOB_CONFIG] = json.dumps(config | {"runtime_env": {}})
+
+
+def sweep() -> int:
+    _keep_upload_from_workers()
+    request = json.loads(Path(REQUEST_FILE).read_text())
+    if request["model_version"] != model_version():
+        raise ClusterError(
+            f"the cluster has model version {model_version()}, and the sweep was planned with "
+            f"{request['model_version']}; install the same tilesim on both"
+        )
+    plan = pickle.loads(Path(PLAN_FILE).read_bytes())
+    store, reporter = Store(_on_head(request["out"])), LineReporter()
+    carry_out(plan, Spool(Path.cwd()), store, reporter, Place(request["workers"], "auto"), request["detail"])
+    failed = sum(not store.has(RUNS, plan.run_id(run)) for run in plan.runs())
+    reporter.note(f"{len(plan):,} runs are in {store.folder.name}; {failed:,} failed.")
+    return 1 if failed else 0
+
+
+def send(out: str) -> int:
+    folder, sent_bytes = Folder(_on_head(out)), 0
+    for group in reversed(GROUPS):
+        for name in batch_names(folder, group):
+            # What is damaged here is computed again when the sweep is submitted again.
+            with contextlib.suppress(DamagedBatchError):
+                batch = read_batch(folder, group, name)
+                for table, data in batch.files.items() if batch else ():
+                    if (sent_bytes := sent_bytes + len(data)) > _MOST_BYTES_SENT:
+                        raise StoreError(f"{folder.name} is over 512 MiB; copy it with `ray rsync-down`")
+                    print(FILE_MARK, table, name, base64.b64encode(data).decode(), flush=True)
+    return 0
+
+
+def main(action: str, *arguments: str) -> int:
+    try:
+        return sweep() if action == "sweep" else send(*arguments)
+    except (ClusterError, StoreError) as error:
+        print(f"error: {error}", file=sys.stderr)
+        return 2
+    except SystemExit:  # stopping a job sends SIGTERM
+        print("Stopped. Submitting the sweep again resumes it.", file=sys.stderr)
+        raise
+
+
+if __name__ == "__main__":
+    sys.exit(main(*sys.argv[1:]))

@@ -1,0 +1,1 @@
+"""Kernels in the forms that other libraries give them."""

@@ -1,0 +1,1 @@
+"""What needs only a shader: `tilesim shader` and `tilesim new`."""
