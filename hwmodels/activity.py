@@ -50,7 +50,7 @@ Stall = Unit | Wait
 STALLS: tuple[Stall, ...] = (*Unit, *Wait)
 
 
-class Duty(IntEnum):
+class Activity(IntEnum):
     """A kind of work that shares a unit with others, and has counters of its own."""
 
     BUFFER_READ = 0

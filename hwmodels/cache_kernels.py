@@ -98,10 +98,10 @@ def _use(
 
 
 @kernel
-def access_l1(requests: Requests, spans: Integers, l1s: L1State, by_port: Integers, totals: Integers) -> int:
+def access_l1(requests: Requests, core: int, l1s: L1State, by_port: Integers, totals: Integers) -> int:
     """Leaves those that go on to the LLC at the start of `requests`, and gives their number.
 
-    `spans` holds (core, end) for each stretch. Stores and atomics go through. A line is filled by halves: the
+    They are one stretch's, and at least one. Stores and atomics go through. A line is filled by halves: the
     times of strided loads on an M2 Pro fit 64 bytes a miss, not 128.
 
     A stretch's accesses arrive together, though the core's other sharers would have been filling the cache
@@ -110,49 +110,46 @@ def access_l1(requests: Requests, spans: Integers, l1s: L1State, by_port: Intege
     entries, fills, ways = l1s.entries, l1s.fills, l1s.ways
     _, all_sets, set_words = l1s.entries.shape
     buffer_sets, texture_sets = l1s.buffer_sets, all_sets - l1s.buffer_sets
-    last, next_set = np.uint64(len(requests) - 1), _l1_set_of(requests[0], l1s) if len(spans) else 0
-    count = start = read_steps = miss_steps = reads = texture_reads = 0
+    last, next_set = np.uint64(len(requests) - 1), _l1_set_of(requests[0], l1s)
+    count = read_steps = miss_steps = reads = texture_reads = 0
     read_step = miss_step = -1
-    for span in range(len(spans)):
-        core, end = spans[span, 0], spans[span, 1]
-        buffer_fills = first_buffer_fill = fills[core, 0] + 1
-        texture_fills = first_texture_fill = fills[core, 1] + 1
-        for position in range(np.uint64(start), np.uint64(end)):
-            request, first = requests[position], (core * all_sets + next_set) * set_words
-            next_set = _l1_set_of(requests[min(position + np.uint64(1), last)], l1s)
-            port, kind = request >> PORT_SHIFT & PORT_MASK, request & KIND_MASK
-            step = request >> STEP_SHIFT & STEP_MASK
-            if port and kind != STORE:
-                read_steps += step != read_step
-                read_step = step
-            column, missing = Traffic.ATOMICS.value if kind == ATOMIC else Traffic.STORES.value, 0
-            if port and kind == LOAD:
-                by_port[port, Traffic.READS.value] += 1
-                reads += 1
-                own_fills, lines = buffer_fills - first_buffer_fill, buffer_sets * ways
-                missing, is_filled = _use(entries, first, l1s, request, buffer_fills, own_fills, lines)
-                if missing == 0:
-                    continue
-                column, buffer_fills = Traffic.L1_MISSES.value, buffer_fills + is_filled
-            elif port and kind == TEXTURE:
-                by_port[port, Traffic.TEXTURE_READS.value] += 1
-                texture_reads += 1
-                own_fills, lines = texture_fills - first_texture_fill, texture_sets * ways
-                missing, is_filled = _use(entries, first, l1s, request, texture_fills, own_fills, lines)
-                if missing == 0:
-                    continue
-                column, texture_fills = Traffic.TEXTURE_MISSES.value, texture_fills + is_filled
-            requests[np.uint64(count)] = request & ~KIND_MASK if kind == TEXTURE else request
-            count += 1
-            if port:
-                by_port[port, Traffic.HALVES_FILLED.value] += (missing + 1) >> 1
-                totals[Traffic.HALVES_FILLED.value] += (missing + 1) >> 1
-                by_port[port, column] += 1
-                totals[column] += 1
-                if kind != STORE:
-                    miss_steps += step != miss_step
-                    miss_step = step
-        fills[core, 0], fills[core, 1], start = buffer_fills, texture_fills, end
+    buffer_fills = first_buffer_fill = fills[core, 0] + 1
+    texture_fills = first_texture_fill = fills[core, 1] + 1
+    for position in range(np.uint64(len(requests))):
+        request, first = requests[position], (core * all_sets + next_set) * set_words
+        next_set = _l1_set_of(requests[min(position + np.uint64(1), last)], l1s)
+        port, kind = request >> PORT_SHIFT & PORT_MASK, request & KIND_MASK
+        step = request >> STEP_SHIFT & STEP_MASK
+        if kind != STORE:
+            read_steps += step != read_step
+            read_step = step
+        column, missing = Traffic.ATOMICS.value if kind == ATOMIC else Traffic.STORES.value, 0
+        if kind == LOAD:
+            by_port[port, Traffic.READS.value] += 1
+            reads += 1
+            own_fills, lines = buffer_fills - first_buffer_fill, buffer_sets * ways
+            missing, is_filled = _use(entries, first, l1s, request, buffer_fills, own_fills, lines)
+            if missing == 0:
+                continue
+            column, buffer_fills = Traffic.L1_MISSES.value, buffer_fills + is_filled
+        elif kind == TEXTURE:
+            by_port[port, Traffic.TEXTURE_READS.value] += 1
+            texture_reads += 1
+            own_fills, lines = texture_fills - first_texture_fill, texture_sets * ways
+            missing, is_filled = _use(entries, first, l1s, request, texture_fills, own_fills, lines)
+            if missing == 0:
+                continue
+            column, texture_fills = Traffic.TEXTURE_MISSES.value, texture_fills + is_filled
+        requests[np.uint64(count)] = request & ~KIND_MASK if kind == TEXTURE else request
+        count += 1
+        by_port[port, Traffic.HALVES_FILLED.value] += (missing + 1) >> 1
+        totals[Traffic.HALVES_FILLED.value] += (missing + 1) >> 1
+        by_port[port, column] += 1
+        totals[column] += 1
+        if kind != STORE:
+            miss_steps += step != miss_step
+            miss_step = step
+    fills[core, 0], fills[core, 1] = buffer_fills, texture_fills
     totals[Traffic.READS.value] += reads
     totals[Traffic.TEXTURE_READS.value] += texture_reads
     totals[Traffic.READ_STEPS.value] += read_steps

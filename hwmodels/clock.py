@@ -16,10 +16,13 @@ class Clock(simpy.Environment):
     def __init__(self) -> None:
         super().__init__()
         self.tickets = cast("Iterator[EventPriority]", count(NORMAL + 1))
+        self.planned_until_ps: SimTime = -1  # by all but the cores
         self.schedule_by_ticket = super().schedule
 
     def schedule(self, event: simpy.Event, priority: EventPriority = NORMAL, delay: SimTime = 0) -> None:
-        super().schedule(event, next(self.tickets) if priority == NORMAL else priority, delay)
+        if priority == NORMAL:
+            priority, self.planned_until_ps = next(self.tickets), max(self.planned_until_ps, self.now + delay)
+        super().schedule(event, priority, delay)
 
 
 class Alarm(simpy.Event):

@@ -21,13 +21,16 @@ class Job:
 
     footprint: Footprint
     count: int
-    # Given a core, a seat and the time: launches the next threadgroup there, and gives the time of its start.
-    launch: Callable[[int, int, int], int]
-    # Given a seat and the time: queues its next stretch and gives the end of that, or -1 if it has no more.
+    # Given a threadgroup's number, a core, a slot and the time: launches it there, and gives its start.
+    launch: Callable[[int, int, int, int], int]
+    # Given a slot and the time: queues its next stretch and gives the end of that, or -1 if it has no more.
     advance: Callable[[int, int], int]
+    # Given the next number and the time: how many threadgroups to jump over, how long they would have taken,
+    # and at which number to be asked again. It is first asked at 0.
+    fast_forward: Callable[[int, int], tuple[int, int, int]] | None = None
 
 
-_Plan = tuple[int, EventPriority, int, Job]  # when a launch or a stretch ends, a ticket, and the seat
+_Plan = tuple[int, EventPriority, int, Job]  # when a launch or a stretch ends, a ticket, and the slot
 _AWAKE = -1
 
 
@@ -43,8 +46,8 @@ class Core:
         self.number = number
         self._env, self._on_retired, self._account = env, on_retired, queues.accounts[number]
         self._free_simdgroups, self._free_register_bytes, self._free_tile_bytes = capacity
-        seats = capacity.simdgroups
-        self._free_seats = list(range(number * seats, (number + 1) * seats))
+        slots = capacity.simdgroups
+        self._free_slots = list(range(number * slots, (number + 1) * slots))
         self._agenda: list[_Plan] = []  # a heap
         self._process: simpy.Process | None = None
         self._wake_ps = _AWAKE
@@ -54,22 +57,33 @@ class Core:
         room = min(self._free_simdgroups // simdgroups, self._free_register_bytes // register_bytes)
         return min(room, self._free_tile_bytes // tile_bytes) if tile_bytes else room
 
-    def accept(self, job: Job, now_ps: int) -> None:
-        """Takes the job's next threadgroup."""
+    def accept(self, job: Job, number: int, now_ps: int) -> None:
+        """Takes one of the job's threadgroups."""
         if not self._agenda:
             self.account_for_idling(now_ps)
         simdgroups, register_bytes, tile_bytes = job.footprint
         self._free_simdgroups -= simdgroups
         self._free_register_bytes -= register_bytes
         self._free_tile_bytes -= tile_bytes
-        seat = self._free_seats.pop()
-        start_ps = job.launch(self.number, seat, now_ps)
-        heappush(self._agenda, (start_ps, next(self._env.tickets), seat, job))
+        slot = self._free_slots.pop()
+        start_ps = job.launch(number, self.number, slot, now_ps)
+        heappush(self._agenda, (start_ps, next(self._env.tickets), slot, job))
         if self._process is None:
             self._process = self._env.process(self._run())
         elif start_ps < self._wake_ps:
-            self._wake_ps = _AWAKE
-            self._process.interrupt()
+            self._replan()
+
+    def postpone(self, delay_ps: int) -> None:
+        self._agenda[:] = [
+            (end_ps + delay_ps, ticket, slot, job) for end_ps, ticket, slot, job in self._agenda
+        ]
+        if self._wake_ps != _AWAKE and self._process is not self._env.active_process:
+            self._replan()
+
+    def _replan(self) -> None:
+        assert self._process
+        self._wake_ps = _AWAKE
+        self._process.interrupt()
 
     def account_for_idling(self, now_ps: int) -> None:
         """For a core that holds nothing."""
@@ -81,25 +95,25 @@ class Core:
         env, agenda = self._env, self._agenda
         alarm, now_ps, schedule, tickets = Alarm(env), int(env.now), env.schedule_by_ticket, env.tickets
         while agenda:
-            wake_ps, ticket, seat, job = agenda[0]
+            wake_ps, ticket, slot, job = agenda[0]
             self._wake_ps, alarm.callbacks = wake_ps, []
             schedule(alarm, ticket, wake_ps - now_ps)
             try:
                 yield alarm
-            except simpy.Interrupt:  # a newcomer starts sooner
+            except simpy.Interrupt:  # its first plan has changed
                 alarm, now_ps = Alarm(env), int(env.now)
                 continue
-            now_ps, end_ps = wake_ps, job.advance(seat, wake_ps)
+            now_ps, end_ps = wake_ps, job.advance(slot, wake_ps)
             if end_ps >= 0:
-                heapreplace(agenda, (end_ps, next(tickets), seat, job))
+                heapreplace(agenda, (end_ps, next(tickets), slot, job))
             else:
                 heappop(agenda)
-                self._retire(job, seat, now_ps)
-        self._process = None
+                self._retire(job, slot, now_ps)
+        self._process, self._wake_ps = None, _AWAKE
 
-    def _retire(self, job: Job, seat: int, now_ps: int) -> None:
+    def _retire(self, job: Job, slot: int, now_ps: int) -> None:
         simdgroups, register_bytes, tile_bytes = job.footprint
-        self._free_seats.append(seat)
+        self._free_slots.append(slot)
         self._free_simdgroups += simdgroups
         self._free_register_bytes += register_bytes
         self._free_tile_bytes += tile_bytes

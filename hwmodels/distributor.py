@@ -33,6 +33,7 @@ class _Claim:
     retired: simpy.Event
     placed: int = 0
     finished: int = 0
+    checkpoint: int = 0  # at which to ask the job about a jump
 
 
 class Distributor:
@@ -55,6 +56,11 @@ class Distributor:
         self._update(self.cores)
         self._hand_out(int(env.now))
         return claim.handed_out, claim.retired
+
+    @property
+    def is_undisturbed(self) -> bool:
+        """One stage has the cores, and nothing else will happen until it is handed out."""
+        return len(self._claims) == 1 and self._env.planned_until_ps < self._env.now
 
     def _retire(self, core: Core, job: Job, now_ps: int) -> None:
         self.in_flight -= 1
@@ -94,7 +100,13 @@ class Distributor:
                 raise ModelError(f"{name}.place chose core {core!r}, but the cores are 0 to {len(room) - 1}")
             if not room[core]:
                 return False
-            self.cores[core].accept(job, now_ps)
+            if claim.placed == claim.checkpoint and job.fast_forward:
+                skipped, delay_ps, claim.checkpoint = job.fast_forward(claim.placed, now_ps)
+                claim.placed, claim.finished = claim.placed + skipped, claim.finished + skipped
+                now_ps += delay_ps
+                for each in self.cores if skipped else ():
+                    each.postpone(delay_ps)
+            self.cores[core].accept(job, claim.placed, now_ps)
             self.in_flight += 1
             claim.placed += 1
             claim.held[core] += 1

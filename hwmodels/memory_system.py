@@ -26,7 +26,9 @@ class MemorySystem:
             )
         line = chip.llc_line_bytes
         llc_bytes, slc_bytes = chip.llc_kib * KIB, int(chip.slc_mib * KIB * KIB)
-        self.capacity_lines = (llc_bytes + slc_bytes) // line
+        self.capacities_lines = llc_bytes // line, slc_bytes // line
+        # Whatever came before so many other lines has been evicted, though the sets fill unevenly.
+        self.most_lines_kept = 2 * sum(self.capacities_lines)
         self._llc, self._slc = (
             CustomLevel(replacements[name](chip), column)
             if name in replacements

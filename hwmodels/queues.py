@@ -32,10 +32,10 @@ def _table(rows: int, *columns: str) -> NDArray[Any]:
 class Queues(NamedTuple):
     free_at_ps: Integers  # [core, Unit], and a last row for the units that the cores share
     accounts: NDArray[Any]  # for each core
-    seats: NDArray[Any]  # for each threadgroup that can be resident; `cause` is a position in STALLS
+    slots: NDArray[Any]  # for each threadgroup that can be resident; `cause` is a position in STALLS
 
 
-class Ledger(NamedTuple):
+class Usage(NamedTuple):
     """The time that one stage has had of the units, and has lost."""
 
     busy_ps: Reals  # for each Unit, and then RESIDENCY
@@ -50,13 +50,13 @@ def empty_queues(chip: Chip) -> Queues:
         _table(
             chip.cores, "running", "accounted_ps", "queued_issue_ps", "issuing_ps", "stalled_ps", "idle_ps"
         ),
-        _table(chip.cores * chip.simdgroups_per_core, "core", "start_ps", "cause", "launch", "stretches"),
+        _table(chip.cores * chip.simdgroups_per_core, "core", "start_ps", "cause", "workgroup", "stretches"),
     )
 
 
-def empty_ledger(most_services: int = 0) -> Ledger:
+def empty_usage(most_services: int = 0) -> Usage:
     services = np.empty((most_services, 3), np.int64)
-    return Ledger(np.zeros(_UNITS + 1), np.zeros(len(STALLS)), services, np.zeros(1, np.int64))
+    return Usage(np.zeros(_UNITS + 1), np.zeros(len(STALLS)), services, np.zeros(1, np.int64))
 
 
 @formula
@@ -69,65 +69,79 @@ def reserve(queues: Queues, core: int, unit: int, now_ps: int, service_ps: int) 
 
 
 @kernel
-def _book(ledger: Ledger, unit: int, end_ps: int, length_ps: int) -> None:
-    ledger.busy_ps[unit] += length_ps
-    row = ledger.service_count[0]
-    if row < len(ledger.services):
-        ledger.services[row, 0], ledger.services[row, 1] = unit, end_ps - length_ps
-        ledger.services[row, 2], ledger.service_count[0] = length_ps, row + 1
+def _book(usage: Usage, unit: int, end_ps: int, length_ps: int) -> None:
+    usage.busy_ps[unit] += length_ps
+    row = usage.service_count[0]
+    if row < len(usage.services):
+        usage.services[row, 0], usage.services[row, 1] = unit, end_ps - length_ps
+        usage.services[row, 2], usage.service_count[0] = length_ps, row + 1
 
 
 @kernel
-def launch(queues: Queues, ledger: Ledger, seat: Any, launcher: int, launch_ps: int, now_ps: int) -> int:
-    """Gives the time at which the seat's threadgroup starts."""
-    seat.start_ps = reserve(queues, seat.core, launcher, now_ps, launch_ps)
-    seat.cause, seat.stretches = launcher, 0
-    _book(ledger, launcher, seat.start_ps, launch_ps)
-    return int(seat.start_ps)
+def launch(queues: Queues, usage: Usage, slot: Any, launcher: int, launch_ps: int, now_ps: int) -> int:
+    """Gives the time at which the slot's threadgroup starts."""
+    slot.start_ps = reserve(queues, slot.core, launcher, now_ps, launch_ps)
+    slot.cause, slot.stretches = launcher, 0
+    _book(usage, launcher, slot.start_ps, launch_ps)
+    return int(slot.start_ps)
 
 
 @kernel
-def wake(queues: Queues, ledger: Ledger, seat: Any, now_ps: int) -> None:
-    """Lays the time since the core's last event, less that spent issuing, to what the seat waited for.
+def wake(queues: Queues, usage: Usage, slot: Any, now_ps: int) -> None:
+    """Lays the time since the core's last event, less that spent issuing, to what the slot waited for.
 
     A launch holds up only a core on which nothing else runs.
     """
-    account = queues.accounts[seat.core]
-    if seat.stretches or not account.running:
-        backlog_ps = max(queues.free_at_ps[seat.core, Unit.ISSUE.value] - now_ps, 0)
+    account = queues.accounts[slot.core]
+    if slot.stretches or not account.running:
+        backlog_ps = max(queues.free_at_ps[slot.core, Unit.ISSUE.value] - now_ps, 0)
         issuing_ps = account.queued_issue_ps - backlog_ps
         stalled_ps = now_ps - account.accounted_ps - (issuing_ps - account.issuing_ps)
         account.accounted_ps, account.issuing_ps = now_ps, issuing_ps
         account.stalled_ps += stalled_ps
-        ledger.stalled_ps[seat.cause] += stalled_ps
-    account.running += seat.stretches == 0
+        usage.stalled_ps[slot.cause] += stalled_ps
+    account.running += slot.stretches == 0
 
 
 @kernel
 def serve(
-    queues: Queues, ledger: Ledger, seat: Any, demands_ps: Reals, chain_ps: tuple[float, float], now_ps: int
+    queues: Queues, usage: Usage, slot: Any, demands_ps: Reals, chain_ps: tuple[float, float], now_ps: int
 ) -> int:
     """Gives the end of a stretch, or LATEST_PS. Its chain has its instructions' time, and its loads'."""
     dependency_ps, memory_wait_ps = chain_ps
     if not now_ps + dependency_ps + memory_wait_ps < LATEST_PS:
         return LATEST_PS
     end_ps = now_ps + int(dependency_ps + memory_wait_ps)
-    seat.cause = _MEMORY_LATENCY if memory_wait_ps > dependency_ps else _DEPENDENCY
+    slot.cause = _MEMORY_LATENCY if memory_wait_ps > dependency_ps else _DEPENDENCY
     for unit in range(_UNITS):
         if demands_ps[unit]:
             if not demands_ps[unit] < LATEST_PS:
                 return LATEST_PS
             service_ps = int(demands_ps[unit] + 0.5)
-            done_ps = reserve(queues, seat.core, unit, now_ps, service_ps)
-            _book(ledger, unit, done_ps, service_ps)
+            done_ps = reserve(queues, slot.core, unit, now_ps, service_ps)
+            _book(usage, unit, done_ps, service_ps)
             if done_ps > end_ps:
-                end_ps, seat.cause = done_ps, unit
-    queues.accounts[seat.core].queued_issue_ps += int(demands_ps[Unit.ISSUE.value] + 0.5)
-    seat.stretches += 1
+                end_ps, slot.cause = done_ps, unit
+    queues.accounts[slot.core].queued_issue_ps += int(demands_ps[Unit.ISSUE.value] + 0.5)
+    slot.stretches += 1
     return min(end_ps, LATEST_PS)
 
 
 @kernel
-def retire(queues: Queues, ledger: Ledger, seat: Any, now_ps: int) -> None:
-    queues.accounts[seat.core].running -= 1
-    _book(ledger, RESIDENCY, now_ps, now_ps - seat.start_ps)
+def retire(queues: Queues, usage: Usage, slot: Any, now_ps: int) -> None:
+    queues.accounts[slot.core].running -= 1
+    _book(usage, RESIDENCY, now_ps, now_ps - slot.start_ps)
+
+
+def postpone(queues: Queues, now_ps: int, delay_ps: int, issuing_ps: Integers, idle_ps: Integers) -> None:
+    """Moves all that is queued on, past a time of which each core spent so much issuing and idle."""
+    queues.free_at_ps[:] = np.maximum(queues.free_at_ps, now_ps) + delay_ps
+    queues.slots["start_ps"] += delay_ps
+    for column, time_ps in {
+        "accounted_ps": delay_ps,
+        "queued_issue_ps": issuing_ps,
+        "issuing_ps": issuing_ps,
+        "idle_ps": idle_ps,
+        "stalled_ps": delay_ps - issuing_ps - idle_ps,
+    }.items():
+        queues.accounts[column] += time_ps

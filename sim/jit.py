@@ -19,22 +19,7 @@ EXECUTE_SOURCES = (
     "sim/compiler/samplers.py",
     "scenarios/model/metal.py",
 )
-REPLAY_SOURCES = (
-    "sim/replay/census_kernels.py",
-    "sim/replay/expansion.py",
-    "sim/replay/feed_kernels.py",
-    "sim/replay/loads.py",
-    "sim/replay/pinning.py",
-    "sim/replay/stretch_kernels.py",
-    "sim/trace.py",
-    "hwmodels/activity.py",
-    "hwmodels/cache_kernels.py",
-    "hwmodels/jit.py",
-    "hwmodels/memory_costs.py",
-    "hwmodels/queues.py",
-    "hwmodels/requests.py",
-    "hwmodels/ways.py",
-)
+REPLAY_SOURCES = ("sim/replay", "sim/trace.py", "hwmodels")
 
 
 def kernel_cache(sources: tuple[str, ...]) -> Path:

@@ -25,7 +25,6 @@ Size = tuple[int, int, int]
 
 SEGMENT_BYTES = 64
 SECTOR_BYTES = 32
-BLOCK_BYTES = 128  # the grain of irregular movement
 RUN_LENGTH_BITS = 16  # a run is its offset from the pattern's base, shifted up by this, plus its length
 
 
@@ -41,15 +40,6 @@ class Access(IntEnum):
 
 
 FIXED_FUNCTION = -1  # the site of an access that no shader made
-
-
-class Movement(IntEnum):
-    """How an unexecuted threadgroup's addresses follow from those of the executed one that stands for it."""
-
-    SLIDES = 0  # by so many bytes for each threadgroup along each axis
-    DRIFTS = 1  # the same on average, in whole blocks
-    SCATTERS = 2  # anywhere in the range; a block that many threadgroups use, to one that is as popular
-    LISTED = 3  # by an amount that was found for each threadgroup, by starting it
 
 
 def record(**fields: str) -> np.dtype[Any]:
@@ -182,12 +172,6 @@ PATTERN = record(first_run="i8", span_bytes="i8", run_count="i4", bytes="i4")
 SPAN = record(first="i8", end="i8")
 # `critical_visits` are those of the SIMD group that the others waited for.
 PATH_ENTRY = record(block="i4", visits="i4", active_lanes="i4", critical_visits="i4")
-# Addresses wrap within [low, high), the range in which the sample saw them.
-EXTRAPOLATION = record(
-    movement="i8", dx="f8", dy="f8", dz="f8", low="i8", high="i8", first="i8", is_exact="?"
-)
-# A popular block, and the rows of those that are about as popular.
-POPULAR = record(start="i8", first_peer="i8", peers="i8")
 
 
 class Recording(NamedTuple):
@@ -203,17 +187,25 @@ class Recording(NamedTuple):
 
 
 class Sample(NamedTuple):
-    """The grid is cut into cells, and one executed threadgroup stands for each."""
+    """Which executed workgroup, or *template*, does the same as each of a stage's.
 
-    x_cells: NDArray[np.int32]  # the cell's position along x, for each threadgroup position along x
-    y_cells: NDArray[np.int32]
-    z_cells: NDArray[np.int32]
-    templates: NDArray[np.int32]  # [z, y, x] of the cell -> executed threadgroup
-    positions: NDArray[np.int64]  # executed threadgroup -> its x, y and z in the grid
-    extrapolations: Table  # for each port
-    popular_rows: NDArray[np.int32]  # for each block of a range that scatters, from its `first` on; or -1
-    popular: Table
-    listed_shifts: NDArray[np.int64]  # for each threadgroup, from a listed port's `first` on
+    The first templates each stand for a lattice of threadgroups, whose addresses are the template's moved by
+    fixed steps. The others stand for themselves alone.
+    """
+
+    templates: NDArray[np.int32]  # for each workgroup, in the order of launch
+    shape: NDArray[np.int64]  # the stage's workgroups as a box, outermost axis first
+    # [template, axis]: its own place in that box, the last that it stands for, and the steps between them.
+    firsts: NDArray[np.int64]
+    lasts: NDArray[np.int64]
+    periods: NDArray[np.int64]
+    slopes_bytes: NDArray[np.int64]  # [template, axis, port]: from one threadgroup to the next
+
+    @classmethod
+    def whole(cls, workgroups: int) -> "Sample":
+        none = np.zeros((0, 1), np.int64)
+        everyone, slopes = np.arange(workgroups, dtype=np.int32), np.zeros((0, 1, 0), np.int64)
+        return cls(everyone, np.array([workgroups], np.int64), none, none, none, slopes)
 
 
 _Arrays = TypeVar("_Arrays", Recording, Sample)
@@ -247,8 +239,20 @@ class StageTrace:
     tile_dispatches: tuple[int, ...] = ()  # commands for which a whole tile waits
 
     @property
-    def grid(self) -> Size:
-        return len(self.sample.x_cells), len(self.sample.y_cells), len(self.sample.z_cells)
+    def workgroups(self) -> int:
+        return len(self.sample.templates)
+
+    def stream_spans(self) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+        """The first byte of each stream and the one past its last, in all that it stands for."""
+        recording, sample, streams = self.recording, self.sample, self.recording.streams
+        last = streams["base"] + streams["step"] * (streams["count"] - 1)
+        lows = np.minimum(streams["base"], last)
+        highs = np.maximum(streams["base"], last) + recording.patterns["span_bytes"][streams["pattern"]]
+        for template, moves in enumerate(sample.slopes_bytes * (sample.lasts - sample.firsts)[..., None]):
+            own = streams_of(recording, template)
+            lows[own] += np.minimum(moves, 0).sum(axis=0)[streams["port"][own]]
+            highs[own] += np.maximum(moves, 0).sum(axis=0)[streams["port"][own]]
+        return lows, highs
 
 
 @dataclass(frozen=True, eq=False)
@@ -324,6 +328,11 @@ class Trace:
 class Execution:
     trace: Trace
     outputs: dict[str, NDArray[Any]]
+
+
+def streams_of(recording: Recording, workgroup: int) -> slice:
+    first, end = recording.workgroups[workgroup]
+    return slice(recording.stretches["first_stream"][first], recording.stretches["end_stream"][end - 1])
 
 
 def read_only(arrays: _Arrays) -> _Arrays:

@@ -63,6 +63,9 @@ class Operation:
     live_half_registers: int  # 16-bit thread registers in use here on the GPU
     ray_work: RayWork | None = None
     order_groups: int = 0  # a bit for each raster order group whose earlier fragments it waits for
+    steers: bool = False  # in a kernel: what it gives or stores can change a branch or an address
+    # For each of its sources that can: 32 or 64 if it depends on the threadgroup's position, and else 0.
+    moving_bits: tuple[int, ...] = ()
 
     @property
     def targets(self) -> tuple[int, ...]:

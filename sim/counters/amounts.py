@@ -11,10 +11,10 @@ from hwmodels.requests import Traffic
 from scenarios.model.formats import FORMATS
 from sim.counters.catalog.terms import Block, Client
 from sim.memo import while_alive
-from sim.replay.accounts import Outcome
-from sim.replay.census import Integers, Reals
+from sim.replay.attribution.outcome import Outcome
+from sim.replay.attribution.totals import totals_of
+from sim.replay.pricing.block_counts import Integers, Reals
 from sim.replay.timing import StageTiming, Timing
-from sim.replay.totals import totals_of
 from sim.trace import Resource, Stage, StageTrace, Statistic, Trace
 
 FIRST_COLUMNS = dict(zip(Block, accumulate((block.width for block in Block), initial=0), strict=False))
@@ -79,8 +79,8 @@ def _amounts(trace: StageTrace, outcome: Outcome, port_clients: Integers, chip: 
     blocks = {
         Block.BUSY_PS: outcome.busy_ps,
         Block.USEFUL_PS: outcome.useful_ps,
-        Block.DUTY_HELD_PS: outcome.duties.held_ps,
-        Block.DUTY_USEFUL_PS: outcome.duties.useful_ps,
+        Block.ACTIVITY_HELD_PS: outcome.activities.held_ps,
+        Block.ACTIVITY_USEFUL_PS: outcome.activities.useful_ps,
         Block.COUNTS: outcome.counts,
         Block.BYTES_READ: read,
         Block.BYTES_WRITTEN: written,

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from sim.replay.rays import traces_rays
+from sim.replay.pricing.rays import traces_rays
 from sim.trace import Trace
 
 RECORDED = Path(__file__).with_name("accuracy.csv")  # written by `tilesim validate --record`

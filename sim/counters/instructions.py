@@ -14,7 +14,7 @@ from sim.compiler.source import Location
 from sim.counters.instruction_types import is_alu, types_of
 from sim.counters.tables.rows import Row, Rows
 from sim.memo import while_alive
-from sim.replay.census import Integers, Reals, sum_by
+from sim.replay.pricing.block_counts import Integers, Reals, sum_by
 
 
 @dataclass(frozen=True)

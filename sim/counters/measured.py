@@ -10,7 +10,7 @@ from sim.counters.tables.pipeline_rows import pipeline_rows
 from sim.counters.tables.rows import Rows
 from sim.counters.tables.shader_rows import cost_tables, count_tables, operation_costs_us
 from sim.counters.tables.work_rows import Measured, work_rows
-from sim.replay.rays import as_run_on
+from sim.replay.pricing.rays import as_run_on
 from sim.replay.timing import PS_PER_US, Timing
 from sim.trace import Statistic, Trace
 

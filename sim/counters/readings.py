@@ -13,7 +13,7 @@ from sim.counters.catalog import LIMITERS, MODELLED
 from sim.counters.catalog.limiters import UNIT_NAMES
 from sim.counters.catalog.terms import Sum, Whole
 from sim.counters.tables.rows import Row
-from sim.replay.census import Reals
+from sim.replay.pricing.block_counts import Reals
 from sim.trace import StageKind
 
 NAMES = [entry.counter for entry in MODELLED]

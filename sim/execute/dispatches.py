@@ -1,6 +1,7 @@
 """Executes dispatches in order, and makes each distinct trace once."""
 
 import hashlib
+import math
 from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -17,19 +18,18 @@ from sim.execute.machine.imageblocks import imageblock_regions
 from sim.execute.machine.machine import BoundCommand, place_stage
 from sim.execute.machine.memory import Memory
 from sim.execute.machine.regions import BoundRegion, bind_regions, tile_bytes
-from sim.execute.machine.threadgroups import threadgroups_of
+from sim.execute.machine.threadgroups import positions_of, threadgroups_of
 from sim.execute.parallel.dispatch_parts import ThreadgroupRunner
 from sim.execute.sampling.dependence import resources_of, uses_textures
-from sim.execute.sampling.extrapolation import extrapolate
-from sim.execute.sampling.probing import list_shifts
-from sim.execute.sampling.selection import Selection, run_all, run_sample
-from sim.trace import SEGMENT_BYTES, Stage, StageTrace
+from sim.execute.sampling.probe import Probe
+from sim.execute.sampling.selection import Selection, is_worth_a_probe, select
+from sim.trace import SEGMENT_BYTES, Sample, Stage, StageTrace
 from sim.trace_detail import Launch
 from sim.workload.model import Dispatch
 
 
 @dataclass(frozen=True)
-class _Precedent:
+class _Traced:
     """An execution whose trace holds for any later dispatch with the same branches and addresses."""
 
     trace: StageTrace
@@ -48,12 +48,11 @@ class _Precedent:
 
 class DispatchRunner:
     def __init__(
-        self, encodings: Sequence[Encoding], memory: Memory, budget_operations: int, observer: Observer | None
+        self, encodings: Sequence[Encoding], memory: Memory, is_exact: bool, observer: Observer | None
     ) -> None:
-        self._observer = observer
-        self._encodings, self._memory, self._budget_operations = encodings, memory, budget_operations
+        self._encodings, self._memory, self._is_exact, self._observer = encodings, memory, is_exact, observer
         self._versions: Counter[int | None] = Counter()
-        self._precedents: dict[Hashable, list[_Precedent]] = {}
+        self._traced: dict[Hashable, list[_Traced]] = {}
         self._traces_by_content: dict[bytes, StageTrace] = {}
 
     def note_writes(self, resources: Iterable[int]) -> None:
@@ -70,29 +69,31 @@ class DispatchRunner:
             if self._observer:
                 self._observer.note_dispatch(dispatch, Launch(dispatch.pipeline, np.zeros(0, SIMD_GROUP)))
             return replace(idle.machine.stage(idle.simdgroups), after_barrier=dispatch.after_barrier)
-        precedents = (
+        earlier = (
             []
             if uses_textures(dispatch)
-            else self._precedents.setdefault(self._course_of(dispatch, regions), [])
+            else self._traced.setdefault(self._steering_of(dispatch, regions), [])
         )
-        precedent = next((known for known in reversed(precedents) if known.holds_for(regions)), None)
-        executed_fraction = float(in_full)
-        if precedent is None:
-            precedent, executed_fraction = self._trace(dispatch, command, in_full)
-            precedents.append(precedent)
-        elif in_full:
-            runner = ThreadgroupRunner(dispatch, command, self._memory)
+        traced = next((known for known in reversed(earlier) if known.holds_for(regions)), None)
+        executed_fraction, has_run = 0.0, False
+        if traced is None:
+            traced, selection = self._trace(dispatch, command)
+            earlier.append(traced)
+            has_run = selection is None
+            executed_fraction = 1 if selection is None else _share_of_threads(selection, dispatch)
+        if in_full and not has_run:
+            runner, executed_fraction = ThreadgroupRunner(dispatch, command, self._memory), 1
             runner.machine.record_no_addresses()
-            run_all(runner, threadgroups_of(dispatch.threads, dispatch.threadgroup))
+            _run(runner, dispatch, None)
         self.note_writes(
             resources_of((dispatch.arguments[i] for i in encoding.program.data_flow.written), self._memory)
         )
-        if self._observer and precedent.launch:
-            self._observer.note_dispatch(dispatch, precedent.launch)
-        stage = place_stage(precedent.trace, [regions], self._memory)
+        if self._observer and traced.launch:
+            self._observer.note_dispatch(dispatch, traced.launch)
+        stage = place_stage(traced.trace, [regions], self._memory)
         return replace(stage, after_barrier=dispatch.after_barrier, executed_fraction=executed_fraction)
 
-    def _course_of(self, dispatch: Dispatch, regions: Sequence[BoundRegion]) -> Hashable:
+    def _steering_of(self, dispatch: Dispatch, regions: Sequence[BoundRegion]) -> Hashable:
         """All that can change the dispatch's branches and addresses."""
         program = self._encodings[dispatch.pipeline].program
         steering = [regions[1 + i] for i in sorted(program.data_flow.steering)]
@@ -103,37 +104,67 @@ class DispatchRunner:
         tile = tuple(region for region in regions if region.space is Space.TILE)
         return dispatch.pipeline, dispatch.threads, dispatch.threadgroup, contents, tile
 
-    def _trace(self, dispatch: Dispatch, command: BoundCommand, in_full: bool) -> tuple[_Precedent, float]:
+    def _trace(self, dispatch: Dispatch, command: BoundCommand) -> tuple[_Traced, Selection | None]:
+        """With a selection, no buffer has changed. Whether a dispatch has one never depends on later work."""
+        memory, selection, probed_bytes = self._memory, None, [0] * len(command.regions)
+        grid = threadgroups_of(dispatch.threads, dispatch.threadgroup)
+        if not self._is_exact and is_worth_a_probe(grid) and (blank := self._steering_alone(dispatch)):
+            probe = Probe(dispatch, command, blank)
+            if selection := select(probe, grid):
+                memory, probed_bytes = blank, probe.runner.machine.reach_bytes
         journal = self._observer.journal if self._observer else None
-        runner, grid = (
-            ThreadgroupRunner(dispatch, command, self._memory, journal),
-            threadgroups_of(dispatch.threads, dispatch.threadgroup),
-        )
-        selection = run_all(runner, grid) if in_full else run_sample(runner, grid, self._budget_operations)
+        runner = ThreadgroupRunner(dispatch, command, memory, journal)
+        _run(runner, dispatch, selection)
+
         machine, held_bytes = runner.machine, tile_bytes(command.regions)
         recording, ports = machine.recording()
+        sample = selection.sample_for(ports) if selection else Sample.whole(math.prod(grid))
+        weights = selection.weights if selection else np.ones(math.prod(grid), np.int64)
+        trace = machine.trace(recording, ports, sample, weights, runner.simdgroups, held_bytes)
         shape = (
             dispatch.pipeline,
             dispatch.threads,
             dispatch.threadgroup,
             held_bytes,
-            machine.recorder.hottest_atomic_share(recording),
+            trace.hottest_atomic_share,
         )
         content = hashlib.sha256(repr(shape).encode())
-        for array in (*recording, ports, selection.positions, machine.statistics):
+        for array in (*recording, ports, *sample, machine.statistics):
             content.update(array.reshape(-1).view(np.uint8).data)
-        if (trace := self._traces_by_content.get(content.digest())) is None:
-            sample = extrapolate(recording, ports, selection, grid)
-            sample = list_shifts(
-                sample, recording, ports, lambda: ThreadgroupRunner(dispatch, command, self._memory)
-            )
-            trace = machine.trace(recording, ports, sample, selection.weights, runner.simdgroups, held_bytes)
-            self._traces_by_content[content.digest()] = trace
-        phases = {i: command.regions[i].start_bytes % SEGMENT_BYTES for i in ports["region"].tolist()}
-        launch = self._observer.end_dispatch(dispatch, selection) if self._observer else None
-        return _Precedent(trace, machine.reach_bytes, phases, launch), _share_of_threads(selection, dispatch)
+        traced = _Traced(
+            self._traces_by_content.setdefault(content.digest(), trace),
+            list(map(max, machine.reach_bytes, probed_bytes)),
+            {i: command.regions[i].start_bytes % SEGMENT_BYTES for i in ports["region"].tolist()},
+            self._observer.end_dispatch(dispatch, selection) if self._observer else None,
+        )
+        return traced, selection
+
+    def _steering_alone(self, dispatch: Dispatch) -> Memory | None:
+        """With only the contents that steer it. None if its threadgroups may steer each other."""
+        flow = self._encodings[dispatch.pipeline].program.data_flow
+        bound, steering, written = (
+            resources_of((dispatch.arguments[i] for i in parameters), self._memory)
+            for parameters in (range(len(dispatch.arguments)), flow.steering, flow.written)
+        )
+        if uses_textures(dispatch) or flow.steered_by_atomics or steering & written:
+            return None
+        return self._memory.with_only(steering, blank=bound - steering)
+
+
+def _run(runner: ThreadgroupRunner, dispatch: Dispatch, selection: Selection | None) -> None:
+    """The selected threadgroups, or all."""
+    grid = threadgroups_of(dispatch.threads, dispatch.threadgroup)
+    if selection is None:
+        runner.run_last(positions_of(np.arange(math.prod(grid)), grid))
+        return
+    positions, weights = positions_of(selection.executed, grid), selection.weights
+    for weight in np.unique(weights[weights > 1])[::-1].tolist():
+        with runner.machine.counting(weight):
+            runner.run(positions[weights == weight])
+    runner.run_last(positions[weights == 1])
 
 
 def _share_of_threads(selection: Selection, dispatch: Dispatch) -> float:
-    left = np.array(dispatch.threads) - selection.positions * dispatch.threadgroup
+    positions = positions_of(selection.executed, threadgroups_of(dispatch.threads, dispatch.threadgroup))
+    left = np.array(dispatch.threads) - positions * dispatch.threadgroup
     return float(np.minimum(left, dispatch.threadgroup).prod(axis=1).sum() / np.prod(dispatch.threads))

@@ -4,8 +4,6 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-import numpy as np
-
 from sim.execute.detail.observer import Observer
 from sim.execute.dispatches import DispatchRunner
 from sim.execute.indirect import sized_draw
@@ -19,24 +17,16 @@ from sim.workload.model import ComputePass, Encoder
 from sim.workload.passes import BlitPass, Draw, RenderPass, StandIn
 from sim.workload.schedule import Submission
 
-# The sampling budget, in operations of one SIMD group. No chip changes it, so all chips share a trace.
-_WORKLOAD_BUDGET, _LEAST_DISPATCH_BUDGET, _MOST_DISPATCH_BUDGET = 160_000_000, 1_000_000, 16_000_000
-
 
 class EncoderRunner:
-    def __init__(self, memory: Memory, profile: Profile, observer: Observer | None) -> None:
+    def __init__(self, memory: Memory, profile: Profile, is_exact: bool, observer: Observer | None) -> None:
         self._observer = observer
         self._memory, self._workload, self._profile = memory, memory.workload, profile
         self._encodings = [
             encode(pipeline.program, pipeline.signature) for pipeline in self._workload.pipelines
         ]
         self._tile_sizes = dict(zip(map(id, render_passes(self._workload)), profile.tile_sizes, strict=True))
-        encoders = (encoder for buffer in self._workload.command_buffers for encoder in buffer.encoders)
-        dispatches = sum(len(encoder.dispatches) for encoder in encoders if isinstance(encoder, ComputePass))
-        budget = np.clip(
-            _WORKLOAD_BUDGET // max(dispatches, 1), _LEAST_DISPATCH_BUDGET, _MOST_DISPATCH_BUDGET
-        )
-        self._dispatches = DispatchRunner(self._encodings, memory, int(budget), observer)
+        self._dispatches = DispatchRunner(self._encodings, memory, is_exact, observer)
 
     def run(self, encoder: Encoder, submission: Submission, in_full: Sequence[bool] | None) -> EncoderTrace:
         """`in_full` is for each dispatch. None means all."""

@@ -23,7 +23,7 @@ def execute_frames(
     kept, resources = memory.named(keep), len(workload.buffers) + len(workload.textures)
     in_full = must_run_in_full(memory, kept)
     observer = Observer(memory) if detail else None
-    runner, provenance = EncoderRunner(memory, profile, observer), Provenance()
+    runner, provenance = EncoderRunner(memory, profile, exact, observer), Provenance()
     traces: dict[int, EncoderTrace] = {}
     last_origins: list[int] = []
     last_traces: list[EncoderTrace] = []

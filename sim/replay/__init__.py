@@ -24,12 +24,15 @@ def replay(
     `detail` also records when each unit worked for each stage.
     """
     # Imported here, so that pricing a shader needs neither Numba nor SimPy.
+    from hwmodels.gpu import Gpu
     from hwmodels.scheduler import SCHEDULERS
-    from sim.replay.gpu import Gpu
-    from sim.replay.queue import CommandQueues
-    from sim.replay.rays import as_run_on
+    from sim.replay.addresses.feed import look_up
+    from sim.replay.command_buffers import CommandQueues
+    from sim.replay.pricing.rays import as_run_on
+    from sim.replay.stages import StageRunner
 
     trace = as_run_on(trace, chip)
-    return CommandQueues(
-        trace, Gpu(trace, chip, scheduler or SCHEDULERS[chip.scheduler], memory_levels or {}, detail)
-    ).run()
+    gpu = Gpu(chip, scheduler or SCHEDULERS[chip.scheduler], memory_levels or {}, look_up)
+    # Nothing can show that a user's class has reached a steady state within a stage.
+    jumps = not (trace.is_exact or scheduler or memory_levels)
+    return CommandQueues(trace, StageRunner(trace, gpu, jumps, detail)).run()

@@ -1,18 +1,19 @@
 """Encoders, as SimPy processes.
 
 Each queue has a vertex, a fragment and a compute channel, and blits use the last. A channel starts its work
-in order: the next piece may start as soon as the one before it has handed out its last unit, unless a hazard,
-a fence, an event or a barrier makes it wait for something to end.
+in order: the next piece may start as soon as the one before it has handed out its last workgroup, unless a
+hazard, a fence, an event or a barrier makes it wait for something to end.
 """
 
+import math
 from collections.abc import Callable, Sequence
 
 import simpy
 
 from hwmodels.chip import PS_PER_NS
 from hwmodels.core import Process
-from sim.replay.gpu import Gpu
-from sim.replay.repeats import Repeats
+from sim.replay.fast_forward.repeats import Repeats
+from sim.replay.stages import StageRunner
 from sim.replay.timing import StageTiming
 from sim.trace import EncoderTrace, Stage, StageKind
 
@@ -27,12 +28,20 @@ class Turn:
 
 
 class RunningEncoder:
-    def __init__(self, trace: EncoderTrace, gpu: Gpu, repeats: Repeats | None, turns: Sequence[Turn]) -> None:
+    def __init__(
+        self, trace: EncoderTrace, runner: StageRunner, repeats: Repeats | None, turns: Sequence[Turn]
+    ) -> None:
         """A render pass has a vertex turn and a fragment turn."""
         self.turns = turns
         self.timings: dict[int, StageTiming] = {}
-        self.vertex_ended, self.ended = gpu.env.event(), gpu.env.event()
-        self._trace, self._gpu, self._env, self._chip, self._repeats = trace, gpu, gpu.env, gpu.chip, repeats
+        self.vertex_ended, self.ended = runner.env.event(), runner.env.event()
+        self._trace, self._runner, self._env, self._chip, self._repeats = (
+            trace,
+            runner,
+            runner.env,
+            runner.chip,
+            repeats,
+        )
         self._setup_start_ps: int | None = None
 
     def run(
@@ -99,23 +108,28 @@ class RunningEncoder:
         return self._env.process(self._run_stage(number, start_ps, handed_out, may_run_alone))
 
     def _run_stage(self, number: int, start_ps: int, handed_out: simpy.Event, may_run_alone: bool) -> Process:
-        stage, distributor, launch_ps = self._trace.stages[number], self._gpu.distributor, int(self._env.now)
+        stage, distributor, launch_ps = (
+            self._trace.stages[number],
+            self._runner.distributor,
+            int(self._env.now),
+        )
         key = self._repeats.arrive(stage) if self._repeats else None
-        repeats = self._repeats if may_run_alone and distributor.in_flight == 0 else None
+        # With no event pending, nothing else runs or can start.
+        repeats = self._repeats if may_run_alone and self._env.peek() == math.inf else None
         if repeats and (steady := repeats.recall(key)):
             duration_ps, outcome = steady
-            self._gpu.pass_over(stage)
+            self._runner.pass_over(stage)
             handed_out.succeed()
             yield self._env.timeout(duration_ps)
         else:
             stages_started, draws_issued = distributor.stages_started, self._issue_draws(stage)
-            retired = yield from self._gpu.launch(stage)
+            retired = yield from self._runner.launch(stage)
             yield draws_issued
             handed_out.succeed()
             outcome = yield retired
             if repeats and distributor.stages_started == stages_started + 1:
                 repeats.note(key, int(self._env.now) - launch_ps, outcome)
-        work = self._gpu.work[stage.trace]
+        work = self._runner.work[stage.trace]
         occupancy = 100 * work.fit_per_core * work.footprint.simdgroups / self._chip.simdgroups_per_core
         self.timings[number] = StageTiming(
             start_ps, launch_ps, int(self._env.now), outcome, occupancy, work.occupancy_limit

@@ -1,23 +1,21 @@
-"""What the cores are given for a stage: its threadgroups one by one, or bundles of them."""
+"""What the cores are given for a stage: its workgroups, one by one."""
 
 import numpy as np
 
 from hwmodels.activity import Unit
-from hwmodels.core import Job
 from hwmodels.memory_costs import MemoryCosts
-from hwmodels.queues import LATEST_PS, Queues, empty_ledger
+from hwmodels.queues import LATEST_PS, Queues, empty_usage
 from hwmodels.requests import Traffic
 from sim.errors import SimulationError
-from sim.replay.budget import Budget
-from sim.replay.bundles import Bundles, needs_bundles
-from sim.replay.census import Integers, Reals
-from sim.replay.feed import AddressFeed
+from sim.progress import report_progress
+from sim.replay.addresses.feed import AddressFeed
+from sim.replay.attribution.progress import Progress
 from sim.replay.pinning import Pinned, bind
-from sim.replay.stretch_kernels import NEEDS_PYTHON, RETIRED, Course, advance, launch
-from sim.replay.work import StageWork
+from sim.replay.pricing.work import StageWork
+from sim.replay.stretch_kernels import NEEDS_FEEDING, PAUSED, RETIRED, TOO_LATE, RunningStage, advance, launch
 
 _PS_PER_DAY = 86_400e12
-_UNITS_THAT_CARRY_TRAFFIC = (Unit.L1_FILL, Unit.TEXTURE, Unit.LLC, Unit.SLC, Unit.DRAM)
+_STRETCHES_BETWEEN_PAUSES = 1 << 14
 
 
 def too_long() -> SimulationError:
@@ -32,72 +30,72 @@ class Launches:
         self,
         work: StageWork,
         feed: AddressFeed,
-        budget: Budget,
         queues: Queues,
         costs: MemoryCosts,
-        logs_services: bool,
+        progress: Progress | None,
     ) -> None:
-        self._work, self._feed, self._launched = work, feed, 0
-        self._bundles = bundles = Bundles(work, feed, budget) if needs_bundles(work, budget) else None
-        self._count = bundles.count if bundles else work.workgroups
-        self.stretches = bundles.count * bundles.slices if bundles else int(work.phase_weights.sum())
-        self.ledger = empty_ledger(self._most_services() if logs_services else 0)
-        self._fed_traffic = np.zeros(len(Traffic), np.int64)
-        course = Course(
-            queues,
-            self.ledger,
-            costs,
-            int(work.launcher),
-            min(work.launch_ps, LATEST_PS),
-            bundles.loads if bundles else np.ascontiguousarray(work.phase_loads),
-            work.unit_phases,
-            work.phase_edges,
-            bundles.slices if bundles else 0,
-            bundles.traffic if bundles else np.zeros((0, len(Traffic))),
-            self._fed_traffic,
-            np.zeros(len(Unit)),
+        self.work, self.feed, self.progress, self._slots = work, feed, progress, queues.slots
+        self.stretches, self.stretches_skipped = int(work.stretch_weights.sum()), 0
+        # Between pauses: a service at each unit for each stretch, and a launch and a stay for each workgroup.
+        most_services = min(self.stretches, _STRETCHES_BETWEEN_PAUSES) * (len(Unit) + 2) + 2 * work.wave
+        self.usage = empty_usage(most_services if progress else 0)
+        self.traffic, self._served = (
+            np.zeros(len(Traffic), np.int64),
+            np.array([0, _STRETCHES_BETWEEN_PAUSES]),
         )
-        self._pinned = Pinned(course)
+        self._pinned = Pinned(
+            RunningStage(
+                queues,
+                self.usage,
+                costs,
+                int(work.launcher),
+                min(work.launch_ps, LATEST_PS),
+                np.ascontiguousarray(work.stretch_loads),
+                work.workgroup_stretches,
+                work.stretch_edges,
+                self.traffic,
+                self._served,
+                np.zeros(len(Unit)),
+            )
+        )
         self._launch_kernel = bind(launch, self._pinned)
-        self._advance_kernel = bind(advance, self._pinned, feed.pinned)
+        self._advance_kernel = bind(advance, self._pinned, *feed.pinned)
 
-    def job(self) -> Job:
-        return Job(self._work.footprint, self._count, self._launch, self._advance)
+    @property
+    def stretches_served(self) -> int:
+        return int(self._served[0])
 
-    def finish(self) -> None:
-        """To be called after the last launch."""
-        if self._bundles:
-            self._bundles.finish()
-
-    def total_traffic(self) -> Reals:
-        return self._bundles.total_traffic if self._bundles else self._fed_traffic.astype(np.float64)
-
-    def services(self) -> Integers:
-        """A unit, a start and a length for each, if they were logged."""
-        return self.ledger.services[: self.ledger.service_count[0]]
-
-    def _most_services(self) -> int:
-        """A launch and a residency, and for each stretch one at each unit that the stage can use."""
-        used = np.flatnonzero(self._work.phase_loads[:, : len(Unit)].any(axis=0))
-        return 2 * self._count + self.stretches * len(
-            {*used, self._work.launcher, *_UNITS_THAT_CARRY_TRAFFIC}
-        )
-
-    def _launch(self, core: int, seat: int, now_ps: int) -> int:
-        number, self._launched = self._launched, self._launched + 1
-        if self._bundles:
-            self._bundles.prepare(number)
-        start_ps = self._launch_kernel(number, core, seat, now_ps)
+    def launch(self, number: int, core: int, slot: int, now_ps: int) -> int:
+        start_ps = self._launch_kernel(number, core, slot, now_ps)
         if start_ps >= LATEST_PS:
             raise too_long()
         return start_ps
 
-    def _advance(self, seat: int, now_ps: int) -> int:
-        end_ps = self._advance_kernel(0, seat, now_ps)
+    def advance(self, slot: int, now_ps: int) -> int:
+        end_ps = self._advance_kernel(0, slot, now_ps)
         if end_ps < RETIRED:
-            if end_ps == NEEDS_PYTHON:
-                self._feed.finish_walk()
-                end_ps = self._advance_kernel(1, seat, now_ps)
-            if end_ps < 0:
+            if end_ps == PAUSED:
+                self._pause()
+                return self.advance(slot, now_ps)
+            if end_ps == NEEDS_FEEDING:
+                self._feed_in_python(slot)
+                end_ps = self._advance_kernel(1, slot, now_ps)
+            if end_ps == TOO_LATE:
                 raise too_long()
         return end_ps
+
+    def hand_over_services(self) -> None:
+        if self.progress:
+            self.progress.add_services(self.usage.services[: self.usage.service_count[0]])
+            self.usage.service_count[0] = 0
+
+    def _pause(self) -> None:
+        self._served[1] += _STRETCHES_BETWEEN_PAUSES
+        self.hand_over_services()
+        done = (self.stretches_served + self.stretches_skipped) / self.stretches
+        report_progress(f"Timing a {self.work.trace.kind} stage", done)
+
+    def _feed_in_python(self, slot: int) -> None:
+        core, workgroup, done = self._slots[["core", "workgroup", "stretches"]][slot].tolist()
+        stretch = self.work.workgroup_stretches[self.work.trace.sample.templates[workgroup], 0] + done
+        self.feed.feed_in_python(workgroup, range(*self.work.stretch_edges[stretch : stretch + 2]), core)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from sim.replay.accounts import Outcome
+from sim.replay.attribution.outcome import Outcome
 
 PS_PER_US = 1e6
 
@@ -22,7 +22,7 @@ class StageTiming:
     """An encoder's first stage starts with it, and so bears the costs of starting it."""
 
     start_ps: int
-    launch_ps: int  # when its first unit was handed out
+    launch_ps: int  # when its first workgroup was handed out
     end_ps: int
     outcome: Outcome
     max_theoretical_occupancy: float  # per cent

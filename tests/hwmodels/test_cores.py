@@ -49,16 +49,16 @@ def wakes_with_a_process_each(work):
 
 
 def wakes_on_cores(work):
-    env, queues, wakes, seated, numbers = Clock(), empty_queues(CHIP), [], {}, itertools.count()
+    env, queues, wakes, placed, numbers = Clock(), empty_queues(CHIP), [], {}, itertools.count()
     cores = [Core(env, number, capacity_of(CHIP), queues, lambda *_: None) for number in range(CHIP.cores)]
 
-    def launch(core, seat, now_ps):
+    def launch(core, slot, now_ps):
         number = next(numbers)
-        seated[seat] = number, iter(work[number][2][1:])
+        placed[slot] = number, iter(work[number][2][1:])
         return now_ps + work[number][2][0]
 
-    def advance(seat, now_ps):
-        number, lengths = seated[seat]
+    def advance(slot, now_ps):
+        number, lengths = placed[slot]
         assert env.now == now_ps
         wakes.append((now_ps, number))
         return next((now_ps + length for length in lengths), -1)

@@ -11,7 +11,7 @@ import tilesim
 from scenarios import load_scenario
 from scenarios.files.chips import chip_names, load_chip
 from sim.execute import execute
-from sim.replay.rays import as_run_on
+from sim.replay.pricing.rays import as_run_on
 from sim.workload import prepare
 from tests.rays.tracing import SHADER, of_triangles, random_rays, rays_from, soup, tracing
 from tests.support import FREE_LAUNCHES, line_of, time_on

@@ -11,7 +11,7 @@ from scenarios.files.chips import load_chip
 from sim.execute import execute, profile_of
 from sim.execute.machine.memory import Memory
 from sim.replay import replay
-from sim.replay.work import StageWork
+from sim.replay.pricing.work import StageWork
 from sim.trace import StageTrace
 from sim.workload import prepare
 

@@ -8,8 +8,8 @@ from hwmodels.caches import SharedCache
 from hwmodels.core import Core
 from hwmodels.distributor import Distributor
 from sim.errors import SimulationError
-from sim.replay.gpu import ReplayError
-from sim.replay.work import StageWork
+from sim.replay.pricing.work import StageWork
+from sim.replay.stages import ReplayError
 from tests.replay.work import one_dispatch
 from tests.support import floats, time_on
 
@@ -26,8 +26,8 @@ def test_work_that_never_retires(monkeypatch, trace):
 
 
 def test_work_that_is_issued_twice(monkeypatch, trace):
-    cut_phases = StageWork._cut_phases
-    monkeypatch.setattr(StageWork, "_cut_phases", lambda work, loads: cut_phases(work, 2 * loads))
+    cut_phases = StageWork._join_stretches
+    monkeypatch.setattr(StageWork, "_join_stretches", lambda work, loads: cut_phases(work, 2 * loads))
     with pytest.raises(ReplayError, match="did not issue a compute stage's instructions exactly once"):
         time_on(trace)
 

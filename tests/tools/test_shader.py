@@ -159,5 +159,5 @@ def test_nothing_heavy_is_imported():
         [sys.executable, "-c", script], cwd=ROOT, capture_output=True, text=True, check=True
     )
 
-    assert "sim.replay.pricing" in done.stdout.split()
+    assert "sim.replay.pricing.programs" in done.stdout.split()
     assert not {"numba", "ray", "duckdb", "simpy", "scipy", "matplotlib", "PIL"} & set(done.stdout.split())

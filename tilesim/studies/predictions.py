@@ -21,8 +21,8 @@ from sim.execute import TRACE_SOURCES, profile_of, trace_of
 from sim.execute.profile import Profile
 from sim.host import thread_count
 from sim.replay import replay
-from sim.replay.census import Reals
-from sim.replay.sketch import stage_traffic
+from sim.replay.pricing.block_counts import Reals
+from sim.replay.roofline import stage_traffic
 from sim.sweep.needs import RENDER_FAMILIES
 from sim.sweep.priming import compile_once
 from sim.sweep.reporter import Reporter

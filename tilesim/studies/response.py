@@ -1,6 +1,6 @@
 """How one case's time answers to the fitted parameters, in a form that costs microseconds to evaluate.
 
-Each parameter is tried once, in a sketch of the replay. A bound that rises with it is taken to be linear in
+Each parameter is tried once, in a roofline of the replay. A bound that rises with it is taken to be linear in
 it, as for a cost, and one that falls to be linear in its inverse, as for a rate. A stage takes about as long
 as its highest bound, and the whole is scaled to agree with the real replay.
 """
@@ -11,8 +11,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from hwmodels.chip import Chip
-from sim.replay.census import Reals
-from sim.replay.sketch import sketch
+from sim.replay.pricing.block_counts import Reals
+from sim.replay.roofline import roofline
 from tilesim.studies.predictions import Work
 
 _PROBE = 1.05
@@ -44,7 +44,7 @@ def respond(work: Work, job: tuple[Chip, Sequence[str]]) -> Response:
     chip, fields = job
     trace, prediction = work.trace(chip), work.predict(chip)
     probes = [chip.model_copy(update={field: getattr(chip, field) * _PROBE}) for field in fields]
-    sketches = [sketch(trace, each, prediction.traffic) for each in (chip, *probes)]
-    terms_ps = np.array([np.append(each.bounds_ps, each.gaps_ps) for each in sketches])
+    rooflines = [roofline(trace, each, prediction.traffic) for each in (chip, *probes)]
+    terms_ps = np.array([np.append(each.bounds_ps, each.gaps_ps) for each in rooflines])
     changes = (terms_ps[1:] - terms_ps[0]) / np.maximum(terms_ps[0], 1)
-    return Response(prediction.gpu_us, len(sketches[0].bounds_ps), terms_ps[0], changes)
+    return Response(prediction.gpu_us, len(rooflines[0].bounds_ps), terms_ps[0], changes)

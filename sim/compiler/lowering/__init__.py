@@ -4,7 +4,7 @@ from sim.compiler import ir
 from sim.compiler.lowering.allocate import allocate_registers
 from sim.compiler.lowering.compare_addresses import compare_addresses
 from sim.compiler.lowering.count_registers import count_registers
-from sim.compiler.lowering.data_flow import analyse_data_flow
+from sim.compiler.lowering.data_flow import analyse_data_flow, mark_moving_sources
 from sim.compiler.lowering.emit import emit_program
 from sim.compiler.lowering.fuse import fuse_operations
 from sim.compiler.lowering.hoist_inputs import hoist_inputs
@@ -52,6 +52,7 @@ def lower(signature: Signature, function: ir.Function) -> Program:
     validate_shader(shader, after="ordering")
     mark_traversal(shader)
     mark_ordered(shader)
+    mark_moving_sources(shader)
 
     program = emit_program(shader, allocate_registers(shader), data_flow)
     validate_program(program)

@@ -1,7 +1,7 @@
 """Finds the parameters whose contents can reach a branch or an address, by walking back from those."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from sim.compiler.lowering.handles import Handles
 from sim.compiler.lowering.loops import reachable
@@ -11,15 +11,17 @@ from sim.compiler.lowering.machine import (
     TEXTURE_ACCESSES,
     UNKNOWN_REGION,
     Node,
+    Phi,
     Shader,
     Value,
 )
-from sim.compiler.opcodes import Opcode
+from sim.compiler.opcodes import Opcode, ThreadInput
 from sim.compiler.program import DataFlow, RegionKind
 from sim.compiler.signature import AddressSpace, Meaning
 
 # How many of a writing operation's sources say where it writes. The rest are data.
 _ADDRESS_SOURCES = {Opcode.STORE: 2, Opcode.ATOMIC: 1, Opcode.TEXTURE_WRITE: 6}
+_POSITIONS = (ThreadInput.THREAD_POSITION_IN_GRID, ThreadInput.THREADGROUP_POSITION_IN_GRID)
 
 
 def _regions(shader: Shader, access: Node) -> Iterable[int]:
@@ -50,41 +52,44 @@ def _steers(shader: Shader, node: Node) -> bool:
     return node.opcode is Opcode.BRANCH
 
 
-def analyse_data_flow(shader: Shader) -> DataFlow:
-    # What each value, and the contents of each region (by its number), are made from.
+def _steering(shader: Shader) -> set[Value | int]:
+    """The values, and the regions by their numbers, whose contents can change a branch or an address."""
     inputs: dict[Value | int, list[Value | int]] = defaultdict(list)
-    steering: list[Value | int] = []
+    starts: list[Value | int] = []
+    for phi in shader.phis():
+        inputs[phi.result] += phi.incoming.values()
+    for node in shader.nodes():
+        is_access = node.opcode in ACCESSES or node.opcode in TEXTURE_ACCESSES
+        regions = _regions(shader, node) if is_access else ()
+        address_sources = _ADDRESS_SOURCES.get(node.opcode, len(node.sources))
+        if is_access or _steers(shader, node):
+            starts += node.sources[:address_sources]
+        for result in node.results:
+            inputs[result] += (*node.sources, *regions)
+        for region in regions:
+            inputs[region] += node.sources[address_sources:]
+    return reachable(starts, inputs.__getitem__)
+
+
+def analyse_data_flow(shader: Shader) -> DataFlow:
     read: set[int] = set()
     written: set[int] = set()
     measured: set[int] = set()
     shared: set[int] = set()  # accessed atomically
     handles = Handles(shader)
-    for phi in shader.phis():
-        inputs[phi.result] += phi.incoming.values()
     for node in shader.nodes():
-        for result in node.results:
-            inputs[result] += node.sources
-        if _steers(shader, node):
-            steering += node.sources
         if node.opcode is Opcode.TEXTURE_QUERY:
             measured.update(_regions(shader, node))
         if node.opcode not in ACCESSES and node.opcode not in TEXTURE_ACCESSES:
             continue
         regions = _regions(shader, node)
-        address_sources = _ADDRESS_SOURCES.get(node.opcode, len(node.sources))
-        steering += node.sources[:address_sources]
-        for result in node.results:
-            inputs[result] += regions
         if node.results:
             read.update(regions, handles.samplers_read_by(node) if node.opcode is Opcode.LOAD else ())
         if node.opcode in _ADDRESS_SOURCES:
             written.update(regions)
-            for region in regions:
-                inputs[region] += node.sources[address_sources:]
         if node.opcode is Opcode.ATOMIC or "volatile" in node.flags:
             shared.update(regions)
-
-    steers = {each for each in reachable(steering, inputs.__getitem__) if isinstance(each, int)}
+    steers = {each for each in _steering(shader) if isinstance(each, int)}
 
     def parameters(regions: set[int]) -> frozenset[int]:
         return frozenset(each - 1 for each in regions if shader.regions[each].kind is RegionKind.ARGUMENT)
@@ -93,3 +98,36 @@ def analyse_data_flow(shader: Shader) -> DataFlow:
     return DataFlow(
         parameters(read), parameters(written), parameters(steers), steered_by_atomics, parameters(measured)
     )
+
+
+def mark_moving_sources(shader: Shader) -> None:
+    """Notes where the threadgroup's position enters the work that branches and addresses depend on.
+
+    It is not followed through memory: the executor checks that it never gets there.
+    """
+    if shader.signature.stage != "kernel":
+        return
+    steering, users = _steering(shader), shader.users()
+
+    def made_from(value: Value) -> Iterator[Value]:
+        for user in users[value]:
+            if isinstance(user, Phi):
+                yield user.result
+            elif user.opcode not in ACCESSES:
+                yield from user.results
+
+    positions = (
+        node.results[0]
+        for node in shader.nodes()
+        if node.opcode is Opcode.THREAD_INPUT and node.immediates[0] in _POSITIONS
+    )
+    moving = reachable(positions, made_from)
+    for node in shader.nodes():
+        is_access = node.opcode in ACCESSES
+        targets = _regions(shader, node) if node.opcode in _ADDRESS_SOURCES else ()
+        node.steers = _steers(shader, node) or not steering.isdisjoint((*node.results, *targets))
+        watched = (
+            node.sources if node.steers else node.sources[: _ADDRESS_SOURCES.get(node.opcode)] * is_access
+        )
+        if not moving.isdisjoint(watched):
+            node.moving_bits = tuple((64 if each.wide else 32) * (each in moving) for each in watched)

@@ -106,6 +106,8 @@ def _operations(
                 like.live_half_registers,
                 like.ray_work,
                 like.order_groups,
+                like.steers,
+                like.moving_bits if opcode is like.opcode else (),
             )
         )
 

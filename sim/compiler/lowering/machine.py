@@ -68,6 +68,8 @@ class Node:
     live_half_registers: int = 0
     ray_work: RayWork | None = None
     order_groups: int = 0
+    steers: bool = False
+    moving_bits: tuple[int, ...] = ()
 
     @property
     def is_pinned(self) -> bool:

@@ -9,7 +9,7 @@ Of limiters that are equally high, the one that is declared first is the top one
 
 from collections.abc import Iterator
 
-from hwmodels.activity import Duty, Unit
+from hwmodels.activity import Activity, Unit
 from sim.counters.catalog.terms import Block, Counter, Sum, Whole, column_of, share, unmodelled
 
 _UNITS = {
@@ -41,21 +41,27 @@ UNIT_NAMES = {unit: column_of(name) for unit, (name, _) in _UNITS.items()}
 
 # The limiter's name, the utilization's, and the accesses.
 _PORTS = {
-    Duty.BUFFER_READ: ("Buffer Read", "Buffer Load", "loads from buffers"),
-    Duty.BUFFER_WRITE: ("Buffer Write", "Buffer Store", "stores to buffers"),
-    Duty.TILE_LOAD: (*["Threadgroup/Imageblock Load"] * 2, "loads from tile memory"),
-    Duty.TILE_STORE: (*["Threadgroup/Imageblock Store"] * 2, "stores to tile memory"),
-    Duty.TILE_ATOMIC: (*["Threadgroup Atomic"] * 2, "atomics on tile memory"),
+    Activity.BUFFER_READ: ("Buffer Read", "Buffer Load", "loads from buffers"),
+    Activity.BUFFER_WRITE: ("Buffer Write", "Buffer Store", "stores to buffers"),
+    Activity.TILE_LOAD: (*["Threadgroup/Imageblock Load"] * 2, "loads from tile memory"),
+    Activity.TILE_STORE: (*["Threadgroup/Imageblock Store"] * 2, "stores to tile memory"),
+    Activity.TILE_ATOMIC: (*["Threadgroup Atomic"] * 2, "atomics on tile memory"),
 }
 _STEPS = {
-    "Texture Filtering Limiter": (Duty.FILTERING, "the texture units are filtering samples and gathers"),
-    "Texture Filtering Utilization": (Duty.FILTERING, "they are doing so usefully: no stall is modelled"),
-    "Cull Unit Limiter": (Duty.CULLING, "the tilers are assembling and culling primitives"),
-    "Pre Cull Primitive Processing": (Duty.CULLING, "they are doing so usefully: no stall is modelled"),
-    "Post Clip Cull Primitive Processing": (Duty.BINNING, "they are storing the primitives that are left"),
-    "Primitive Block Tile Intersections": (Duty.LISTING, "they are entering those in the tiles' lists"),
-    "Fragment Generator Primitive Processing": (Duty.SETTING_UP, "the rasterisers are setting up primitives"),
-    "Fragment Generator Pixel Processing": (Duty.COVERING, "they are making and testing quads"),
+    "Texture Filtering Limiter": (Activity.FILTERING, "the texture units are filtering samples and gathers"),
+    "Texture Filtering Utilization": (Activity.FILTERING, "they are doing so usefully: no stall is modelled"),
+    "Cull Unit Limiter": (Activity.CULLING, "the tilers are assembling and culling primitives"),
+    "Pre Cull Primitive Processing": (Activity.CULLING, "they are doing so usefully: no stall is modelled"),
+    "Post Clip Cull Primitive Processing": (
+        Activity.BINNING,
+        "they are storing the primitives that are left",
+    ),
+    "Primitive Block Tile Intersections": (Activity.LISTING, "they are entering those in the tiles' lists"),
+    "Fragment Generator Primitive Processing": (
+        Activity.SETTING_UP,
+        "the rasterisers are setting up primitives",
+    ),
+    "Fragment Generator Pixel Processing": (Activity.COVERING, "they are making and testing quads"),
 }
 _TIME = "Share of the time for which"
 
@@ -71,16 +77,16 @@ def _declare() -> Iterator[Counter]:
         "ALU Limiter", "(F32 + F16 + integer + complex / 2) / 2, of their limiters", _alu(busy), cores
     )
     yield share("ALU Utilization", "The same sum of their utilizations", _alu(useful), cores)
-    for duty, (limiter, utilization, what) in _PORTS.items():
-        held, used = Block.DUTY_HELD_PS.of(duty), Block.DUTY_USEFUL_PS.of(duty)
+    for activity, (limiter, utilization, what) in _PORTS.items():
+        held, used = Block.ACTIVITY_HELD_PS.of(activity), Block.ACTIVITY_USEFUL_PS.of(activity)
         yield share(f"{limiter} Limiter", f"{_TIME} {what} hold their unit or queue at it", held, cores)
         yield share(f"{utilization} Utilization", "Their useful work against the unit's peak", used, cores)
     for unit, (name, what) in _UNITS.items():
         whole = Whole.ELAPSED_PS if unit.is_shared else cores
         yield share(f"{name} Limiter", f"{_TIME} {what} busy", busy.of(unit), whole)
         yield share(f"{name} Utilization", f"{_TIME} {what} doing useful work", useful.of(unit), whole)
-    for name, (duty, what) in _STEPS.items():
-        yield share(name, f"{_TIME} {what}", Block.DUTY_USEFUL_PS.of(duty), cores)
+    for name, (activity, what) in _STEPS.items():
+        yield share(name, f"{_TIME} {what}", Block.ACTIVITY_USEFUL_PS.of(activity), cores)
 
 
 LIMITERS = [

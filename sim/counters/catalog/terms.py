@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from enum import Enum, IntEnum, auto
 from typing import NamedTuple
 
-from hwmodels.activity import Count, Duty, Unit
+from hwmodels.activity import Activity, Count, Unit
 from hwmodels.operations import OperationClass
 from sim.trace import StageKind, Statistic, Tally
 
@@ -29,8 +29,8 @@ class Block(Enum):
 
     BUSY_PS = "busy", Unit
     USEFUL_PS = "useful", Unit
-    DUTY_HELD_PS = "held", Duty
-    DUTY_USEFUL_PS = "useful", Duty
+    ACTIVITY_HELD_PS = "held", Activity
+    ACTIVITY_USEFUL_PS = "useful", Activity
     COUNTS = "counts", Count
     BYTES_READ = "read", Client
     BYTES_WRITTEN = "written", Client

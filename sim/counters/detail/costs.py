@@ -14,9 +14,9 @@ from sim.counters.detail.parts import parts_of
 from sim.counters.instructions import instructions_of
 from sim.counters.tables.rows import Row
 from sim.memo import while_alive
-from sim.replay.census import Reals, census_of, sum_by
-from sim.replay.pricing import price_program
-from sim.replay.rays import program_on
+from sim.replay.pricing.block_counts import Reals, block_counts_of, sum_by
+from sim.replay.pricing.programs import price_program
+from sim.replay.pricing.rays import program_on
 from sim.replay.timing import Timing
 from sim.trace import StageTrace, Trace
 from sim.trace_detail import Launch, TraceDetail
@@ -50,8 +50,11 @@ def launch_cost_rows(trace: Trace, detail: TraceDetail, chip: Chip, timing: Timi
 @while_alive
 def _visits(stage: StageTrace) -> dict[int | None, Reals]:
     """To each operation of each pipeline."""
-    census, pipelines = census_of(stage), dict(zip(map(id, stage.programs), stage.pipelines, strict=True))
-    counted = zip(census.programs, census.by_operation(), strict=True)
+    block_counts, pipelines = (
+        block_counts_of(stage),
+        dict(zip(map(id, stage.programs), stage.pipelines, strict=True)),
+    )
+    counted = zip(block_counts.programs, block_counts.by_operation(), strict=True)
     return {pipelines[id(program)]: visits for program, visits in counted}
 
 

@@ -7,7 +7,7 @@ from sim.compiler.source import Location
 from sim.counters.instructions import stack_columns
 from sim.counters.tables.rows import Row
 from sim.memo import while_alive
-from sim.replay.census import Integers, Reals, sum_by
+from sim.replay.pricing.block_counts import Integers, Reals, sum_by
 
 
 class Parts:

@@ -62,10 +62,7 @@ def reaches_of(stages: Iterable[Stage], buffers: Container[int]) -> dict[int, Re
 def _port_spans(trace: StageTrace) -> tuple[dict[int, Span], dict[int, Span]]:
     """What each port read, and what it wrote, from its own address."""
     streams = trace.recording.streams
-    first = streams["base"].astype(np.int64)
-    last = first + streams["step"] * (streams["count"] - 1)
-    lows = np.minimum(first, last)
-    highs = np.maximum(first, last) + trace.recording.patterns["span_bytes"][streams["pattern"]]
+    lows, highs = trace.stream_spans()
 
     def hulls(kinds: Sequence[Access]) -> dict[int, Span]:
         is_kind = (streams["access"][:, None] == kinds).any(axis=1)
@@ -80,9 +77,6 @@ def _port_spans(trace: StageTrace) -> tuple[dict[int, Span], dict[int, Span]]:
     for port, (command, region) in enumerate(trace.ports[["command", "region"]].tolist()):
         if (program := trace.programs[command]) and _untraced_regions(program) & {region, None}:
             reads[port] = WHOLE
-    if trace.weights.max() > 1:
-        guessed = dict.fromkeys(np.flatnonzero(~trace.sample.extrapolations["is_exact"]).tolist(), WHOLE)
-        return reads | guessed, writes | guessed
     return reads, writes
 
 

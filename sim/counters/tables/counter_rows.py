@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from sim.counters.readings import NAMES
 from sim.counters.tables.rows import Rows
-from sim.replay.census import Reals
+from sim.replay.pricing.block_counts import Reals
 
 
 @dataclass(frozen=True)

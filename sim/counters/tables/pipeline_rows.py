@@ -8,7 +8,7 @@ from sim.compiler.program import Program, RegionKind
 from sim.counters.instructions import instructions_of
 from sim.counters.tables.rows import Row, Rows
 from sim.memo import while_alive
-from sim.replay.census import Reals
+from sim.replay.pricing.block_counts import Reals
 from sim.replay.timing import StageTiming, Timing
 from sim.trace import Trace
 

@@ -11,7 +11,7 @@ from hwmodels.chip import SIMD_WIDTH, Chip
 from hwmodels.operations import OperationClass
 from sim.counters.instructions import Grouping, instructions_of, line_of
 from sim.counters.tables.rows import Row, Rows
-from sim.replay.census import Reals, census_of
+from sim.replay.pricing.block_counts import Reals, block_counts_of
 from sim.replay.timing import PS_PER_US, Timing
 from sim.trace import PipelineTrace, Trace, sites_of
 
@@ -52,7 +52,7 @@ def count_tables(trace: Trace) -> dict[str, Rows]:
 
 
 def operation_costs_us(trace: Trace, chip: Chip, timing: Timing) -> list[Reals]:
-    """For each pipeline: the time of the mean core that each operation is to blame for."""
+    """For each pipeline: the time of the mean core that each operation is to demands for."""
     costs_ps = [np.zeros(sum(map(len, pipeline.program.blocks))) for pipeline in trace.pipelines]
     for timed in chain.from_iterable(timing.encoders):
         for pipeline, own_ps in timed.outcome.operation_costs_ps.items():
@@ -79,9 +79,14 @@ def cost_tables(
 def _totals_of(trace: Trace) -> list[_Totals]:
     totals = [_Totals(*np.zeros((5, len(pipeline.program.operations)))) for pipeline in trace.pipelines]
     for stage, runs in Counter(stage.trace for stage in trace.stages).items():
-        census = census_of(stage)
+        block_counts = block_counts_of(stage)
         commands = {id(program): command for command, program in enumerate(stage.programs)}
-        counts = zip(census.programs, census.by_operation(), census.by_operation("active_lanes"), strict=True)
+        counts = zip(
+            block_counts.programs,
+            block_counts.by_operation(),
+            block_counts.by_operation("active_lanes"),
+            strict=True,
+        )
         for program, visits, active_lanes in counts:
             command, sites = commands[id(program)], sites_of(program)
             if (pipeline := stage.pipelines[command]) is None:

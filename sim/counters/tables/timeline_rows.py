@@ -9,7 +9,7 @@ from hwmodels.chip import Chip
 from sim.counters.amounts import TimedStage
 from sim.counters.readings import read
 from sim.counters.tables.rows import Row, Rows
-from sim.replay.census import Reals
+from sim.replay.pricing.block_counts import Reals
 from sim.replay.timing import PS_PER_US
 from sim.trace import StageKind, Trace
 

@@ -8,15 +8,15 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from hwmodels.activity import RESIDENCY, Count, Duty, Unit
+from hwmodels.activity import RESIDENCY, Activity, Count, Unit
 from hwmodels.chip import Chip
 from hwmodels.operations import OperationClass
 from sim.counters.amounts import COLUMNS, FIRST_COLUMNS, TimedStage
 from sim.counters.catalog.terms import Block
 from sim.counters.readings import NAMES, RATES, read, sums_of
 from sim.counters.tables.rows import Rows
-from sim.replay.census import Integers, Reals
-from sim.replay.duties import UNIT_OF_DUTY
+from sim.replay.attribution.activities import UNIT_OF_ACTIVITY
+from sim.replay.pricing.block_counts import Integers, Reals
 from sim.replay.timing import PS_PER_US
 from sim.trace import StageKind, Statistic, Tally
 
@@ -28,8 +28,8 @@ def _carriers() -> Integers:
     listed: dict[Block, dict[int, int]] = {
         **{block: {unit: unit for unit in Unit} for block in (Block.BUSY_PS, Block.USEFUL_PS)},
         **{
-            block: {duty: UNIT_OF_DUTY[duty] for duty in Duty}
-            for block in (Block.DUTY_HELD_PS, Block.DUTY_USEFUL_PS)
+            block: {activity: UNIT_OF_ACTIVITY[activity] for activity in Activity}
+            for block in (Block.ACTIVITY_HELD_PS, Block.ACTIVITY_USEFUL_PS)
         },
         Block.COUNTS: {
             **dict.fromkeys((Count.LLC_READ_BYTES, Count.LLC_WRITE_BYTES, Count.LLC_DIRTIED_BYTES), Unit.LLC),
@@ -73,7 +73,7 @@ def track_rows(chip: Chip, stages: Sequence[TimedStage]) -> Rows:
             continue
         own_edges_ps = edges_ps[first : end + 1]
         if (progress := timed.outcome.progress) is not None:
-            done = progress.at(own_edges_ps - timed.launch_ps)
+            done = progress.at(own_edges_ps - timed.launch_ps, timed.end_ps - timed.launch_ps)
             amounts[kind][first:end] += np.diff(done, axis=0)[:, _CARRIERS] * own.amounts.sum(axis=0)
         if flush_ps := max(timed.flush.slc_ps, timed.flush.dram_ps):
             flushed = np.clip(1 + (own_edges_ps - timed.end_ps) / flush_ps, 0, 1)

@@ -14,8 +14,8 @@ from sim.counters.tables.resource_rows import resource_rows
 from sim.counters.tables.rows import Row, Rows
 from sim.counters.tables.timeline_rows import timeline_rows
 from sim.counters.tables.track_rows import track_rows
-from sim.replay.census import Reals
-from sim.replay.rays import has_rays
+from sim.replay.pricing.block_counts import Reals
+from sim.replay.pricing.rays import has_rays
 from sim.replay.timing import PS_PER_US, StageTiming, Timing
 from sim.trace import EncoderTrace, StageKind, Trace
 

@@ -10,6 +10,7 @@ from sim.execute.detail.journal import Journal, loop_table
 from sim.execute.detail.pictures import Camera
 from sim.execute.kernels.state import LANES
 from sim.execute.machine.memory import Memory
+from sim.execute.machine.threadgroups import positions_of, threadgroups_of
 from sim.execute.sampling.selection import Selection
 from sim.trace import EncoderTrace, Table
 from sim.trace_detail import EncoderDetail, Launch, Size, TraceDetail, Use
@@ -29,16 +30,15 @@ class Observer:
         self._uses: list[Use] = []
         self._encoders: dict[int, tuple[EncoderTrace, EncoderDetail]] = {}  # by the trace's identity
 
-    def end_dispatch(self, dispatch: Dispatch, selection: Selection) -> Launch:
+    def end_dispatch(self, dispatch: Dispatch, selection: Selection | None) -> Launch:
         """Of all that its machine has run."""
         taken = self.journal.take()
         if taken is None:
             return Launch(dispatch.pipeline, None)
-        groups, weights = taken[0], selection.weights
-        key = digest(str(dispatch.pipeline), groups.view(np.uint8).data, weights.data)
+        groups, sample = taken[0], (selection.weights, _cells_of(selection, dispatch)) if selection else ()
+        key = digest(str(dispatch.pipeline), groups.view(np.uint8).data, *(each.data for each in sample))
         if key not in self._launches_by_content:
             self.journal.state["groups_left"] -= len(groups)
-            sample = () if (weights == 1).all() else (weights, _cells_of(selection))
             self._launches_by_content[key] = Launch(dispatch.pipeline, groups, None, *sample)
         return self._launches_by_content[key]
 
@@ -114,11 +114,15 @@ def _grid_of(launch: Launch, command: int) -> tuple[Size | None, Size | None]:
     return (x, y, z), (width, height, depth)
 
 
-def _cells_of(selection: Selection) -> NDArray[np.int64]:
-    edges = [np.concatenate([[0], np.bincount(cells).cumsum()]) for cells in selection.cells]
-    places = np.indices(selection.templates.shape).reshape(3, -1)[::-1]
+def _cells_of(selection: Selection, dispatch: Dispatch) -> NDArray[np.int64]:
+    """Cuts the grid wherever the threadgroup that stands in changes."""
+    grid = threadgroups_of(dispatch.threads, dispatch.threadgroup)
+    origins = selection.box_origins.reshape(grid[::-1]).T
+    changes = (np.diff(origins.swapaxes(0, axis), axis=0).any(axis=(1, 2)) for axis in range(3))
+    edges = [np.flatnonzero(np.concatenate([[True], each, [True]])) for each in changes]
+    places = np.indices([len(edge) - 1 for edge in edges]).reshape(3, -1)
     firsts, ends = (
         np.stack([edge[place + past] for edge, place in zip(edges, places, strict=True)], axis=1)
         for past in (0, 1)
     )
-    return np.stack([selection.positions[selection.templates.ravel()], firsts, ends], axis=1)
+    return np.stack([positions_of(origins[tuple(firsts.T)].astype(np.int64), grid), firsts, ends], axis=1)

@@ -133,7 +133,7 @@ _FIELDS = """
     commands blocks regions region_count sites statistics groups group_count most_blocks is_fragment
     inputs scratch run_texture sorted_offsets lane_inputs tile_memory tile_bytes
     threads_x threads_y threads_z size_x size_y size_z shape_x shape_y shape_z
-    positions threadgroup end_threadgroup is_started only_starts holds_workgroup
+    positions threadgroup end_threadgroup is_started holds_workgroup
     operations operation_limit pause_at_operations threadgroup_operations stretch_operations
     spare_rows trace_bytes trace_limit_bytes is_full workgroup_start
     round visits visit_count longest_visits longest_visit_count longest_turn turn_operations

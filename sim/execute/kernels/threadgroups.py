@@ -119,12 +119,12 @@ def run_threadgroups(machines: Any) -> int:
     while machine.threadgroup < machine.end_threadgroup:
         if not machine.is_started:
             _start_threadgroup(machine)
-        for index in range(1 if machine.only_starts else machine.group_count):
+        for index in range(machine.group_count):
             group = group_at(machine.groups, index)
             if group.status == Status.RUNNING and advance(machine, group) > Status.FINISHED:
                 return int(group.status)
         end_round(machine)
-        status = Status.FINISHED.value if machine.only_starts else _settle_round(machine)
+        status = _settle_round(machine)
         if status > Status.FINISHED:
             return status
         if status == Status.FINISHED or machine.stretch_operations >= _stretch_operations(machine):

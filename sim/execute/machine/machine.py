@@ -19,11 +19,13 @@ from sim.execute.machine import faults
 from sim.execute.machine.arena import Arena, cache_aligned
 from sim.execute.machine.encoding import Encoding, idle_sites
 from sim.execute.machine.memory import Memory
-from sim.execute.machine.recording import Recorder, whole_sample
+from sim.execute.machine.recording import Recorder
 from sim.execute.machine.regions import BoundRegion, tile_bytes
 from sim.jit import address_of
 from sim.trace import Recording, Sample, Stage, StageKind, StageTrace, Statistic, Table
 from sim.workload.textures import TextureView
+
+_SITE_TOTALS = ("total_accesses", "total_passes", "total_fewest_passes")
 
 
 @dataclass(frozen=True)
@@ -128,6 +130,16 @@ class Machine:
         yield
         hosts[row] = whole
 
+    @contextmanager
+    def counting(self, times: int) -> Iterator[None]:
+        """What runs meanwhile counts so many times in the totals that belong to no stretch."""
+        totals = [sites[total] for sites in self._sites.values() for total in _SITE_TOTALS]
+        totals.append(self.recorder.atomic_counters)
+        before = [total.copy() for total in totals]
+        yield
+        for total, earlier in zip(totals, before, strict=True):
+            total += (total - earlier) * (times - 1)
+
     def record_no_addresses(self) -> None:
         for sites in self._sites.values():
             sites["is_traced"] = False
@@ -152,7 +164,7 @@ class Machine:
         trace = self.trace(
             recording,
             ports,
-            whole_sample(workgroups, len(ports)),
+            Sample.whole(workgroups),
             np.ones(workgroups, np.int64),
             simdgroups,
             tile_bytes,
@@ -175,7 +187,7 @@ class Machine:
         self.statistics += part.statistics
         self._regions["reach_bytes"] = np.maximum(self._regions["reach_bytes"], part._regions["reach_bytes"])
         for sites, others in zip(self._sites.values(), part._sites.values(), strict=True):
-            for total in ("total_accesses", "total_passes", "total_fewest_passes"):
+            for total in _SITE_TOTALS:
                 sites[total] += others[total]
 
     def trace(

@@ -34,6 +34,13 @@ class Memory:
         other.textures = self.textures.for_another_thread()
         return other
 
+    def with_only(self, kept: Collection[int], blank: Collection[int]) -> "Memory":
+        """The `blank` buffers are zeros of its own, so their contents are neither made nor changed."""
+        other = copy.copy(self)
+        other._buffers = {index: np.zeros(self.size_bytes(index), np.uint8) for index in blank}
+        other._buffers |= {index: self.buffer(index) for index in kept}
+        return other
+
     def buffer(self, index: int) -> NDArray[np.uint8]:
         """Its current contents, made when they are first needed."""
         if index not in self._buffers:

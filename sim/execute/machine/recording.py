@@ -12,17 +12,13 @@ from scenarios.limits import Limit
 from sim.compiler.program import Program
 from sim.execute.kernels import state
 from sim.trace import (
-    EXTRAPOLATION,
     PATH_ENTRY,
     PATTERN,
-    POPULAR,
     PORT,
     SPAN,
     STREAM,
     STRETCH,
-    Movement,
     Recording,
-    Sample,
     Table,
 )
 
@@ -76,7 +72,7 @@ class Recorder:
 
     @property
     def has_atomics(self) -> bool:
-        return bool(self._arrays["atomic_counters"].any())
+        return bool(self.atomic_counters.any())
 
     @property
     def workgroups_before_last_part(self) -> int:
@@ -89,7 +85,7 @@ class Recorder:
         """False if the trace has grown too large."""
         self._parts.append(recording)
         if recording.stretches["atomic_lanes"].any():
-            self._arrays["atomic_counters"] += other._arrays["atomic_counters"]
+            self._arrays["atomic_counters"] += other.atomic_counters
         return bool(
             sum(table.nbytes for part in self._parts for table in part) <= self._state["trace_limit_bytes"]
         )
@@ -113,11 +109,15 @@ class Recorder:
         )
         return recording._replace(streams=streams), ports
 
+    @property
+    def atomic_counters(self) -> Table:
+        return self._arrays["atomic_counters"]
+
     def hottest_atomic_share(self, recording: Recording) -> float:
         if not recording.stretches["atomic_lanes"].any():
             return 0.0
         # Addresses share counters, so the mean is noise.
-        counters = self._arrays["atomic_counters"]
+        counters = self.atomic_counters
         return float((counters.max() - counters.mean()) / counters.sum())
 
     def _copy(self, name: str) -> Table:
@@ -141,26 +141,6 @@ def _joined(parts: list[Recording]) -> Recording:
             np.concatenate([each.view(np.uint8) for each in tables]).view(tables[0].dtype)
             for tables in zip(*parts, strict=True)
         )
-    )
-
-
-def whole_sample(workgroups: int, ports: int) -> Sample:
-    """For a row of workgroups that all ran."""
-    row, single = np.arange(workgroups, dtype=np.int32), np.zeros(1, np.int32)
-    positions = np.zeros((workgroups, 3), np.int64)
-    positions[:, 0] = row
-    rules = np.zeros(ports, EXTRAPOLATION)
-    rules["movement"] = Movement.SCATTERS
-    return Sample(
-        row,
-        single,
-        single,
-        row.reshape(1, 1, -1),
-        positions,
-        rules,
-        np.zeros(0, np.int32),
-        np.zeros(0, POPULAR),
-        np.zeros(0, np.int64),
     )
 
 

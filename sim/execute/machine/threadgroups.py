@@ -86,3 +86,8 @@ class Grid:
 
 def threadgroups_of(threads: Size, size: Size) -> Size:
     return -(-threads[0] // size[0]), -(-threads[1] // size[1]), -(-threads[2] // size[2])
+
+
+def positions_of(numbers: NDArray[np.int64], grid: Size) -> NDArray[np.int64]:
+    """The x, y and z of threadgroups, from their numbers in the order of launch."""
+    return np.stack(np.unravel_index(numbers, grid[::-1])[::-1], axis=1)

@@ -19,7 +19,7 @@ def resources_of(arguments: Iterable[Argument], memory: Memory) -> frozenset[int
 
 
 def uses_textures(dispatch: Dispatch) -> bool:
-    """Addresses in a tiled, compressed layout cannot be extrapolated, and depend on its contents."""
+    """Addresses in a tiled, compressed layout do not slide evenly, and depend on its contents."""
     return any(isinstance(argument, TextureView) for argument in dispatch.arguments)
 
 

@@ -1,127 +1,113 @@
-"""Chooses and runs the threadgroups that stand for a dispatch.
+"""Chooses the threadgroups of a dispatch that must be executed for its whole trace to be known."""
 
-The grid is cut into cells, and one threadgroup at a random place in each is executed. The grid's faces are
-cells of their own: partial threadgroups, clamps and overruns live there. A pilot of a few threadgroups, with
-their neighbours, comes first. It prices a threadgroup, and shows how addresses move from one to the next.
-"""
-
-from collections.abc import Callable
+import math
+from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import product
 
 import numpy as np
 from numpy.typing import NDArray
 
-from sim.execute.parallel.dispatch_parts import ThreadgroupRunner
-from sim.trace import Size
+from sim.execute.sampling.boxes import LEAST_THREADGROUPS, Box, Search, corners_of, number_of, size_of
+from sim.execute.sampling.probe import Probe, ProbeLimitError
+from sim.trace import SEGMENT_BYTES, Sample, Size, Table
 
-_LEAST_CELLS, _MOST_CELLS = 16, 16_384
-_LEAST_PILOT_PLACES, _MOST_PILOT_PLACES = 2, 8
-# Work that differs between threadgroups needs more of them for the same error.
-_UNEVEN_SPREAD, _UNEVEN_BUDGET_FACTOR = 0.02, 4
+Integers = NDArray[np.int64]
 
-Indices = NDArray[np.int64]
+_LEAST_OPERATIONS = 1_000_000  # of one SIMD group; fewer are run as soon as they are searched
+_LEAST_SHARE_SAVED = 0.5
 
 
 @dataclass(frozen=True)
 class Selection:
-    cells: tuple[NDArray[np.int32], ...]  # along x, y and z
-    templates: NDArray[np.int32]
-    positions: Indices  # in the order of execution
+    sample: Sample
+    ports: Table  # of the sample's slopes
+    executed: Integers  # each template's number in the order of launch
+    weights: Integers  # how many each stands for; they fall
+    box_origins: NDArray[np.int32]  # for each threadgroup: the first of its box, or itself
 
-    @property
-    def weights(self) -> Indices:
-        x, y, z = (np.bincount(cells) for cells in self.cells)
-        weights = np.zeros(len(self.positions), np.int64)
-        weights[self.templates] = z[:, None, None] * y[:, None] * x
-        return weights
-
-
-def positions_of(indices: Indices, grid: Size) -> Indices:
-    return np.stack(np.unravel_index(indices, grid[::-1])[::-1], axis=1)
-
-
-def indices_of(positions: Indices, grid: Size) -> Indices:
-    return np.asarray(positions @ np.array([1, grid[0], grid[0] * grid[1]]))
-
-
-def run_all(runner: ThreadgroupRunner, grid: Size) -> Selection:
-    return _Sampler(runner, grid).finish(grid)
-
-
-def run_sample(runner: ThreadgroupRunner, grid: Size, budget_operations: int) -> Selection:
-    total = int(np.prod(grid))
-    if total <= _LEAST_CELLS:
-        return run_all(runner, grid)
-    sampler = _Sampler(runner, grid)
-    costs = sampler.run_pilot(budget_operations)
-    if costs.std() > _UNEVEN_SPREAD * costs.mean():
-        budget_operations *= _UNEVEN_BUDGET_FACTOR
-    affordable = budget_operations / costs.mean()
-    cells = int(np.clip(affordable, _LEAST_CELLS, _MOST_CELLS))
-    return sampler.finish(grid if 2 * cells >= total else _share_out(cells, grid))
-
-
-def _share_out(cells: int, grid: Size) -> Size:
-    """Cells along each axis, faces included, as near to cubes as the grid allows."""
-    counts = [min(extent, 3) for extent in grid]
-    while True:
-        widest = max(range(3), key=lambda axis: grid[axis] / counts[axis])
-        step = min(max(1, counts[widest] // 16), grid[widest] - counts[widest])
-        if step == 0 or np.prod(counts) >= cells:
-            return counts[0], counts[1], counts[2]
-        counts[widest] += step
-
-
-def _cell_edges(extent: int, count: int) -> Indices:
-    if count == extent:
-        return np.arange(extent + 1)
-    return np.concatenate([[0], 1 + np.arange(count - 1) * (extent - 2) // (count - 2), [extent]])
-
-
-class _Sampler:
-    def __init__(self, runner: ThreadgroupRunner, grid: Size) -> None:
-        self._runner, self._grid = runner, grid
-        self._random = np.random.default_rng(0)
-        self._executed = np.zeros(0, np.int64)
-
-    def run_pilot(self, budget_operations: int) -> NDArray[np.float64]:
-        """Gives the cost of each threadgroup that it ran."""
-        grid = np.array(self._grid)
-        # Inside the faces, with room for a neighbour, where the grid is large enough.
-        low = (grid >= 4).astype(np.int64)
-        costs: list[int] = []
-        for place in range(_MOST_PILOT_PLACES):
-            if place >= _LEAST_PILOT_PLACES and 4 * self._runner.operations > budget_operations:
-                break
-            position = self._random.integers(low, np.maximum(grid - 1 - low, low + 1))
-            for neighbour in (position, *np.minimum(position + np.eye(3, dtype=np.int64), grid - 1)):
-                before = self._runner.operations
-                if self._run_new(indices_of(neighbour[None], self._grid), self._runner.run):
-                    costs.append(self._runner.operations - before)
-        return np.array(costs, np.float64)
-
-    def finish(self, cell_counts: Size) -> Selection:
-        edges = [_cell_edges(extent, count) for extent, count in zip(self._grid, cell_counts, strict=True)]
-        chosen = np.arange(np.prod(cell_counts))
-        if cell_counts != self._grid:
-            cells = positions_of(chosen, cell_counts).T
-            places = [
-                self._random.integers(edge[cell], edge[cell + 1])
-                for edge, cell in zip(edges, cells, strict=True)
-            ]
-            chosen = indices_of(np.stack(places, axis=1), self._grid)
-        self._run_new(chosen, self._runner.run_last)
-        order = np.argsort(self._executed)
-        templates = order[np.searchsorted(self._executed, chosen, sorter=order)].astype(np.int32)
-        return Selection(
-            cells=tuple(np.repeat(np.arange(len(edge) - 1, dtype=np.int32), np.diff(edge)) for edge in edges),
-            templates=templates.reshape(cell_counts[::-1]),
-            positions=positions_of(self._executed, self._grid),
+    def sample_for(self, ports: Table) -> Sample:
+        """A port that the probe never reached belongs to no template that moves."""
+        known = {port: number for number, port in enumerate(self.ports.tolist())}
+        slopes = np.pad(self.sample.slopes_bytes, [(0, 0), (0, 0), (0, 1)])
+        return self.sample._replace(
+            slopes_bytes=np.ascontiguousarray(slopes[..., [known.get(port, -1) for port in ports.tolist()]])
         )
 
-    def _run_new(self, indices: Indices, run: Callable[[Indices], None]) -> bool:
-        """No threadgroup runs twice: it may update its data in place."""
-        new = indices[~np.isin(indices, self._executed)]
-        run(positions_of(new, self._grid))
-        self._executed = np.concatenate([self._executed, new])
-        return len(new) > 0
+
+@dataclass(frozen=True)
+class _Lattice:
+    sides: Box
+    slopes_bytes: Integers  # [axis, port]
+
+
+def is_worth_a_probe(grid: Size) -> bool:
+    return math.prod(grid) >= 2 * LEAST_THREADGROUPS
+
+
+def select(probe: Probe, grid: Size) -> Selection | None:
+    """None if they must all be."""
+    total = math.prod(grid)
+    try:
+        if probe.operations_of(total // 2) * total < _LEAST_OPERATIONS:
+            return None
+        search = Search(probe, grid[::-1])
+        boxes = search.boxes()
+    except ProbeLimitError:
+        return None
+    slopes = {box: _slopes_of(box, search.strides, probe) for box in boxes}
+    regular = {box: own for box, own in slopes.items() if own is not None}
+    lattices = [lattice for box, own in regular.items() for lattice in _lattices_of(box, own)]
+    if sum(size_of(lattice.sides) - 1 for lattice in lattices) < _LEAST_SHARE_SAVED * total:
+        return None
+    lattices.sort(key=lambda lattice: -size_of(lattice.sides))
+    return _selection(search, list(regular), lattices, probe.ports)
+
+
+def _slopes_of(box: Box, strides: list[int], probe: Probe) -> Integers | None:
+    """None if an access's lanes, or its trips, do not all move by the same amount."""
+    origin = number_of([side.start for side in box], strides)
+    neighbours = (origin + stride * (len(side) > 1) for side, stride in zip(box, strides, strict=True))
+    shifts = [probe.shifts_bytes(origin, neighbour) for neighbour in neighbours]
+    if any(shift is None for shift in shifts):
+        return None
+    slopes = np.array(shifts)
+    for steps in corners_of(box):
+        found = probe.shifts_bytes(origin, origin + number_of(steps, strides))
+        if found is None or (found != np.array(steps) @ slopes).any():
+            return None
+    return slopes
+
+
+def _lattices_of(box: Box, slopes_bytes: Integers) -> Iterator[_Lattice]:
+    """Threadgroups touch equally many segments only if their addresses are aligned alike."""
+    periods = SEGMENT_BYTES // np.gcd.reduce(slopes_bytes, axis=1, initial=SEGMENT_BYTES)
+    choices = (
+        [side[first::period] for first in range(min(period, len(side)))]
+        for side, period in zip(box, periods.tolist(), strict=True)
+    )
+    return (_Lattice(sides, slopes_bytes) for sides in product(*choices))
+
+
+def _selection(search: Search, boxes: list[Box], lattices: list[_Lattice], ports: Table) -> Selection:
+    def slices(box: Box) -> tuple[slice, ...]:
+        return tuple(slice(side.start, side.stop, side.step) for side in box)
+
+    templates = np.full(search.shape, -1, np.int32)
+    for number, lattice in enumerate(lattices):
+        templates[slices(lattice.sides)] = number
+    alone = np.flatnonzero(templates < 0)
+    templates.reshape(-1)[alone] = len(lattices) + np.arange(len(alone))
+    origins = np.arange(templates.size, dtype=np.int32).reshape(search.shape)
+    for box in boxes:
+        origins[slices(box)] = number_of([side.start for side in box], search.strides)
+    places = np.array([[(side[0], side[-1], side.step) for side in lattice.sides] for lattice in lattices])
+    firsts, lasts, periods = np.ascontiguousarray(places.transpose(2, 0, 1))
+    slopes = np.array([lattice.slopes_bytes for lattice in lattices])
+    return Selection(
+        Sample(templates.reshape(-1), np.array(search.shape), firsts, lasts, periods, slopes),
+        ports,
+        np.concatenate([firsts @ search.strides, alone]),
+        np.concatenate([[size_of(lattice.sides) for lattice in lattices], np.ones_like(alone)]),
+        origins.reshape(-1),
+    )

@@ -16,9 +16,9 @@ from hwmodels.chip import SIMD_WIDTH, Chip
 from hwmodels.operations import PIPE_OF, OperationClass, Pipe
 from sim.compiler.opcodes import Opcode
 from sim.compiler.program import Operation, Program
-from sim.replay.census import Reals
-from sim.replay.pricing import PIPE_UNITS, price_program
-from sim.replay.work import unit_cycles
+from sim.replay.pricing.block_counts import Reals
+from sim.replay.pricing.programs import PIPE_UNITS, price_program
+from sim.replay.pricing.work import unit_cycles
 from sim.trace import SECTOR_BYTES, SEGMENT_BYTES, STRETCH, Table
 from tilesim.shaders.survey.trips import Loop
 

@@ -5,7 +5,7 @@ import pyarrow as pa
 from hwmodels import occupancy
 from hwmodels.chip import SIMD_WIDTH, Chip
 from sim.counters.tables.rows import Row, Rows
-from sim.replay.rays import program_on
+from sim.replay.pricing.rays import program_on
 from sim.store.schemas.columns import FLAG, REAL, TEXT, WHOLE
 from tilesim.shaders.survey.declared import declared_type, table_of
 from tilesim.shaders.survey.entries import Assumptions, Compiled

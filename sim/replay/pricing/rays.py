@@ -18,7 +18,7 @@ from hwmodels.operations import OperationClass
 from sim.compiler.opcodes import Opcode
 from sim.compiler.program import Operation, Program, RayWork
 from sim.memo import while_alive
-from sim.replay.census import Reals, census_of
+from sim.replay.pricing.block_counts import Reals, block_counts_of
 from sim.trace import StageTrace, Trace, sites_of
 
 _MaybeProgram = TypeVar("_MaybeProgram", Program, Program | None)
@@ -38,7 +38,7 @@ def traces_rays(program: Program) -> bool:
 
 
 def has_rays(stage: StageTrace) -> bool:
-    return any(map(traces_rays, census_of(stage).programs))
+    return any(map(traces_rays, block_counts_of(stage).programs))
 
 
 def ray_counts(stage: StageTrace) -> dict[Count, Reals]:
@@ -52,8 +52,8 @@ def ray_counts(stage: StageTrace) -> dict[Count, Reals]:
             [[own.count(kind) * each for kind, each in _COUNTED.values()] for own in kinds], float
         )
 
-    census = census_of(stage)
-    counts = census.by_command(census.of_blocks(of_blocks, len(_COUNTED)), "active_lanes")
+    block_counts = block_counts_of(stage)
+    counts = block_counts.by_command(block_counts.of_blocks(of_blocks, len(_COUNTED)), "active_lanes")
     return dict(zip(_COUNTED, counts.T, strict=True))
 
 

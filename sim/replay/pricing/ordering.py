@@ -7,17 +7,19 @@ import numpy as np
 
 from hwmodels.chip import Chip
 from sim.compiler.program import Program
-from sim.replay.census import Census, Reals
-from sim.replay.pricing import Prices, price_program
+from sim.replay.pricing.block_counts import BlockCounts, Reals
+from sim.replay.pricing.programs import Prices, price_program
 from sim.trace import Table
 
 
-def ordered_chains(census: Census, stretches: Table, chip: Chip) -> Reals:
+def ordered_chains(block_counts: BlockCounts, stretches: Table, chip: Chip) -> Reals:
     """[stretch, 2]: the cycles and the rounds of loads that each adds to its tile's longest line."""
-    prices = {id(program): price_program(_ordered_section(program), chip) for program in census.programs}
+    prices = {
+        id(program): price_program(_ordered_section(program), chip) for program in block_counts.programs
+    }
 
     def total(values_of: Callable[[Prices], Reals]) -> Reals:
-        return census.by_stretch(census.of_blocks(lambda program: values_of(prices[id(program)])))
+        return block_counts.by_stretch(block_counts.of_blocks(lambda program: values_of(prices[id(program)])))
 
     sections = np.stack([total(lambda each: each.chain_cycles), total(lambda each: each.load_rounds)], axis=1)
     return np.asarray(

@@ -8,16 +8,16 @@ from hwmodels.activity import RESIDENCY, STALLS, Count, Stall, Unit, Wait
 from hwmodels.chip import PS_PER_NS, Chip
 from hwmodels.memory_costs import MemoryCosts
 from hwmodels.occupancy import Footprint
-from hwmodels.queues import Ledger
+from hwmodels.queues import Usage
 from hwmodels.requests import Traffic, TrafficLog
-from sim.replay.blame import memory_blame, operation_costs_ps, shares_of
-from sim.replay.census import Reals, sum_by
-from sim.replay.duties import Duties, split_duties
-from sim.replay.loads import Load
-from sim.replay.pricing import PIPE_UNITS, Price
-from sim.replay.progress import Progress
-from sim.replay.rays import ray_counts
-from sim.replay.work import StageWork
+from sim.replay.attribution.activities import Activities, split_activities
+from sim.replay.attribution.costs import memory_demands, operation_costs_ps, shares_of
+from sim.replay.attribution.progress import Progress
+from sim.replay.pricing.block_counts import Reals, sum_by
+from sim.replay.pricing.loads import Load
+from sim.replay.pricing.programs import PIPE_UNITS, Price
+from sim.replay.pricing.rays import ray_counts
+from sim.replay.pricing.work import StageWork
 
 
 @dataclass(frozen=True)
@@ -26,54 +26,58 @@ class Outcome:
 
     busy_ps: Reals  # [command, Unit]
     useful_ps: Reals
-    duties: Duties
+    activities: Activities
     counts: Reals  # [command, Count]
     stalled_ps: dict[Stall, Reals]
     time_shares: Reals  # of the stage's time
     port_traffic: Reals  # [port, Traffic]
     operation_costs_ps: dict[int, Reals]  # for each pipeline
-    footprint: Footprint  # of one unit
+    footprint: Footprint  # of one workgroup
     progress: Progress | None = None  # only with detail
 
 
-def settle(
-    work: StageWork, ledger: Ledger, traffic: Reals, log: TrafficLog, memory: MemoryCosts, chip: Chip
-) -> Outcome:
-    """`traffic` is the whole stage's. The log, which may have seen only part of it, says whose it was."""
+def settle(work: StageWork, usage: Usage, log: TrafficLog, memory: MemoryCosts, chip: Chip) -> Outcome:
     ports, commands = work.trace.ports, len(work.trace.programs)
     port_traffic = np.zeros((len(ports), len(Traffic)))
-    seen = log.by_port[1:]
-    port_traffic[: len(seen)] = seen * traffic / np.maximum(seen.sum(axis=0), 1)
+    port_traffic[: len(log.by_port) - 1] = log.by_port[1:]
     lines = sum_by(ports["command"], port_traffic, commands)
 
     demands: dict[Stall, Reals] = {unit: work.command_loads[:, unit] for unit in Unit}
     demands[Wait.DEPENDENCY] = work.command_loads[:, Load.DEPENDENCY_PS]
-    demands |= memory_blame(lines, memory)
+    demands |= memory_demands(lines, memory)
     shares = {cause: shares_of(demand) for cause, demand in demands.items()}
-    busy_ps = np.stack([ledger.busy_ps[unit] * shares[unit] for unit in Unit], axis=1)
+    busy_ps = np.stack([usage.busy_ps[unit] * shares[unit] for unit in Unit], axis=1)
     stalled_ps = {
         cause: time_ps * shares[cause]
-        for cause, time_ps in zip(STALLS, ledger.stalled_ps, strict=True)
+        for cause, time_ps in zip(STALLS, usage.stalled_ps, strict=True)
         if time_ps
     }
     time_shares = shares_of(sum(stalled_ps.values(), busy_ps[:, Unit.ISSUE]))
     counts = _count(work, lines, memory, chip)
     counts[:, Count.RESIDENT_SIMDGROUP_PS] = (
-        work.footprint.simdgroups * ledger.busy_ps[RESIDENCY] * time_shares
+        work.footprint.simdgroups * usage.busy_ps[RESIDENCY] * time_shares
     )
     costs_ps = operation_costs_ps(work, port_traffic, stalled_ps, busy_ps[:, Unit.ISSUE], memory)
     useful_ps = _useful(work, busy_ps, lines, chip)
-    duties = split_duties(work.trace, busy_ps, useful_ps, chip)
+    activities = split_activities(work.trace, busy_ps, useful_ps, chip)
     return Outcome(
-        busy_ps, useful_ps, duties, counts, stalled_ps, time_shares, port_traffic, costs_ps, work.footprint
+        busy_ps,
+        useful_ps,
+        activities,
+        counts,
+        stalled_ps,
+        time_shares,
+        port_traffic,
+        costs_ps,
+        work.footprint,
     )
 
 
 def _useful(work: StageWork, busy_ps: Reals, lines: Reals, chip: Chip) -> Reals:
     useful_ps = busy_ps.copy()
-    by_block = work.census.of_blocks(lambda program: work.prices_of(program).blocks, max(Price) + 1)
+    by_block = work.block_counts.of_blocks(lambda program: work.prices_of(program).blocks, max(Price) + 1)
     priced_ps = (
-        work.census.by_command(by_block[:, [*Unit][PIPE_UNITS] + [Price.INSTRUCTIONS]]) * chip.cycle_ps
+        work.block_counts.by_command(by_block[:, [*Unit][PIPE_UNITS] + [Price.INSTRUCTIONS]]) * chip.cycle_ps
     )
     useful_ps[:, PIPE_UNITS] = priced_ps[:, :-1]
     useful_ps[:, Unit.ISSUE] = priced_ps[:, -1] / chip.instructions_per_cycle

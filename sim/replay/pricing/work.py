@@ -1,7 +1,7 @@
 """A stage's trace in one chip's terms: all that is known of it before the caches and queues have a say.
 
-A *phase* is what one SimPy event stands for. In a dispatch or a blit it is one stretch. A tile's draws are
-all shaded in one phase, between those of its load and store actions and of any tile dispatches.
+Replay spends one event on a stretch. The trace has a stretch for each draw in a tile, but those run side by
+side, so they are joined into one here, between the load and store actions and any tile dispatches.
 """
 
 from collections.abc import Callable
@@ -14,11 +14,11 @@ from hwmodels.activity import Unit
 from hwmodels.chip import PS_PER_NS, SIMD_WIDTH, Chip
 from sim.compiler.program import Program
 from sim.errors import MetalLimitError
-from sim.replay.census import Reals, census_of, sum_by
-from sim.replay.issue import hold_up_busiest_pipe
-from sim.replay.loads import Load
-from sim.replay.ordering import ordered_chains
-from sim.replay.pricing import Price, Prices
+from sim.replay.pricing.block_counts import Reals, block_counts_of, sum_by
+from sim.replay.pricing.issue import hold_up_busiest_pipe
+from sim.replay.pricing.loads import Load
+from sim.replay.pricing.ordering import ordered_chains
+from sim.replay.pricing.programs import Price, Prices
 from sim.trace import SECTOR_BYTES, StageKind, StageTrace, Table, Tally
 
 _LAUNCHERS = {StageKind.VERTEX: Unit.VERTEX_LAUNCH, StageKind.FRAGMENT: Unit.FRAGMENT_LAUNCH}
@@ -26,8 +26,8 @@ _LAUNCHERS = {StageKind.VERTEX: Unit.VERTEX_LAUNCH, StageKind.FRAGMENT: Unit.FRA
 
 class StageWork:
     def __init__(self, trace: StageTrace, prices_of: Callable[[Program], Prices], chip: Chip) -> None:
-        self.trace, self.prices_of, self.census = trace, prices_of, census_of(trace)
-        self.workgroups = int(np.prod(trace.grid))
+        self.trace, self.prices_of, self.block_counts = trace, prices_of, block_counts_of(trace)
+        self.workgroups = trace.workgroups
         self._check_limits(chip)
         self.launcher = _LAUNCHERS.get(trace.kind, Unit.COMPUTE_LAUNCH)
         # A threadgroup starts whole. A tile or a batch starts its SIMD groups as it goes.
@@ -36,9 +36,9 @@ class StageWork:
             PS_PER_NS * max(chip.threadgroup_launch_ns, together * chip.simdgroup_launch_ns)
         )
 
-        stretches, weights = trace.recording.stretches, self.census.stretch_weights
+        stretches, weights = trace.recording.stretches, self.block_counts.stretch_weights
         loads = self._price_stretches(chip)
-        self._cut_phases(loads)
+        self._join_stretches(loads)
         if stretches["ordered_turns"].any():
             self._wait_in_raster_order(chip)
         self.total_load = weights @ loads
@@ -49,18 +49,13 @@ class StageWork:
         )
         self.fit_per_core, self.occupancy_limit = occupancy.threadgroups_per_core(chip, self.footprint)
         self.resident_per_core = max(min(self.fit_per_core, -(-self.workgroups // chip.cores)), 1)
+        self.wave = self.resident_per_core * chip.cores
         self.l1_bytes = occupancy.l1_bytes(chip, self.footprint, self.resident_per_core)
-
-    def templates(self, first: int, end: int) -> NDArray[np.int32]:
-        """The executed unit that stands for each of these."""
-        sample = self.trace.sample
-        z, y, x = np.unravel_index(np.arange(first, end), self.trace.grid[::-1])
-        return sample.templates[sample.z_cells[z], sample.y_cells[y], sample.x_cells[x]]
 
     def _live_half_registers(self) -> tuple[int, float]:
         """The peak, and the mean over the instructions that run."""
         peak, held, instructions = 0, 0.0, 0.0
-        for program, visits in zip(self.census.programs, self.census.by_operation(), strict=True):
+        for program, visits in zip(self.block_counts.programs, self.block_counts.by_operation(), strict=True):
             issued = visits * self.prices_of(program).operations[:, Unit.ISSUE]
             live = [operation.live_half_registers for operation in program.operations]
             peak, held, instructions = (
@@ -71,7 +66,7 @@ class StageWork:
         return peak, held / instructions if instructions else 0
 
     def _check_limits(self, chip: Chip) -> None:
-        trace, programs = self.trace, self.census.programs
+        trace, programs = self.trace, self.block_counts.programs
         name = (
             f"'{programs[0].name}'"
             if trace.kind is StageKind.COMPUTE and programs
@@ -91,15 +86,17 @@ class StageWork:
 
     def _price_stretches(self, chip: Chip) -> Reals:
         """Dependencies and rounds of loads are still those of one SIMD group doing all the work."""
-        census, stretches = self.census, self.trace.recording.stretches
-        priced = census.by_stretch(
-            census.of_blocks(lambda program: self.prices_of(program).blocks, max(Price) + 1)
+        block_counts, stretches = self.block_counts, self.trace.recording.stretches
+        priced = block_counts.by_stretch(
+            block_counts.of_blocks(lambda program: self.prices_of(program).blocks, max(Price) + 1)
         )
         cycles = np.zeros((len(stretches), max(Load) + 1), order="F")
         cycles[:, : len(Unit)] = unit_cycles(priced, stretches, self.trace.hottest_atomic_share, chip)
         if cycles[:, Unit.RAY_TRACING].any():  # it serves rays, not SIMD groups
-            by_block = census.of_blocks(lambda program: self.prices_of(program).blocks[:, Unit.RAY_TRACING])
-            cycles[:, Unit.RAY_TRACING] = census.by_stretch(by_block, "active_lanes") / SIMD_WIDTH
+            by_block = block_counts.of_blocks(
+                lambda program: self.prices_of(program).blocks[:, Unit.RAY_TRACING]
+            )
+            cycles[:, Unit.RAY_TRACING] = block_counts.by_stretch(by_block, "active_lanes") / SIMD_WIDTH
         loads = np.multiply(cycles, chip.cycle_ps, out=cycles)
         loads[:, Load.DEPENDENCY_PS] = self._serial(lambda p: self.prices_of(p).chain_cycles) * chip.cycle_ps
         loads[:, Load.LOAD_ROUNDS] = self._serial(lambda p: self.prices_of(p).load_rounds)
@@ -107,10 +104,6 @@ class StageWork:
         loads[:, Load.ATOMIC_BYTES] = stretches["atomic_sectors"] * SECTOR_BYTES
         loads[:, Load.TEXTURE_QUADS] = sum(
             stretches[name.name.lower()] for unit, name, _ in _tally_prices(chip) if unit is Unit.TEXTURE
-        )
-        loads[:, Load.SEGMENTS] = sum(
-            stretches[name]
-            for name in ("load_segments", "store_segments", "atomic_sectors", "other_segments")
         )
         if self.launcher is not Unit.COMPUTE_LAUNCH:
             is_fragment = self.trace.kind is StageKind.FRAGMENT
@@ -131,7 +124,7 @@ class StageWork:
 
     def _serial(self, values_of: Callable[[Program], Reals]) -> Reals:
         counted = "critical_visits" if self.trace.kind is StageKind.COMPUTE else "visits"
-        return self.census.by_stretch(self.census.of_blocks(values_of), counted)
+        return self.block_counts.by_stretch(self.block_counts.of_blocks(values_of), counted)
 
     def _pad_to_least_launch(self, loads: Reals, chip: Chip) -> None:
         """The core's own launch of a unit counts toward it."""
@@ -146,7 +139,7 @@ class StageWork:
         shares = np.where(np.repeat(spent_ps, lengths) > 0, loads[:, self.launcher], 1.0)
         loads[:, self.launcher] = shares * np.repeat(due_ps / np.add.reduceat(shares, firsts), lengths)
 
-    def _cut_phases(self, loads: Reals) -> None:
+    def _join_stretches(self, loads: Reals) -> None:
         trace, stretches, units = self.trace, self.trace.recording.stretches, self.trace.recording.workgroups
         is_start = np.ones(len(stretches), np.bool_)
         if self.launcher is not Unit.COMPUTE_LAUNCH:
@@ -155,28 +148,30 @@ class StageWork:
             is_start[1:] = is_action[1:] | is_action[:-1] | (apart[1:] != apart[:-1])
             is_start[units["first"]] = True
         starts = np.flatnonzero(is_start)
-        self.phase_edges = np.append(starts, len(stretches))
-        self.unit_phases = np.searchsorted(self.phase_edges, np.stack([units["first"], units["end"]], axis=1))
-        self.phase_weights = self.census.stretch_weights[starts]
-        self.phase_loads = phases = _sum_runs(loads, starts)
+        self.stretch_edges = np.append(starts, len(stretches))
+        self.workgroup_stretches = np.searchsorted(
+            self.stretch_edges, np.stack([units["first"], units["end"]], axis=1)
+        )
+        self.stretch_weights = self.block_counts.stretch_weights[starts]
+        self.stretch_loads = joined = _sum_runs(loads, starts)
         if trace.kind is not StageKind.COMPUTE:
             side_by_side = np.clip(_sum_runs(stretches["simdgroups"], starts), 1, trace.simdgroups)
-            phases[:, [Load.DEPENDENCY_PS, Load.LOAD_ROUNDS]] /= side_by_side[:, None]
+            joined[:, [Load.DEPENDENCY_PS, Load.LOAD_ROUNDS]] /= side_by_side[:, None]
         # Fixed-function hardware waits for its data once, and then streams it.
-        phases[:, Load.LOAD_ROUNDS] = np.maximum(
-            phases[:, Load.LOAD_ROUNDS], _sum_runs(stretches["other_segments"], starts) > 0
+        joined[:, Load.LOAD_ROUNDS] = np.maximum(
+            joined[:, Load.LOAD_ROUNDS], _sum_runs(stretches["other_segments"], starts) > 0
         )
         # Barriers keep SIMD groups in step, so none of them can use the core while the others wait for
         # memory.
-        in_step_ps = phases[:, : Unit.ATOMIC].max(axis=1) * (_sum_runs(stretches["barriers"], starts) > 0)
-        phases[:, Load.DEPENDENCY_PS] = np.maximum(phases[:, Load.DEPENDENCY_PS], in_step_ps)
+        in_step_ps = joined[:, : Unit.ATOMIC].max(axis=1) * (_sum_runs(stretches["barriers"], starts) > 0)
+        joined[:, Load.DEPENDENCY_PS] = np.maximum(joined[:, Load.DEPENDENCY_PS], in_step_ps)
 
     def _wait_in_raster_order(self, chip: Chip) -> None:
-        """A phase lasts at least as long as its longest line of overlapping SIMD groups."""
+        """A stretch lasts at least as long as its longest line of overlapping SIMD groups."""
         columns = [Load.DEPENDENCY_PS, Load.LOAD_ROUNDS]
-        lines = ordered_chains(self.census, self.trace.recording.stretches, chip) * (chip.cycle_ps, 1)
-        self.phase_loads[:, columns] = np.maximum(
-            self.phase_loads[:, columns], _sum_runs(lines, self.phase_edges[:-1])
+        lines = ordered_chains(self.block_counts, self.trace.recording.stretches, chip) * (chip.cycle_ps, 1)
+        self.stretch_loads[:, columns] = np.maximum(
+            self.stretch_loads[:, columns], _sum_runs(lines, self.stretch_edges[:-1])
         )
 
 

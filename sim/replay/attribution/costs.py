@@ -8,9 +8,9 @@ from hwmodels.activity import Stall, Unit, Wait
 from hwmodels.memory_costs import MemoryCosts
 from hwmodels.operations import OperationClass
 from hwmodels.requests import Traffic
-from sim.replay.census import Reals, sum_by
-from sim.replay.pricing import Price
-from sim.replay.work import StageWork
+from sim.replay.pricing.block_counts import Reals, sum_by
+from sim.replay.pricing.programs import Price
+from sim.replay.pricing.work import StageWork
 from sim.trace import FIXED_FUNCTION, sites_of
 
 _Class = OperationClass
@@ -30,7 +30,7 @@ def shares_of(amounts: Reals) -> Reals:
     return amounts / total if total > 0 else np.full(len(amounts), 1 / len(amounts))
 
 
-def memory_blame(lines: Reals, memory: MemoryCosts) -> dict[Stall, Reals]:
+def memory_demands(lines: Reals, memory: MemoryCosts) -> dict[Stall, Reals]:
     """How much each row of `Traffic` has to answer for."""
 
     def total(*columns: Traffic) -> Reals:
@@ -60,28 +60,30 @@ def operation_costs_ps(
     memory: MemoryCosts,
 ) -> dict[int, Reals]:
     """For each pipeline. Time that is no operation's fault, such as launching or rasterising, is left out."""
-    trace, census, costs_ps = work.trace, work.census, {}
-    for number, (program, visits) in enumerate(zip(census.programs, census.by_operation(), strict=True)):
-        commands = np.flatnonzero(census.program_of_command == number)
+    trace, block_counts, costs_ps = work.trace, work.block_counts, {}
+    for number, (program, visits) in enumerate(
+        zip(block_counts.programs, block_counts.by_operation(), strict=True)
+    ):
+        commands = np.flatnonzero(block_counts.program_of_command == number)
         if (pipeline := trace.pipelines[commands[0]]) is None:
             continue
         operations, sites, prices = program.operations, sites_of(program), work.prices_of(program).operations
-        blame: dict[Stall, Reals] = {unit: prices[:, unit] * visits for unit in Unit}
-        blame[Wait.DEPENDENCY] = prices[:, Price.LATENCY_CYCLES] * visits
-        if blame[Unit.RAY_TRACING].any():
-            lanes = census.by_operation("active_lanes")[number]
-            blame[Unit.RAY_TRACING] = prices[:, Unit.RAY_TRACING] * lanes
+        demands: dict[Stall, Reals] = {unit: prices[:, unit] * visits for unit in Unit}
+        demands[Wait.DEPENDENCY] = prices[:, Price.LATENCY_CYCLES] * visits
+        if demands[Unit.RAY_TRACING].any():
+            lanes = block_counts.by_operation("active_lanes")[number]
+            demands[Unit.RAY_TRACING] = prices[:, Unit.RAY_TRACING] * lanes
         for unit, members in _PASSES_THROUGH.items():
             is_member = [any(member in members for member in operations[site].cost) for site in sites]
-            blame[unit][sites] += visits[sites] * trace.site_passes[commands[0]] * is_member
+            demands[unit][sites] += visits[sites] * trace.site_passes[commands[0]] * is_member
         # The last row stands for fixed-function hardware.
-        is_own = census.program_of_command[trace.ports["command"]] == number
+        is_own = block_counts.program_of_command[trace.ports["command"]] == number
         own_sites = trace.ports["site"][is_own]
         rows = np.where(own_sites == FIXED_FUNCTION, len(operations), np.array([*sites, 0])[own_sites])
-        blame |= memory_blame(sum_by(rows, port_traffic[is_own], len(operations) + 1), memory)
+        demands |= memory_demands(sum_by(rows, port_traffic[is_own], len(operations) + 1), memory)
 
         costs_ps[pipeline] = np.zeros(len(operations))
         for cause, time_ps in (*stalled_ps.items(), (Unit.ISSUE, issuing_ps)):
-            if blame[cause].any():
-                costs_ps[pipeline] += time_ps[commands].sum() * shares_of(blame[cause])[: len(operations)]
+            if demands[cause].any():
+                costs_ps[pipeline] += time_ps[commands].sum() * shares_of(demands[cause])[: len(operations)]
     return costs_ps

@@ -13,4 +13,3 @@ class Load(IntEnum):
     STORED_BYTES = auto()
     ATOMIC_BYTES = auto()
     TEXTURE_QUADS = auto()
-    SEGMENTS = auto()

@@ -12,8 +12,8 @@ from hwmodels.chip import SIMD_WIDTH, Chip
 from hwmodels.operations import PIPE_OF, OperationClass, Pipe
 from sim.compiler.opcodes import Opcode
 from sim.compiler.program import Operation, Program
-from sim.replay.issue import MAIN_PIPES, late_reads, slots_by_class
-from sim.replay.rays import is_on_unit, ray_unit_cycles
+from sim.replay.pricing.issue import MAIN_PIPES, late_reads, slots_by_class
+from sim.replay.pricing.rays import is_on_unit, ray_unit_cycles
 from sim.trace import SEGMENT_BYTES
 
 _UNIT_OF = {

@@ -9,7 +9,7 @@ from hwmodels.operations import OperationClass
 from sim.compiler.opcodes import Opcode
 from sim.compiler.program import Operation, Program
 from sim.memo import while_alive
-from sim.replay.census import Reals, census_of, sum_by
+from sim.replay.pricing.block_counts import Reals, block_counts_of, sum_by
 from sim.trace import StageTrace, Tally, sites_of
 
 _CLASSES = len(OperationClass)
@@ -30,7 +30,7 @@ class Totals:
 
 @while_alive
 def totals_of(trace: StageTrace) -> Totals:
-    census, stretches = census_of(trace), trace.recording.stretches
+    block_counts, stretches = block_counts_of(trace), trace.recording.stretches
     commands = {id(program): command for command, program in enumerate(trace.programs)}
 
     def of_blocks(program: Program) -> Reals:
@@ -47,12 +47,12 @@ def totals_of(trace: StageTrace) -> Totals:
         )
         return sums.reshape(len(program.blocks), -1)
 
-    by_block = census.of_blocks(of_blocks, 4 * _CLASSES)
+    by_block = block_counts.of_blocks(of_blocks, 4 * _CLASSES)
     for_groups, for_lanes = (
-        census.by_command(by_block, counted).reshape(-1, _CLASSES, 4).transpose(2, 0, 1)
+        block_counts.by_command(by_block, counted).reshape(-1, _CLASSES, 4).transpose(2, 0, 1)
         for counted in ("visits", "active_lanes")
     )
-    weights, count = census.stretch_weights, len(trace.programs)
+    weights, count = block_counts.stretch_weights, len(trace.programs)
     tallies = [
         sum_by(stretches["command"], weights * stretches[tally.name.lower()], count) for tally in Tally
     ]

@@ -7,8 +7,8 @@ from itertools import accumulate, groupby
 
 from hwmodels.core import Process
 from sim.replay.encoders import RunningEncoder, Turn
-from sim.replay.gpu import Gpu, ReplayError
-from sim.replay.repeats import Repeats
+from sim.replay.fast_forward.repeats import Repeats
+from sim.replay.stages import ReplayError, StageRunner
 from sim.replay.timing import Timing
 from sim.trace import Trace
 
@@ -26,8 +26,8 @@ def _collector_paused() -> Iterator[None]:
 
 
 class CommandQueues:
-    def __init__(self, trace: Trace, gpu: Gpu) -> None:
-        self._trace, self._gpu, self._env = trace, gpu, gpu.env
+    def __init__(self, trace: Trace, runner: StageRunner) -> None:
+        self._trace, self._runner, self._env = trace, runner, runner.env
         self._submissions = trace.schedule.submissions
         self._frame_ends_ps: dict[int, int] = {}
         self._encoders: list[RunningEncoder] = []
@@ -36,7 +36,7 @@ class CommandQueues:
 
     def run(self) -> Timing:
         if self._trace.warm_caches:
-            self._gpu.warm(self._trace.stages)
+            self._runner.warm(self._trace.stages)
         for queue in dict.fromkeys(submission.queue for submission in self._submissions):
             self._env.process(self._run_queue(queue))
         with _collector_paused():
@@ -44,17 +44,17 @@ class CommandQueues:
         for trace, encoder in zip(self._trace.encoders, self._encoders, strict=True):
             if not encoder.ended.triggered:
                 raise ReplayError(f"encoder '{trace.label}' never finished")
-        self._gpu.check()
+        self._runner.check()
         return Timing(
             encoders=[
                 [timing for _, timing in sorted(encoder.timings.items())] for encoder in self._encoders
             ],
             spilled_bytes=[
-                self._gpu.prices_of(pipeline.program).spilled_bytes for pipeline in self._trace.pipelines
+                self._runner.prices_of(pipeline.program).spilled_bytes for pipeline in self._trace.pipelines
             ],
             frame_ends_ps=list(accumulate((end for _, end in sorted(self._frame_ends_ps.items())), max)),
-            stretches=self._gpu.stretches,
-            cache_accesses=self._gpu.cache_accesses,
+            stretches=self._runner.stretches,
+            cache_accesses=self._runner.cache_accesses,
         )
 
     def _line_up(self) -> None:
@@ -69,7 +69,7 @@ class CommandQueues:
                 self._next_on_channel[before] = number
                 turns.append(Turn(self._env, turn))
                 last[submission.queue, channel] = number, turns[-1]
-            self._encoders.append(RunningEncoder(trace, self._gpu, repeats, turns))
+            self._encoders.append(RunningEncoder(trace, self._runner, repeats, turns))
         for submission, encoder in zip(self._submissions, self._encoders, strict=True):
             for wait in submission.waits:
                 other = self._encoders[wait.submission]
@@ -93,10 +93,10 @@ class CommandQueues:
             running -= 1
             if running == 0:
                 last = max(encoder.timings.values(), key=lambda timing: timing.end_ps)
-                last.flush, last.end_ps = self._gpu.flush()
+                last.flush, last.end_ps = self._runner.flush()
                 yield self._env.timeout(last.end_ps - self._env.now)
 
-        chip, opening_ns = self._gpu.chip, dict.fromkeys(numbers, 0.0)
+        chip, opening_ns = self._runner.chip, dict.fromkeys(numbers, 0.0)
         opening_ns[numbers[0]] += chip.command_buffer_launch_ns
         for first_pass in [n for n in numbers if self._trace.encoders[n].kind == "render"][:1]:
             opening_ns[first_pass] += chip.render_launch_ns

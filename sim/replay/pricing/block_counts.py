@@ -26,7 +26,7 @@ def sum_by(groups: Integers, values: Reals, count: int, weights: Reals | float =
 
 def _sum_rows(groups: Integers, count: int, table: Reals, rows: Integers, weights: Reals) -> Reals:
     # Imported here, so that pricing a shader needs no Numba.
-    from sim.replay.census_kernels import add_rows
+    from sim.replay.pricing.sums import add_rows
 
     columns = math.prod(table.shape[1:])
     sums, flat = np.zeros((count, columns)), np.array(table, np.float64, order="C").reshape(-1, columns)
@@ -34,7 +34,7 @@ def _sum_rows(groups: Integers, count: int, table: Reals, rows: Integers, weight
     return sums.reshape(count, *table.shape[1:])
 
 
-class Census:
+class BlockCounts:
     """The blocks of the stage's distinct programs are numbered one after another."""
 
     def __init__(self, trace: StageTrace) -> None:
@@ -48,19 +48,19 @@ class Census:
             trace.weights, recording.workgroups["end"] - recording.workgroups["first"]
         ).astype(np.float64)
 
-        # A course is a path as one command took it.
-        courses, self._course_of_stretch = np.unique(
+        # A route is a path as one command took it.
+        routes, self._route_of_stretch = np.unique(
             stretches["command"].astype(np.int64) << 32 | stretches["path"], return_inverse=True
         )
-        paths, self._course_count = recording.paths[courses & 0xFFFFFFFF], len(courses)
+        paths, self._route_count = recording.paths[routes & 0xFFFFFFFF], len(routes)
         lengths = paths["end"] - paths["first"]
-        self._courses = np.repeat(np.arange(len(courses)), lengths)
+        self._routes = np.repeat(np.arange(len(routes)), lengths)
         self._entries = recording.path_entries[
-            np.arange(lengths.sum()) + (paths["first"] - np.cumsum(lengths) + lengths)[self._courses]
+            np.arange(lengths.sum()) + (paths["first"] - np.cumsum(lengths) + lengths)[self._routes]
         ]
-        commands = (courses >> 32)[self._courses]
+        commands = (routes >> 32)[self._routes]
         self._blocks = self._entries["block"] + self._first_blocks[self.program_of_command[commands]]
-        weights = sum_by(self._course_of_stretch, self.stretch_weights, len(courses))[self._courses]
+        weights = sum_by(self._route_of_stretch, self.stretch_weights, len(routes))[self._routes]
 
         # A use is a block as one command ran it.
         uses, use_of_entry = np.unique(commands << 32 | self._blocks, return_inverse=True)
@@ -76,10 +76,8 @@ class Census:
 
     def by_stretch(self, by_block: Reals, counted: str = "visits") -> Reals:
         """Its columns are contiguous, since stretches are priced a column at a time."""
-        by_course = _sum_rows(
-            self._courses, self._course_count, by_block, self._blocks, self._entries[counted]
-        )
-        return by_course.T.take(self._course_of_stretch, axis=-1).T
+        by_route = _sum_rows(self._routes, self._route_count, by_block, self._blocks, self._entries[counted])
+        return by_route.T.take(self._route_of_stretch, axis=-1).T
 
     def by_command(self, by_block: Reals, counted: str = "visits") -> Reals:
         counts = self._use_counts[counted]
@@ -94,4 +92,4 @@ class Census:
         ]
 
 
-census_of = while_alive(Census)
+block_counts_of = while_alive(BlockCounts)

@@ -1,7 +1,7 @@
 """A replay reduced to its bounds: the least time that each unit, and latency, allow each stage.
 
-No threadgroup is placed and no cache is simulated. The traffic is taken from a real replay, so a sketch shows
-cheaply how that replay would answer to a change of rates and latencies. It is no prediction by itself.
+No threadgroup is placed and no cache is simulated. The traffic is taken from a real replay, so the bounds
+show cheaply how that replay would answer to a change of rates and latencies. They are no prediction.
 """
 
 from collections import Counter
@@ -14,18 +14,20 @@ import simpy
 
 from hwmodels.activity import Unit
 from hwmodels.chip import Chip
+from hwmodels.gpu import Gpu
 from hwmodels.scheduler import SCHEDULERS
-from sim.replay.census import Reals
-from sim.replay.gpu import Gpu
-from sim.replay.queue import CommandQueues
-from sim.replay.rays import as_run_on
+from sim.replay.addresses.feed import look_up
+from sim.replay.command_buffers import CommandQueues
+from sim.replay.pricing.block_counts import Reals
+from sim.replay.pricing.rays import as_run_on
+from sim.replay.stages import StageRunner
 from sim.replay.stretch_kernels import price
 from sim.replay.timing import Flush, Timing
 from sim.trace import Stage, StageTrace, Trace
 
 
 @dataclass(frozen=True)
-class Sketch:
+class Roofline:
     bounds_ps: Reals  # [distinct stage, each Unit and then latency], over all the runs of the stage
     gaps_ps: float  # what the work takes if its stages take no time
 
@@ -35,30 +37,32 @@ def stage_traffic(timing: Timing) -> Reals:
     return np.array([timed.outcome.port_traffic.sum(axis=0) for own in timing.encoders for timed in own])
 
 
-def sketch(trace: Trace, chip: Chip, traffic: Reals) -> Sketch:
+def roofline(trace: Trace, chip: Chip, traffic: Reals) -> Roofline:
     trace = as_run_on(trace, chip)
-    gpu = _InstantGpu(trace, chip, SCHEDULERS[chip.scheduler], {})
+    runner = _InstantRunner(trace, Gpu(chip, SCHEDULERS[chip.scheduler], {}, look_up))
     stages = [stage.trace for encoder in trace.encoders for stage in encoder.stages]
     totals: dict[StageTrace, Reals] = {}
     for stage, own in zip(stages, traffic, strict=True):
         totals[stage] = totals.get(stage, 0) + own
-    bounds = [runs * _bounds_ps(gpu, stage, totals[stage] / runs) for stage, runs in Counter(stages).items()]
-    return Sketch(np.array(bounds), max(CommandQueues(trace, gpu).run().frame_ends_ps))
+    bounds = [
+        runs * _bounds_ps(runner, stage, totals[stage] / runs) for stage, runs in Counter(stages).items()
+    ]
+    return Roofline(np.array(bounds), max(CommandQueues(trace, runner).run().frame_ends_ps))
 
 
-def _bounds_ps(gpu: Gpu, stage: StageTrace, traffic: Reals) -> Reals:
-    work = gpu.work[stage]
-    load = work.phase_weights @ work.phase_loads
+def _bounds_ps(runner: StageRunner, stage: StageTrace, traffic: Reals) -> Reals:
+    work = runner.work[stage]
+    load = work.stretch_weights @ work.stretch_loads
     load[work.launcher] += work.workgroups * work.launch_ps
     demands_ps = np.zeros(len(Unit))
-    chain_ps = sum(price(gpu.memory_costs, load, traffic, demands_ps))
-    units = max(work.workgroups, 1)
-    servers = [1 if unit.is_shared else min(gpu.chip.cores, units) for unit in Unit]
-    side_by_side = min(gpu.chip.cores * work.resident_per_core, units)
+    chain_ps = sum(price(runner.gpu.memory_costs, load, traffic, demands_ps))
+    workgroups = max(work.workgroups, 1)
+    servers = [1 if unit.is_shared else min(runner.chip.cores, workgroups) for unit in Unit]
+    side_by_side = min(runner.chip.cores * work.resident_per_core, workgroups)
     return np.append(demands_ps / servers, chain_ps / side_by_side)
 
 
-class _InstantGpu(Gpu):
+class _InstantRunner(StageRunner):
     def launch(self, stage: Stage) -> Generator[simpy.Event, Any, simpy.Event]:
         """Each stage outlasts its launch, as a real one does, so that work after it has to wait."""
         yield self.env.timeout(0)

@@ -4,14 +4,17 @@ from collections import deque
 from collections.abc import Hashable
 from dataclasses import dataclass
 
-from sim.replay.accounts import Outcome
-from sim.replay.budget import identity_of
+from sim.replay.attribution.outcome import Outcome
 from sim.trace import Stage, StageTrace
 
 _STAGES_OF_HISTORY = 2
 _STEADY_TOLERANCE = 0.01
 # A steady stage is simulated again after this many repeats, and then after ever more: the caches may fill.
 _FIRST_TRUST, _TRUST_GROWTH = 16, 4
+
+
+def identity_of(stage: Stage) -> Hashable:
+    return stage.trace, stage.addresses.tobytes()
 
 
 @dataclass

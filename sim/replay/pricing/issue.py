@@ -13,7 +13,7 @@ from hwmodels.activity import Unit
 from hwmodels.chip import Chip
 from hwmodels.operations import PIPE_OF, OperationClass, Pipe
 from sim.compiler.program import Operation
-from sim.replay.census import Reals
+from sim.replay.pricing.block_counts import Reals
 
 _Class = OperationClass
 MAIN_PIPES = (Pipe.F32, Pipe.F16, Pipe.INTEGER)

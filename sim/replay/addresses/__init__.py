@@ -1,0 +1,1 @@
+"""From a trace's address streams to requests of the caches."""

@@ -1,0 +1,116 @@
+"""What work that is not replayed leaves in the shared caches: the lines that it touched last.
+
+Workgroups are taken in waves, all of which do one stretch before any does the next. The search goes backward
+from the end, and stops once it has found more lines than the caches can hold.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hwmodels.requests import ATOMIC, KIND_MASK, LINE_SHIFT, LOAD, STORE, Requests
+from sim.jit import REPLAY_SOURCES, entry_kernel, inlined_kernel
+from sim.memo import while_alive
+from sim.replay.addresses.expansion import Expander, Integers, expand, expander_of, locate
+from sim.replay.pinning import Pinned, Pointer, bind
+from sim.trace import Stage, StageTrace
+
+_SEEN, _WRITTEN, _READ_FIRST = 1, 2, 4
+
+
+class Span(NamedTuple):
+    """Some of a stage's workgroups."""
+
+    stage: Stage
+    first: int
+    end: int
+    wave: int  # how many are resident at once
+
+
+class _Found(NamedTuple):
+    marks: NDArray[np.uint8]  # for each line
+    requests: Requests  # the last first
+    needless: Integers  # for each stretch of a template, a bit for each set of axes that leaves it no stream
+
+
+@while_alive
+def port_bounds(trace: StageTrace) -> Integers:
+    """The first byte that each port reaches, and the one past its last, from its own address."""
+    bounds, ports = np.full((2, len(trace.ports)), [[2**62], [0]]), trace.recording.streams["port"]
+    lows, highs = trace.stream_spans()
+    np.minimum.at(bounds[0], ports, lows)
+    np.maximum.at(bounds[1], ports, highs)
+    return bounds
+
+
+def last_touches(spans: Sequence[Span], line_bytes: int, most_lines: int) -> Requests:
+    """A request for each line, in the order of last use. One that was read and then written is an atomic."""
+    spans = [span for span in spans if len(span.stage.addresses)]
+    end_bytes = max(((stage.addresses + port_bounds(stage.trace)[1]).max() for stage, *_ in spans), default=0)
+    marks, requests = np.zeros(end_bytes // line_bytes + 1, np.uint8), np.empty(most_lines, np.int64)
+    count = 0
+    for stage, first, end, wave in reversed(spans):
+        templates = stage.trace.recording.workgroups[: len(stage.trace.sample.firsts)]
+        needless = np.zeros(templates["end"].max(initial=0), np.int64)
+        pinned = Pinned(expander_of(stage, line_bytes)), Pinned(_Found(marks, requests, needless))
+        if (count := bind(_search, *pinned)(first, end, wave, count)) == most_lines:
+            break
+    found = requests[:count][::-1]
+    kinds = np.array([LOAD, STORE, LOAD, ATOMIC])[marks[found >> LINE_SHIFT] >> 1]
+    return np.asarray(found & ~KIND_MASK | kinds)
+
+
+@inlined_kernel
+def _axes_with_a_successor(expander: Expander, template: int, room: int) -> int:
+    """What does not move along one of these is touched again, less than `room` workgroups later."""
+    sample, axes, stride = expander.sample, 0, 1
+    for axis in range(len(sample.shape) - 1, -1, -1):
+        is_last = sample.firsts[template, axis] + expander.offsets[axis] == sample.lasts[template, axis]
+        axes |= (not is_last and sample.periods[template, axis] * stride < room) << axis
+        stride *= sample.shape[axis]
+    return axes
+
+
+@inlined_kernel
+def _note(found: _Found, requests: Requests, count: int) -> int:
+    for position in range(len(requests) - 1, -1, -1):
+        request = requests[position]
+        mark, kind = found.marks[request >> LINE_SHIFT], request & KIND_MASK
+        if mark == 0:
+            if count == len(found.requests):
+                break
+            found.requests[count], count = request, count + 1
+        written = _WRITTEN if kind in (STORE, ATOMIC) else mark & _WRITTEN
+        found.marks[request >> LINE_SHIFT] = _SEEN | written | (kind != STORE) * _READ_FIRST
+    return count
+
+
+@entry_kernel(REPLAY_SOURCES, allocates=False)
+def _search(
+    expanders: Pointer[Expander], founds: Pointer[_Found], first: int, end: int, wave: int, count: int
+) -> int:
+    expander, found = expanders[0], founds[0]
+    workgroups, templates = expander.recording.workgroups, expander.sample.templates
+    for wave_start in range(first + (end - first - 1) // wave * wave, first - 1, -wave):
+        wave_end, longest = min(wave_start + wave, end), 0
+        for number in range(wave_start, wave_end):
+            longest = max(longest, workgroups[templates[number]].end - workgroups[templates[number]].first)
+        for turn in range(longest - 1, -1, -1):
+            for number in range(wave_end - 1, wave_start - 1, -1):
+                index, axes = workgroups[templates[number]].first + turn, 0
+                if index >= workgroups[templates[number]].end:
+                    continue
+                template = locate(expander, number)
+                if index < len(found.needless):
+                    axes = _axes_with_a_successor(expander, template, end - number)
+                    if found.needless[index] >> axes & 1:
+                        continue
+                length = expand(expanders, template, index, axes)
+                if length == 0 and index < len(found.needless):
+                    found.needless[index] |= 1 << axes
+                count = _note(found, expander.requests[:length], count)
+                if count == len(found.requests):
+                    return count
+    return count

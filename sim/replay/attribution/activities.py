@@ -1,0 +1,108 @@
+"""Splits a unit's busy time among the kinds of work that it does."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from hwmodels.activity import Activity, Unit
+from hwmodels.chip import Chip
+from hwmodels.operations import OperationClass
+from sim.memo import while_alive
+from sim.replay.attribution.totals import totals_of
+from sim.replay.pricing.block_counts import Reals
+from sim.replay.pricing.programs import Price
+from sim.replay.pricing.work import unit_cycles
+from sim.trace import SEGMENT_BYTES, StageTrace, Table, Tally, record
+
+_Class = OperationClass
+_TALLIES = record(**{tally.name.lower(): "f8" for tally in Tally})
+# The unit of each activity, and the tallies that are wholly its work.
+_ACTIVITIES = {
+    Activity.BUFFER_READ: (Unit.L1, Tally.LOAD_SEGMENTS, Tally.LOADED_BYTES),
+    Activity.BUFFER_WRITE: (Unit.L1, Tally.STORE_SEGMENTS, Tally.STORED_BYTES),
+    Activity.STACK: (Unit.L1,),
+    Activity.TILE_LOAD: (Unit.TILE_MEMORY,),
+    Activity.TILE_STORE: (Unit.TILE_MEMORY,),
+    Activity.TILE_ATOMIC: (Unit.TILE_MEMORY, Tally.TILE_ATOMIC_PASSES),
+    Activity.FILTERING: (
+        Unit.TEXTURE,
+        Tally.TEXTURE_PASSES,
+        Tally.TEXTURE_PASSES_64,
+        Tally.TEXTURE_PASSES_128,
+    ),
+    Activity.CULLING: (Unit.TILER, Tally.PRIMITIVES_ASSEMBLED),
+    Activity.BINNING: (Unit.TILER, Tally.PRIMITIVES_BINNED),
+    Activity.LISTING: (Unit.TILER, Tally.TILE_ENTRIES),
+    Activity.SETTING_UP: (Unit.RASTERIZER, Tally.PRIMITIVES_RASTERIZED),
+    Activity.COVERING: (Unit.RASTERIZER, Tally.QUADS_RASTERIZED),
+}
+UNIT_OF_ACTIVITY = np.array([_ACTIVITIES[activity][0] for activity in Activity])
+_TILE_CLASSES = {
+    Activity.TILE_LOAD: (_Class.THREADGROUP_LOAD, _Class.IMAGEBLOCK_LOAD),
+    Activity.TILE_STORE: (_Class.THREADGROUP_STORE, _Class.IMAGEBLOCK_STORE),
+}
+# The units whose activities are all listed, so that they add up to it.
+_PORTS = {unit: np.flatnonzero(unit == UNIT_OF_ACTIVITY) for unit in (Unit.L1, Unit.TILE_MEMORY)}
+
+
+@dataclass(frozen=True)
+class Activities:
+    """[command, Activity]"""
+
+    useful_ps: Reals
+    # At a port, each kind of access also waits while the others are served. So the kind that takes most of
+    # the unit's time is held for all of it, and the others for less, in proportion.
+    held_ps: Reals
+
+
+@dataclass(frozen=True)
+class _Demands:
+    """A row for each command and activity, as if it were a stretch that did nothing else."""
+
+    priced: Reals
+    tallies: Table
+    efficiency: Reals  # [command, Activity]: the share of its time that conflicts and stray bytes leave
+
+
+def split_activities(trace: StageTrace, busy_ps: Reals, useful_ps: Reals, chip: Chip) -> Activities:
+    """Also lowers the ports' `useful_ps` to that of their activities."""
+    demands = _demands_of(trace)
+    cycles = unit_cycles(demands.priced, demands.tallies, 0, chip).reshape(len(busy_ps), len(Activity), -1)
+    own_ps = cycles[:, np.arange(len(Activity)), UNIT_OF_ACTIVITY] * chip.cycle_ps
+    # The rest of the L1's time goes to private arrays and spills.
+    own_ps[:, Activity.STACK] = np.maximum(busy_ps[:, Unit.L1] - own_ps[:, _PORTS[Unit.L1]].sum(axis=1), 0)
+    held_ps = own_ps.copy()
+    for unit, activities in _PORTS.items():
+        parts, whole_ps = own_ps[:, activities], busy_ps[:, unit, None]
+        held_ps[:, activities] = whole_ps * _fraction(parts, parts.max(axis=1, keepdims=True))
+        own_ps[:, activities] = whole_ps * _fraction(parts, parts.sum(axis=1, keepdims=True))
+        useful_ps[:, unit] = (own_ps * demands.efficiency)[:, activities].sum(axis=1)
+    return Activities(np.minimum(own_ps * demands.efficiency, busy_ps[:, UNIT_OF_ACTIVITY]), held_ps)
+
+
+def _fraction(part: Reals, whole: Reals) -> Reals:
+    return np.asarray(part / np.where(whole > 0, whole, 1))
+
+
+@while_alive
+def _demands_of(trace: StageTrace) -> _Demands:
+    totals, shape = totals_of(trace), (len(trace.programs), len(Activity))
+    tallies, efficiency = np.zeros((*shape, len(Tally))), np.ones(shape)
+    for activity, (_, *own) in _ACTIVITIES.items():
+        tallies[:, activity, own] = totals.tallies[:, own]
+    for activity in (Activity.BUFFER_READ, Activity.BUFFER_WRITE):
+        segments, moved_bytes = totals.tallies[:, _ACTIVITIES[activity][1:]].T
+        efficiency[:, activity] = _fraction(moved_bytes, segments * SEGMENT_BYTES)
+    for activity, (threadgroup, imageblock) in _TILE_CLASSES.items():
+        passes = totals.passes[:, threadgroup] + totals.instructions[:, imageblock]
+        lost = totals.passes[:, threadgroup] - totals.fewest_passes[:, threadgroup]
+        tallies[:, activity, Tally.TILE_PASSES] = passes
+        # Blending loads a colour and stores it.
+        tallies[:, activity, Tally.QUADS_BLENDED] = totals.tallies[:, Tally.QUADS_BLENDED] / 2
+        efficiency[:, activity] -= _fraction(lost, passes)
+    atomic = _Class.THREADGROUP_ATOMIC
+    efficiency[:, Activity.TILE_ATOMIC] = _fraction(totals.fewest_passes[:, atomic], totals.passes[:, atomic])
+    priced = np.zeros((*shape, max(Price) + 1))
+    priced[:, Activity.TILE_ATOMIC, Price.TILE_ATOMICS] = totals.instructions[:, atomic]
+    named = tallies.ravel().view(_TALLIES)
+    return _Demands(priced.reshape(-1, priced.shape[2]), named, efficiency)

@@ -1,0 +1,37 @@
+"""Where a stage's workgroups repeat: the same templates again and again, at addresses that slide on."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from sim.replay.addresses.last_touches import port_bounds
+from sim.trace import Stage
+
+
+@dataclass(frozen=True)
+class Repetition:
+    period: int  # in workgroups: one, a row or a plane, or as many of those as keep their alignment
+    end: int
+    # Two ports that slide at different rates reach the same bytes, so what they share changes on the way.
+    ports_cross: bool
+
+
+def repetitions_at(stage: Stage, number: int) -> Iterator[Repetition]:
+    """Those that go on from this workgroup, one for each axis along which there is any."""
+    sample = stage.trace.sample
+    shape = sample.shape.tolist()
+    for axis, side in enumerate(shape):
+        stride = math.prod(shape[axis + 1 :])
+        start = number - number % stride
+        slab = sample.templates[start : start + stride]
+        if slab.max() < len(sample.firsts):
+            uses = np.bincount(slab)
+            present = np.flatnonzero(uses)
+            slabs_left = int(sample.lasts[present, axis].min()) + 1 - number // stride % side
+            period = stride * int(sample.periods[present, axis].max())
+            slopes = sample.slopes_bytes[uses.argmax(), axis]
+            lows, highs = stage.addresses + port_bounds(stage.trace)
+            cross = (lows[:, None] < highs) & (lows < highs[:, None]) & (slopes[:, None] != slopes)
+            yield Repetition(period, start + slabs_left * stride, bool(cross.any()))

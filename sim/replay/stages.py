@@ -1,0 +1,149 @@
+"""Runs stages on a GPU, and checks that all of each was done."""
+
+from collections.abc import Callable, Generator, Hashable
+from dataclasses import replace
+from typing import Any
+
+import simpy
+
+from hwmodels.activity import Unit
+from hwmodels.chip import Chip
+from hwmodels.core import Job
+from hwmodels.gpu import Gpu
+from hwmodels.memory_costs import demands_ps
+from hwmodels.queues import LATEST_PS, empty_usage, reserve
+from hwmodels.requests import MOST_LINES, PORT_MASK, PORT_SHIFT, Traffic, TrafficLog
+from sim.compiler.program import Program
+from sim.errors import SimulationError
+from sim.replay.addresses.feed import AddressFeed
+from sim.replay.addresses.last_touches import Span, last_touches
+from sim.replay.attribution.outcome import Outcome, settle
+from sim.replay.attribution.progress import Progress
+from sim.replay.fast_forward.repeats import identity_of
+from sim.replay.fast_forward.steady_state import SteadyState, may_jump
+from sim.replay.launches import Launches, too_long
+from sim.replay.pricing.programs import Prices, price_program
+from sim.replay.pricing.work import StageWork
+from sim.replay.timing import Flush
+from sim.trace import Stage, Trace
+
+
+class ReplayError(AssertionError):
+    """A run failed its own checks: a fault in the model, not in the user's work."""
+
+
+def _check_lines(trace: Trace, chip: Chip) -> None:
+    """Half of the lines are kept for what is no resource, such as the parameter buffer."""
+    size_bytes = sum(resource.size_bytes for resource in trace.resources)
+    if 2 * size_bytes >= MOST_LINES * chip.llc_line_bytes:
+        raise SimulationError(
+            f"{size_bytes >> 30} GiB of resources are too many lines of {chip.llc_line_bytes} bytes "
+            "to simulate: raise llc_line_bytes"
+        )
+
+
+def _price_list(chip: Chip) -> Callable[[Program], Prices]:
+    """As a method it would tie the stages and the GPU in a cycle, and a sweep's replays would pile up."""
+    known: dict[int, Prices] = {}
+
+    def prices_of(program: Program) -> Prices:
+        if id(program) not in known:
+            known[id(program)] = price_program(program, chip)
+        return known[id(program)]
+
+    return prices_of
+
+
+class StageRunner:
+    def __init__(self, trace: Trace, gpu: Gpu, jumps: bool = False, detail: bool = False) -> None:
+        """With `jumps`, it may jump over a steady state."""
+        _check_lines(trace, gpu.chip)
+        self.gpu, self.chip, self.env, self.distributor = gpu, gpu.chip, gpu.env, gpu.distributor
+        self._jumps, self._detail = jumps, detail
+        self.prices_of = _price_list(gpu.chip)
+        distinct = dict.fromkeys(stage.trace for stage in trace.stages)
+        self.work = {each: StageWork(each, self.prices_of, gpu.chip) for each in distinct}
+        self.stretches = self.cache_accesses = 0
+        self._untouched: list[Stage] = []
+
+    def pass_over(self, stage: Stage) -> None:
+        """The stage takes no time here, but the caches will be as if it had run."""
+        self._untouched.append(stage)
+
+    def launch(self, stage: Stage) -> Generator[simpy.Event, Any, simpy.Event]:
+        """Ends when every workgroup has a core. Gives an event for their retirement, with the `Outcome`."""
+        work = self.work[stage.trace]
+        if work.workgroups == 0:
+            nothing = empty_usage(), TrafficLog(0)
+            return self.env.event().succeed(settle(work, *nothing, self.gpu.memory_costs, self.chip))
+        self._catch_up()
+        progress = Progress(self._now_ps()) if self._detail else None
+        feed = AddressFeed(work, stage, self.gpu.memory, self.chip)
+        launches = Launches(work, feed, self.gpu.queues, self.gpu.memory_costs, progress)
+        steady_state = SteadyState(stage, launches, self.gpu) if self._jumps and may_jump(work) else None
+        job = Job(work.footprint, work.workgroups, launches.launch, launches.advance, steady_state)
+        handed_out, all_retired = self.distributor.distribute(job)
+
+        def close() -> Generator[simpy.Event, Any, Outcome]:
+            yield all_retired
+            launches.hand_over_services()
+            return replace(self._close(launches), progress=progress)
+
+        yield handed_out
+        return self.env.process(close())
+
+    def flush(self) -> tuple[Flush, int]:
+        """Starts writing the LLC back. Gives what that takes, and when it ends."""
+        self._catch_up()
+        traffic, now_ps = self.gpu.memory.flush(), self._now_ps()
+        slc_ps, dram_ps = map(round, demands_ps(self.gpu.memory_costs, traffic, 0, 0)[2:])
+        if now_ps + max(slc_ps, dram_ps) >= LATEST_PS:
+            raise too_long()
+        demands = ((Unit.SLC, slc_ps), (Unit.DRAM, dram_ps))
+        end_ps = max(
+            (int(reserve(self.gpu.queues, 0, unit, now_ps, ps)) for unit, ps in demands if ps), default=now_ps
+        )
+        lines = traffic[[Traffic.SLC_WRITTEN_BACK, Traffic.LLC_DIRTIED]].tolist()
+        return Flush(slc_ps, dram_ps, *(count * self.chip.llc_line_bytes for count in lines)), end_ps
+
+    def warm(self, stages: list[Stage]) -> None:
+        self._untouched += stages
+        self._catch_up()
+        self.gpu.memory.flush()
+
+    def check(self) -> None:
+        if self.distributor.in_flight:
+            raise ReplayError(f"{self.distributor.in_flight} threadgroups never retired")
+        if not all(level.is_consistent() for level in self.gpu.memory.levels):
+            raise ReplayError("a dirty line was lost or written back twice")
+        for core, account in zip(self.distributor.cores, self.gpu.queues.accounts, strict=True):
+            core.account_for_idling(self._now_ps())
+            if account["issuing_ps"] + account["stalled_ps"] + account["idle_ps"] != self.env.now:
+                raise ReplayError(f"busy, stalled and idle time of core {core.number} do not add up")
+
+    def _now_ps(self) -> int:
+        if self.env.now >= LATEST_PS:
+            raise too_long()
+        return int(self.env.now)
+
+    def _catch_up(self) -> None:
+        """Only the last run of each stage leaves a mark on the caches."""
+        if not self._untouched:
+            return
+        latest: dict[Hashable, Stage] = {identity_of(stage): stage for stage in reversed(self._untouched)}
+        spans = [Span(s, 0, s.trace.workgroups, self.work[s.trace].wave) for s in reversed(latest.values())]
+        lines = last_touches(spans, self.chip.llc_line_bytes, self.gpu.memory.most_lines_kept)
+        self.gpu.memory.access(lines & ~(PORT_MASK << PORT_SHIFT), TrafficLog(0))
+        self._untouched.clear()
+
+    def _close(self, launches: Launches) -> Outcome:
+        work, usage, feed = launches.work, launches.usage, launches.feed
+        expected_ps = work.total_load[Unit.ISSUE]
+        # Each stretch's demand is rounded to a picosecond.
+        if abs(usage.busy_ps[Unit.ISSUE] - expected_ps) > launches.stretches + 1e-9 * expected_ps:
+            raise ReplayError(
+                f"the cores did not issue a {work.trace.kind} stage's instructions exactly once"
+            )
+        self.stretches += launches.stretches_served
+        self.cache_accesses += feed.requests_fed
+        return settle(work, usage, feed.log, self.gpu.memory_costs, self.chip)
