@@ -1,1 +1,1 @@
-"""What it runs on: chips as data, and one model for each hardware block."""
+"""What it runs on: chips as data, and one module for each hardware block. Start at `gpu.py`."""

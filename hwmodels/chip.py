@@ -49,6 +49,7 @@ class Chip(BaseModel):
     simdgroups_per_core: int = _amount("", "SIMD groups that can be resident on a core", 1024)
     register_file_kib: int = _amount("KiB", "On-core storage for registers")
     registers_per_thread: int = _amount("", "32-bit registers that a thread can have before it spills", 4096)
+    register_grain: int = _amount("", "The steps in which a thread is given registers", 4096)
     dynamic_caching: bool = _choice("Registers are held only while live, and spare storage serves the L1")
     tile_memory_kib: int = _amount("KiB", "Tile (threadgroup) memory of a core")
 
@@ -62,6 +63,8 @@ class Chip(BaseModel):
         "", "Issue slots lost when a dependent instruction reads past the operand cache"
     )
     register_read_latency_cycles: float = _delay("cycles", "What that read adds to its latency")
+    register_read_hiding_chains: float = _amount("", "Independent chains that fill all of those lost slots")
+    register_read_exposed_chains: float = _amount("", "The most that fill none of them")
     f32_issue_cycles: float = _issue("an F32 add, multiply or multiply-add")
     f32_latency_cycles: float = _latency("an F32 add, multiply or multiply-add")
     f16_issue_cycles: float = _issue("an F16 add, multiply or multiply-add")
@@ -157,6 +160,7 @@ class Chip(BaseModel):
     llc_kib: int = _amount("KiB", "The GPU's last level cache, which all cores share", 2**21)
     llc_ways: int = _amount("", "Associativity of the LLC", 256)
     llc_line_bytes: int = _amount("B", "Line size of the LLC, and with it of the L1 and the SLC", 4096)
+    llc_sector_bytes: int = _amount("B", "The least that the LLC moves for a store", 4096)
     llc_policy: Literal["lru", "fifo", "random"] = _choice("Which line the LLC evicts")
     llc_bytes_per_cycle: float = _amount("B/cycle", "Bandwidth of the LLC, for the whole chip")
     llc_latency_cycles: float = _amount("cycles", "Latency of a load that hits the LLC")
@@ -166,6 +170,7 @@ class Chip(BaseModel):
 
     slc_mib: float = _amount("MiB", "System level cache", 2048)
     slc_ways: int = _amount("", "Associativity of the SLC", 256)
+    slc_policy: Literal["lru", "fifo", "random"] = _choice("Which line the SLC evicts")
     slc_bandwidth_ratio: float = _amount("", "Bandwidth of the SLC over that of DRAM")
     slc_latency_ns: float = _amount("ns", "Latency of a load that hits the SLC")
 
@@ -173,6 +178,8 @@ class Chip(BaseModel):
     dram_efficiency: float = _amount("", "Share of the nominal bandwidth that reads can sustain", 1)
     dram_write_ratio: float = _amount("", "The rate that writes can sustain, over that of reads", 1)
     dram_scatter_efficiency: float = _amount("", "The share when each line read lies in another DRAM page", 1)
+    dram_page_bytes: int = _amount("B", "A DRAM page")
+    dram_open_pages: int = _amount("", "Pages that can be read without opening them again")
     dram_latency_ns: float = _amount("ns", "Latency of a load from DRAM")
 
     command_buffer_launch_ns: float = _delay("ns", "Starting a command buffer")
@@ -202,6 +209,9 @@ class Chip(BaseModel):
         line = self.llc_line_bytes
         if line < 16 or line & (line - 1):
             raise ValueError(f"llc_line_bytes must be a power of two and at least 16, not {line}")
+        for field in ("dram_page_bytes", "dram_open_pages"):
+            if (value := getattr(self, field)).bit_count() != 1:
+                raise ValueError(f"{field} must be a power of two, not {value}")
         for field, size_bytes, ways in (
             ("l1_kib", self.l1_kib * KIB, self.l1_ways),
             ("texture_cache_kib", self.texture_cache_kib * KIB, self.l1_ways),

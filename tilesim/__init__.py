@@ -15,8 +15,8 @@ from tilesim.api.notebook import show_tables_in_notebooks
 
 if TYPE_CHECKING:
     from hwmodels.chip import Chip
-    from hwmodels.memory_level import MemoryLevel
-    from hwmodels.scheduler import Scheduler
+    from hwmodels.memory.custom import MemoryLevel
+    from hwmodels.timing.scheduler import Scheduler
     from tilesim.api.chips import chips
     from tilesim.api.diff import diff
     from tilesim.api.export import export
@@ -66,8 +66,8 @@ __all__ = [
 
 _HOMES = {
     "hwmodels.chip": ("Chip",),
-    "hwmodels.memory_level": ("MemoryLevel",),
-    "hwmodels.scheduler": ("Scheduler",),
+    "hwmodels.memory.custom": ("MemoryLevel",),
+    "hwmodels.timing.scheduler": ("Scheduler",),
     "tilesim.api.chips": ("chips",),
     "tilesim.api.inspect": ("heat_map", "inspect"),
     "tilesim.api.jobs": ("Job", "submit"),

@@ -7,6 +7,7 @@ scheduler: {value: least_loaded, grade: estimated, source: "Jianwen-Ding/AGX-Per
 simdgroups_per_core: {value: 96, grade: estimated, source: "philipturner/metal-benchmarks (M1, M2); Jianwen-Ding/AGX-Performance-Simulator (M2 Max)"}
 register_file_kib: {value: 208, grade: estimated, source: "Jianwen-Ding/AGX-Performance-Simulator (M2 Max); Mesa agx_performance.c (M1)"}
 registers_per_thread: {value: 128, grade: estimated, source: "dougallj/applegpu (M1)"}
+register_grain: {value: 4, grade: estimated, source: "the steps of the table in Mesa agx_performance.c (M1)"}
 dynamic_caching: {value: false, grade: vendor, source: "Apple tech talk 111375: it came with Apple9"}
 tile_memory_kib: {value: 64, grade: estimated, source: "Jianwen-Ding/AGX-Performance-Simulator (M2 Max)"}
 
@@ -17,6 +18,8 @@ complex_issue_slots: {value: 2, grade: estimated, source: "philipturner/metal-be
 memory_issue_slots: {value: 2.06, grade: fitted, source: "fitted to 16 cases of the validation suite; first 2.5: Jianwen-Ding/AGX-Performance-Simulator (M2 Max): arithmetic between threadgroup loads is 50 to 70% slower"}
 register_read_issue_slots: {value: 1.25, grade: fitted, source: "fitted to 5 cases of the validation suite; first 1: philipturner/metal-benchmarks (M1 Max): dependent FMAs take 2 cycles on a full core, and 1 if they read no further register"}
 register_read_latency_cycles: {value: 5, grade: estimated, source: "philipturner/metal-benchmarks (M1 Max): 11.3 cycles for such an FMA, against 6"}
+register_read_hiding_chains: {value: 4, grade: estimated, source: "philipturner/metal-benchmarks (M1 Max): with 1, 2, 3 and 4 chains, a dependent FMA loses 0.99, 0.87, 0.35 and 0.02 cycles"}
+register_read_exposed_chains: {value: 1.5, grade: estimated, source: "philipturner/metal-benchmarks (M1 Max): a line through the same four points"}
 f32_issue_cycles: {value: 1, grade: estimated, source: "philipturner/metal-benchmarks (M1 Max); krrishnarraj/clpeak (M1 Pro)"}
 f32_latency_cycles: {value: 6, grade: estimated, source: "philipturner/metal-benchmarks (M1 Max), dependent FMA"}
 f16_issue_cycles: {value: 1, grade: estimated, source: "philipturner/metal-benchmarks (M1 Max); krrishnarraj/clpeak (M1 Pro)"}
@@ -102,6 +105,7 @@ ray_step_latency_cycles: {value: 24, grade: estimated, source: "taken to equal f
 # LLC. Its size and bandwidth belong to each chip.
 llc_ways: {value: 16, grade: estimated, source: "a common choice; no measurement found"}
 llc_line_bytes: {value: 128, grade: estimated, source: "philipturner/metal-benchmarks (M1, M2); Mesa's Asahi documentation"}
+llc_sector_bytes: {value: 32, grade: estimated, source: "taken to equal the grain of device atomics; no measurement found"}
 llc_policy: {value: lru, grade: estimated, source: "a common choice; no measurement found"}
 llc_latency_cycles: {value: 130, grade: estimated, source: "Jianwen-Ding/AGX-Performance-Simulator (M2 Max)"}
 atomic_sector_cycles: {value: 1.7, grade: estimated, source: "Jianwen-Ding/AGX-Performance-Simulator (M2 Max)"}
@@ -110,11 +114,14 @@ atomic_same_address_cycles: {value: 1, grade: estimated, source: "yabanana/phosp
 
 # SLC and DRAM
 slc_ways: {value: 16, grade: estimated, source: "a common choice; no measurement found"}
+slc_policy: {value: lru, grade: estimated, source: "a common choice; no measurement found"}
 slc_bandwidth_ratio: {value: 2.3, grade: fitted, source: "fitted to 4 cases of the validation suite; first 2: philipturner/metal-benchmarks (M1, M2)"}
 slc_latency_ns: {value: 234, grade: estimated, source: "Chips and Cheese (M2 Pro)"}
 dram_efficiency: {value: 0.91, grade: fitted, source: "fitted to 45 cases of the validation suite; first 0.94: azhirnov/as-en (M1): 64.3 of 68.3 GB/s; 572 of 614 in yabanana/phosphor (M5 Max)"}
 dram_write_ratio: {value: 0.891, grade: fitted, source: "fitted to 33 cases of the validation suite; first 0.85: yabanana/phosphor (M5 Max): 486 GB/s against 572"}
 dram_scatter_efficiency: {value: 0.316, grade: fitted, source: "fitted to 2 cases of the validation suite; first 0.45: yabanana/phosphor (M5 Max): 2.5 billion scattered samples a second"}
+dram_page_bytes: {value: 2048, grade: estimated, source: "a page of LPDDR5"}
+dram_open_pages: {value: 1024, grade: estimated, source: "a guess; no measurement found"}
 dram_latency_ns: {value: 342, grade: estimated, source: "Chips and Cheese (M2 Pro)"}
 
 # Launch costs

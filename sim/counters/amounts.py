@@ -7,7 +7,7 @@ import numpy as np
 
 from hwmodels.activity import STALLS, Count, Unit
 from hwmodels.chip import SIMD_WIDTH, Chip
-from hwmodels.requests import Traffic
+from hwmodels.memory.requests import Traffic
 from scenarios.model.formats import FORMATS
 from sim.counters.catalog.terms import Block, Client
 from sim.memo import while_alive

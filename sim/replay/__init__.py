@@ -7,8 +7,8 @@ from hwmodels.chip import Chip
 from sim.trace import Trace
 
 if TYPE_CHECKING:
-    from hwmodels.memory_level import MemoryLevel
-    from hwmodels.scheduler import Scheduler
+    from hwmodels.memory.custom import MemoryLevel
+    from hwmodels.timing.scheduler import Scheduler
     from sim.replay.timing import Timing
 
 
@@ -25,7 +25,7 @@ def replay(
     """
     # Imported here, so that pricing a shader needs neither Numba nor SimPy.
     from hwmodels.gpu import Gpu
-    from hwmodels.scheduler import SCHEDULERS
+    from hwmodels.timing.scheduler import SCHEDULERS
     from sim.replay.addresses.feed import look_up
     from sim.replay.command_buffers import CommandQueues
     from sim.replay.pricing.rays import as_run_on

@@ -11,7 +11,7 @@ from collections.abc import Callable, Sequence
 import simpy
 
 from hwmodels.chip import PS_PER_NS
-from hwmodels.core import Process
+from hwmodels.core.core import Process
 from sim.replay.fast_forward.repeats import Repeats
 from sim.replay.stages import StageRunner
 from sim.replay.timing import StageTiming

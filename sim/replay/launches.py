@@ -3,9 +3,9 @@
 import numpy as np
 
 from hwmodels.activity import Unit
-from hwmodels.memory_costs import MemoryCosts
-from hwmodels.queues import LATEST_PS, Queues, empty_usage
-from hwmodels.requests import Traffic
+from hwmodels.gpu import MemoryCosts
+from hwmodels.memory.requests import Traffic
+from hwmodels.timing.queues import LATEST_PS, Queues, empty_usage
 from sim.errors import SimulationError
 from sim.progress import report_progress
 from sim.replay.addresses.feed import AddressFeed

@@ -15,7 +15,7 @@ import simpy
 from hwmodels.activity import Unit
 from hwmodels.chip import Chip
 from hwmodels.gpu import Gpu
-from hwmodels.scheduler import SCHEDULERS
+from hwmodels.timing.scheduler import SCHEDULERS
 from sim.replay.addresses.feed import look_up
 from sim.replay.command_buffers import CommandQueues
 from sim.replay.pricing.block_counts import Reals

@@ -8,11 +8,11 @@ import simpy
 
 from hwmodels.activity import Unit
 from hwmodels.chip import Chip
-from hwmodels.core import Job
+from hwmodels.core.core import Job
 from hwmodels.gpu import Gpu
-from hwmodels.memory_costs import demands_ps
-from hwmodels.queues import LATEST_PS, empty_usage, reserve
-from hwmodels.requests import MOST_LINES, PORT_MASK, PORT_SHIFT, Traffic, TrafficLog
+from hwmodels.memory import dram, slc
+from hwmodels.memory.requests import MOST_LINES, PORT_MASK, PORT_SHIFT, Traffic, empty_log
+from hwmodels.timing.queues import LATEST_PS, empty_usage, reserve
 from sim.compiler.program import Program
 from sim.errors import SimulationError
 from sim.replay.addresses.feed import AddressFeed
@@ -74,11 +74,11 @@ class StageRunner:
         """Ends when every workgroup has a core. Gives an event for their retirement, with the `Outcome`."""
         work = self.work[stage.trace]
         if work.workgroups == 0:
-            nothing = empty_usage(), TrafficLog(0)
+            nothing = empty_usage(), empty_log(0)
             return self.env.event().succeed(settle(work, *nothing, self.gpu.memory_costs, self.chip))
         self._catch_up()
         progress = Progress(self._now_ps()) if self._detail else None
-        feed = AddressFeed(work, stage, self.gpu.memory, self.chip)
+        feed = AddressFeed(work, stage, self.gpu)
         launches = Launches(work, feed, self.gpu.queues, self.gpu.memory_costs, progress)
         steady_state = SteadyState(stage, launches, self.gpu) if self._jumps and may_jump(work) else None
         job = Job(work.footprint, work.workgroups, launches.launch, launches.advance, steady_state)
@@ -96,7 +96,8 @@ class StageRunner:
         """Starts writing the LLC back. Gives what that takes, and when it ends."""
         self._catch_up()
         traffic, now_ps = self.gpu.memory.flush(), self._now_ps()
-        slc_ps, dram_ps = map(round, demands_ps(self.gpu.memory_costs, traffic, 0, 0)[2:])
+        costs = self.gpu.memory_costs
+        slc_ps, dram_ps = round(slc.demand_ps(costs.slc, traffic)), round(dram.demand_ps(costs.dram, traffic))
         if now_ps + max(slc_ps, dram_ps) >= LATEST_PS:
             raise too_long()
         demands = ((Unit.SLC, slc_ps), (Unit.DRAM, dram_ps))
@@ -114,7 +115,7 @@ class StageRunner:
     def check(self) -> None:
         if self.distributor.in_flight:
             raise ReplayError(f"{self.distributor.in_flight} threadgroups never retired")
-        if not all(level.is_consistent() for level in self.gpu.memory.levels):
+        if not self.gpu.memory.is_consistent():
             raise ReplayError("a dirty line was lost or written back twice")
         for core, account in zip(self.distributor.cores, self.gpu.queues.accounts, strict=True):
             core.account_for_idling(self._now_ps())
@@ -133,7 +134,7 @@ class StageRunner:
         latest: dict[Hashable, Stage] = {identity_of(stage): stage for stage in reversed(self._untouched)}
         spans = [Span(s, 0, s.trace.workgroups, self.work[s.trace].wave) for s in reversed(latest.values())]
         lines = last_touches(spans, self.chip.llc_line_bytes, self.gpu.memory.most_lines_kept)
-        self.gpu.memory.access(lines & ~(PORT_MASK << PORT_SHIFT), TrafficLog(0))
+        self.gpu.memory.access(lines & ~(PORT_MASK << PORT_SHIFT), empty_log(0))
         self._untouched.clear()
 
     def _close(self, launches: Launches) -> Outcome:

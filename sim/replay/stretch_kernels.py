@@ -2,11 +2,13 @@
 
 from typing import NamedTuple
 
-from hwmodels import memory_costs, queues
+from hwmodels import gpu
 from hwmodels.activity import Unit
-from hwmodels.jit import formula
-from hwmodels.memory_costs import Amounts, MemoryCosts
-from hwmodels.queues import LATEST_PS, Integers, Queues, Reals, Usage
+from hwmodels.gpu import MemoryCosts
+from hwmodels.jit import kernel, load_numba
+from hwmodels.memory.requests import Amounts
+from hwmodels.timing import queues
+from hwmodels.timing.queues import LATEST_PS, Integers, Queues, Reals, Usage
 from sim.jit import REPLAY_SOURCES, entry_kernel
 from sim.replay.addresses.expansion import Expander
 from sim.replay.addresses.feed import Feed, feed_stretches
@@ -34,21 +36,17 @@ class RunningStage(NamedTuple):
     demands_ps: Reals  # room for one stretch's
 
 
-@formula
+@kernel
 def price(costs: MemoryCosts, load: Reals, traffic: Amounts, demands_ps: Reals) -> tuple[float, float]:
     """Fills in a stretch's demand of each unit. Gives the time of its chain of instructions, and of loads."""
     for unit in range(_UNITS):
         demands_ps[unit] = load[unit]
-    (
-        demands_ps[Unit.L1_FILL.value],
-        demands_ps[Unit.LLC.value],
-        demands_ps[Unit.SLC.value],
-        demands_ps[Unit.DRAM.value],
-    ) = memory_costs.demands_ps(costs, traffic, load[Load.STORED_BYTES.value], load[Load.ATOMIC_BYTES.value])
-    quads = load[Load.TEXTURE_QUADS.value]
-    if quads:
-        demands_ps[Unit.TEXTURE.value] += memory_costs.texture_stall_ps(costs, traffic, quads)
-    return load[Load.DEPENDENCY_PS.value], memory_costs.wait_ps(costs, traffic, load[Load.LOAD_ROUNDS.value])
+    stored_bytes, atomic_bytes = load[Load.STORED_BYTES.value], load[Load.ATOMIC_BYTES.value]
+    gpu.add_traffic(costs, traffic, stored_bytes, atomic_bytes, load[Load.TEXTURE_QUADS.value], demands_ps)
+    return load[Load.DEPENDENCY_PS.value], gpu.wait_ps(costs, traffic, load[Load.LOAD_ROUNDS.value])
+
+
+load_numba()
 
 
 @entry_kernel(REPLAY_SOURCES, allocates=False)
@@ -85,10 +83,10 @@ def advance(
     elif not is_fed:
         return NEEDS_FEEDING
     queues.wake(stage.queues, stage.usage, slot, now_ps)
-    chain_ps = price(stage.costs, stage.loads[stretch], feed.recent, stage.demands_ps)
+    chain_ps = price(stage.costs, stage.loads[stretch], feed.log.recent, stage.demands_ps)
     end_ps = queues.serve(stage.queues, stage.usage, slot, stage.demands_ps, chain_ps, now_ps)
-    for column in range(len(feed.recent)):
-        stage.traffic[column] += feed.recent[column]
-        feed.recent[column] = 0
+    for column in range(len(feed.log.recent)):
+        stage.traffic[column] += feed.log.recent[column]
+        feed.log.recent[column] = 0
     stage.served[0] += 1
     return end_ps if end_ps < LATEST_PS else TOO_LATE

@@ -22,8 +22,8 @@ from pathlib import Path
 from types import CodeType, FunctionType, MappingProxyType, ModuleType
 from typing import Any
 
-from hwmodels.memory_level import MemoryLevel
-from hwmodels.scheduler import Scheduler
+from hwmodels.memory.custom import MemoryLevel
+from hwmodels.timing.scheduler import Scheduler
 from scenarios.files.yaml import from_python
 from sim.cache import digest
 from sim.sweep.errors import SweepError

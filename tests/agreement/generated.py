@@ -1,6 +1,7 @@
 """Seeded work on seeded chips, and how far its default run lies from `--exact`."""
 
 import math
+from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -135,7 +136,7 @@ class Work:
             commands = [
                 self.kernel(self.pick("stream", "mirror", "echo"), threads, 128, threads, 4) for _ in range(3)
             ]
-            for earlier, later in zip(commands, commands[1:], strict=False):
+            for earlier, later in pairwise(commands):
                 later["bind"]["a"] = earlier["bind"][self.pick("a", "b")]
             return [[{"compute": "link", "dispatches": [command]} for command in commands]]
         if kind == "late_overlap":  # one queue starts something long while the other is in its steady state

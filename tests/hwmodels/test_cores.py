@@ -1,15 +1,13 @@
 """Cores, which each keep their own agenda, against a plain SimPy process for each threadgroup."""
 
-import itertools
-
 import numpy as np
 import pytest
 import simpy
 
-from hwmodels.clock import Clock
-from hwmodels.core import Core, Job
-from hwmodels.occupancy import Footprint, capacity_of
-from hwmodels.queues import empty_queues
+from hwmodels.core.core import Core, Job
+from hwmodels.core.occupancy import Footprint, capacity_of
+from hwmodels.timing.clock import Clock
+from hwmodels.timing.queues import empty_queues
 from scenarios.files.chips import load_chip
 
 CHIP = load_chip("m3", {"cores": 3})
@@ -49,11 +47,10 @@ def wakes_with_a_process_each(work):
 
 
 def wakes_on_cores(work):
-    env, queues, wakes, placed, numbers = Clock(), empty_queues(CHIP), [], {}, itertools.count()
+    env, queues, wakes, placed = Clock(), empty_queues(CHIP), [], {}
     cores = [Core(env, number, capacity_of(CHIP), queues, lambda *_: None) for number in range(CHIP.cores)]
 
-    def launch(core, slot, now_ps):
-        number = next(numbers)
+    def launch(number, core, slot, now_ps):
         placed[slot] = number, iter(work[number][2][1:])
         return now_ps + work[number][2][0]
 
@@ -65,9 +62,9 @@ def wakes_on_cores(work):
 
     def arrive():
         job = Job(Footprint(1, 1, 0), len(work), launch, advance)
-        for gap, core, _ in work:
+        for number, (gap, core, _) in enumerate(work):
             yield env.timeout(gap)
-            cores[core].accept(job, env.now)
+            cores[core].accept(job, number, env.now)
 
     env.process(arrive())
     env.run()

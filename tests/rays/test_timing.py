@@ -1,6 +1,5 @@
 """What rays cost, with a ray-tracing unit and without."""
 
-import dataclasses
 import re
 from pathlib import Path
 
@@ -126,9 +125,3 @@ def test_the_manuals_scenario(tmp_path):
     )
     world = prepare(load_scenario(tmp_path / "listing.yaml")).buffers[-1]
     assert (world.type_name, world.built_from) == ("instance_acceleration_structure", ("corners", "panel"))
-
-
-def test_rays_that_were_all_executed_are_replayed_one_threadgroup_at_a_time(scattered, monkeypatch):
-    monkeypatch.setattr("sim.replay.budget._MOST_STRETCHES", 3)
-    on_a_budget = dataclasses.replace(scattered, is_exact=False)
-    assert time_on(on_a_budget, cores=1).gpu_time_us == time_on(scattered, cores=1).gpu_time_us

@@ -5,7 +5,7 @@ import weakref
 
 import pytest
 
-from hwmodels.memory_system import MemorySystem
+from hwmodels.gpu import SharedMemory
 from scenarios import load_scenario
 from scenarios.files.chips import load_chip
 from sim.execute import execute, profile_of
@@ -28,7 +28,7 @@ def test_a_finished_run_gives_its_memory_back_at_once(example, params, detail):
         replay(trace, chip, detail=detail)
 
     def alive():
-        kinds = (Memory, StageTrace, StageWork, MemorySystem)
+        kinds = (Memory, StageTrace, StageWork, SharedMemory)
         return weakref.WeakSet(each for each in gc.get_objects() if type(each) in kinds)
 
     run()  # compiling the kernels leaves cycles of its own

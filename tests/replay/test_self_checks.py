@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import pytest
 
-from hwmodels.caches import SharedCache
-from hwmodels.core import Core
-from hwmodels.distributor import Distributor
+from hwmodels.core.core import Core
+from hwmodels.memory.set_associative import Cache
+from hwmodels.timing.distributor import Distributor
 from sim.errors import SimulationError
 from sim.replay.pricing.work import StageWork
 from sim.replay.stages import ReplayError
@@ -26,8 +26,8 @@ def test_work_that_never_retires(monkeypatch, trace):
 
 
 def test_work_that_is_issued_twice(monkeypatch, trace):
-    cut_phases = StageWork._join_stretches
-    monkeypatch.setattr(StageWork, "_join_stretches", lambda work, loads: cut_phases(work, 2 * loads))
+    join = StageWork._join_stretches
+    monkeypatch.setattr(StageWork, "_join_stretches", lambda work, loads: join(work, 2 * loads))
     with pytest.raises(ReplayError, match="did not issue a compute stage's instructions exactly once"):
         time_on(trace)
 
@@ -39,13 +39,13 @@ def test_time_that_is_not_accounted_for(monkeypatch, trace):
 
 
 def test_a_dirty_line_that_is_lost(monkeypatch, trace):
-    flush = SharedCache.flush
+    flush = Cache.flush
 
     def forgetful(cache, log):
-        cache.state.entries.fill(0)
+        cache.entries.fill(0)
         return flush(cache, log)
 
-    monkeypatch.setattr(SharedCache, "flush", forgetful)
+    monkeypatch.setattr(Cache, "flush", forgetful)
     with pytest.raises(ReplayError, match="a dirty line was lost"):
         time_on(trace)
 

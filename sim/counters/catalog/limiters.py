@@ -9,35 +9,11 @@ Of limiters that are equally high, the one that is declared first is the top one
 
 from collections.abc import Iterator
 
+from hwmodels import gpu
 from hwmodels.activity import Activity, Unit
 from sim.counters.catalog.terms import Block, Counter, Sum, Whole, column_of, share, unmodelled
 
-_UNITS = {
-    Unit.F32: ("F32", "the F32 pipes are"),
-    Unit.F16: ("F16", "the F16 pipes are"),
-    Unit.INTEGER: ("Integer and Conditional", "the simple integer pipes are"),
-    Unit.COMPLEX: ("Integer and Complex", "the multiply, shift and transcendental pipes are"),
-    Unit.CONTROL: ("Control Flow", "the branch units are"),
-    Unit.ISSUE: ("Instruction Throughput", "instruction issue is"),
-    Unit.COMPUTE_LAUNCH: ("Compute Shader Launch", "the cores' threadgroup launchers are"),
-    Unit.VERTEX_LAUNCH: ("Vertex Shader Launch", "the cores' vertex launchers are"),
-    Unit.FRAGMENT_LAUNCH: ("Fragment Shader Launch", "the cores' tile and fragment launchers are"),
-    Unit.TILER: ("*Tiler", "primitive assembly, culling and binning are"),
-    Unit.RASTERIZER: ("*Rasterizer", "rasterising and hidden surface removal are"),
-    Unit.INTERPOLATOR: ("Fragment Input Interpolation", "the interpolators are"),
-    Unit.TEXTURE: ("Texture Read", "the texture units, which also load attachments, are"),
-    Unit.PIXEL_BACK_END: ("Texture Write", "the pixel back ends, which also store attachments, are"),
-    Unit.RAY_TRACING: ("*Ray Tracing", "the ray-tracing units, whose rates are estimates, are"),
-    Unit.TILE_MEMORY: ("*Threadgroup Memory", "tile memory, which also holds attachments, is"),
-    Unit.L1: ("L1 Cache", "the L1 caches, which also hold stacks and spills, are"),
-    Unit.L1_FILL: ("*L1 Fill", "the links between the cores and the LLC are"),
-    Unit.ATOMIC: ("*Device Atomic", "the cores' ports for device atomics are"),
-    Unit.HOT_ATOMIC: ("*Atomic Contention", "the most used atomic address is"),
-    Unit.LLC: ("Last Level Cache", "the LLC is"),
-    Unit.SLC: ("*System Level Cache", "the SLC is"),
-    Unit.DRAM: ("*Device Memory", "DRAM is"),
-}
-UNIT_NAMES = {unit: column_of(name) for unit, (name, _) in _UNITS.items()}
+UNIT_NAMES = {unit: column_of(limiter.name) for unit, limiter in gpu.LIMITERS.items()}
 
 # The limiter's name, the utilization's, and the accesses.
 _PORTS = {
@@ -81,7 +57,7 @@ def _declare() -> Iterator[Counter]:
         held, used = Block.ACTIVITY_HELD_PS.of(activity), Block.ACTIVITY_USEFUL_PS.of(activity)
         yield share(f"{limiter} Limiter", f"{_TIME} {what} hold their unit or queue at it", held, cores)
         yield share(f"{utilization} Utilization", "Their useful work against the unit's peak", used, cores)
-    for unit, (name, what) in _UNITS.items():
+    for unit, (name, what, *_) in gpu.LIMITERS.items():
         whole = Whole.ELAPSED_PS if unit.is_shared else cores
         yield share(f"{name} Limiter", f"{_TIME} {what} busy", busy.of(unit), whole)
         yield share(f"{name} Utilization", f"{_TIME} {what} doing useful work", useful.of(unit), whole)

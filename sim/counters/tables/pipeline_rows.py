@@ -3,7 +3,12 @@
 from collections.abc import Sequence
 
 from hwmodels.chip import SIMD_WIDTH, Chip
-from hwmodels.occupancy import Footprint, max_threads_per_threadgroup, registers_held, threadgroups_per_core
+from hwmodels.core.occupancy import (
+    Footprint,
+    max_threads_per_threadgroup,
+    registers_held,
+    threadgroups_per_core,
+)
 from sim.compiler.program import Program, RegionKind
 from sim.counters.instructions import instructions_of
 from sim.counters.tables.rows import Row, Rows

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from hwmodels.chip import Chip
-from hwmodels.requests import Traffic
+from hwmodels.memory.requests import Traffic
 from sim.counters.amounts import TimedStage
 from sim.counters.tables.rows import Rows
 from sim.trace import Trace

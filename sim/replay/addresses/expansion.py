@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from hwmodels.requests import (
+from hwmodels.memory.requests import (
     HALVES_SHIFT,
     KIND_MASK,
     LINE_SHIFT,

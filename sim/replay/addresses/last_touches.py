@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from hwmodels.requests import ATOMIC, KIND_MASK, LINE_SHIFT, LOAD, STORE, Requests
+from hwmodels.memory.requests import ATOMIC, KIND_MASK, LINE_SHIFT, LOAD, STORE, Requests
 from sim.jit import REPLAY_SOURCES, entry_kernel, inlined_kernel
 from sim.memo import while_alive
 from sim.replay.addresses.expansion import Expander, Integers, expand, expander_of, locate

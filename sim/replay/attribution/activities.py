@@ -5,38 +5,19 @@ from dataclasses import dataclass
 import numpy as np
 
 from hwmodels.activity import Activity, Unit
+from hwmodels.block import Price, Stretches
 from hwmodels.chip import Chip
+from hwmodels.gpu import ACTIVITIES, stretch_cycles
 from hwmodels.operations import OperationClass
 from sim.memo import while_alive
 from sim.replay.attribution.totals import totals_of
 from sim.replay.pricing.block_counts import Reals
-from sim.replay.pricing.programs import Price
-from sim.replay.pricing.work import unit_cycles
 from sim.trace import SEGMENT_BYTES, StageTrace, Table, Tally, record
 
 _Class = OperationClass
 _TALLIES = record(**{tally.name.lower(): "f8" for tally in Tally})
-# The unit of each activity, and the tallies that are wholly its work.
-_ACTIVITIES = {
-    Activity.BUFFER_READ: (Unit.L1, Tally.LOAD_SEGMENTS, Tally.LOADED_BYTES),
-    Activity.BUFFER_WRITE: (Unit.L1, Tally.STORE_SEGMENTS, Tally.STORED_BYTES),
-    Activity.STACK: (Unit.L1,),
-    Activity.TILE_LOAD: (Unit.TILE_MEMORY,),
-    Activity.TILE_STORE: (Unit.TILE_MEMORY,),
-    Activity.TILE_ATOMIC: (Unit.TILE_MEMORY, Tally.TILE_ATOMIC_PASSES),
-    Activity.FILTERING: (
-        Unit.TEXTURE,
-        Tally.TEXTURE_PASSES,
-        Tally.TEXTURE_PASSES_64,
-        Tally.TEXTURE_PASSES_128,
-    ),
-    Activity.CULLING: (Unit.TILER, Tally.PRIMITIVES_ASSEMBLED),
-    Activity.BINNING: (Unit.TILER, Tally.PRIMITIVES_BINNED),
-    Activity.LISTING: (Unit.TILER, Tally.TILE_ENTRIES),
-    Activity.SETTING_UP: (Unit.RASTERIZER, Tally.PRIMITIVES_RASTERIZED),
-    Activity.COVERING: (Unit.RASTERIZER, Tally.QUADS_RASTERIZED),
-}
-UNIT_OF_ACTIVITY = np.array([_ACTIVITIES[activity][0] for activity in Activity])
+UNIT_OF_ACTIVITY = np.array([ACTIVITIES[activity][0] for activity in Activity])
+_OWN_TALLIES = {activity: [Tally[name.upper()] for name in own[1:]] for activity, own in ACTIVITIES.items()}
 _TILE_CLASSES = {
     Activity.TILE_LOAD: (_Class.THREADGROUP_LOAD, _Class.IMAGEBLOCK_LOAD),
     Activity.TILE_STORE: (_Class.THREADGROUP_STORE, _Class.IMAGEBLOCK_STORE),
@@ -67,7 +48,9 @@ class _Demands:
 def split_activities(trace: StageTrace, busy_ps: Reals, useful_ps: Reals, chip: Chip) -> Activities:
     """Also lowers the ports' `useful_ps` to that of their activities."""
     demands = _demands_of(trace)
-    cycles = unit_cycles(demands.priced, demands.tallies, 0, chip).reshape(len(busy_ps), len(Activity), -1)
+    cycles = stretch_cycles(chip, Stretches(demands.priced, demands.tallies)).reshape(
+        len(busy_ps), len(Activity), -1
+    )
     own_ps = cycles[:, np.arange(len(Activity)), UNIT_OF_ACTIVITY] * chip.cycle_ps
     # The rest of the L1's time goes to private arrays and spills.
     own_ps[:, Activity.STACK] = np.maximum(busy_ps[:, Unit.L1] - own_ps[:, _PORTS[Unit.L1]].sum(axis=1), 0)
@@ -88,10 +71,10 @@ def _fraction(part: Reals, whole: Reals) -> Reals:
 def _demands_of(trace: StageTrace) -> _Demands:
     totals, shape = totals_of(trace), (len(trace.programs), len(Activity))
     tallies, efficiency = np.zeros((*shape, len(Tally))), np.ones(shape)
-    for activity, (_, *own) in _ACTIVITIES.items():
+    for activity, own in _OWN_TALLIES.items():
         tallies[:, activity, own] = totals.tallies[:, own]
     for activity in (Activity.BUFFER_READ, Activity.BUFFER_WRITE):
-        segments, moved_bytes = totals.tallies[:, _ACTIVITIES[activity][1:]].T
+        segments, moved_bytes = totals.tallies[:, _OWN_TALLIES[activity]].T
         efficiency[:, activity] = _fraction(moved_bytes, segments * SEGMENT_BYTES)
     for activity, (threadgroup, imageblock) in _TILE_CLASSES.items():
         passes = totals.passes[:, threadgroup] + totals.instructions[:, imageblock]

@@ -5,23 +5,14 @@ from collections.abc import Mapping
 import numpy as np
 
 from hwmodels.activity import Stall, Unit, Wait
-from hwmodels.memory_costs import MemoryCosts
-from hwmodels.operations import OperationClass
-from hwmodels.requests import Traffic
+from hwmodels.block import Price
+from hwmodels.gpu import LIMITERS, MemoryCosts
+from hwmodels.memory.requests import Traffic
 from sim.replay.pricing.block_counts import Reals, sum_by
-from sim.replay.pricing.programs import Price
 from sim.replay.pricing.work import StageWork
 from sim.trace import FIXED_FUNCTION, sites_of
 
-_Class = OperationClass
-_PASSES_THROUGH = {
-    Unit.L1: (_Class.DEVICE_LOAD, _Class.DEVICE_STORE),
-    Unit.TILE_MEMORY: (_Class.THREADGROUP_LOAD, _Class.THREADGROUP_STORE, _Class.THREADGROUP_ATOMIC),
-    Unit.ATOMIC: (_Class.DEVICE_ATOMIC,),
-    Unit.HOT_ATOMIC: (_Class.DEVICE_ATOMIC,),
-    Unit.TEXTURE: (_Class.TEXTURE_READ,),
-    Unit.PIXEL_BACK_END: (_Class.TEXTURE_WRITE,),
-}
+_ACCESSES = {unit: limiter.accesses for unit, limiter in LIMITERS.items() if limiter.accesses}
 
 
 def shares_of(amounts: Reals) -> Reals:
@@ -36,20 +27,16 @@ def memory_demands(lines: Reals, memory: MemoryCosts) -> dict[Stall, Reals]:
     def total(*columns: Traffic) -> Reals:
         return np.asarray(lines[:, list(columns)].sum(axis=1))
 
-    linked = total(Traffic.L1_MISSES, Traffic.TEXTURE_MISSES, Traffic.STORES, Traffic.ATOMICS)
     latency_ps = (
-        total(Traffic.READS, Traffic.TEXTURE_READS, Traffic.ATOMICS) * memory.l1_latency_ps
-        + (linked - lines[:, Traffic.STORES]) * memory.llc_extra_ps
-        + lines[:, Traffic.LLC_MISSES] * memory.slc_extra_ps
-        + lines[:, Traffic.SLC_MISSES] * memory.dram_extra_ps
+        total(Traffic.READS, Traffic.TEXTURE_READS, Traffic.ATOMICS) * memory.l1.latency_ps
+        + total(Traffic.L1_MISSES, Traffic.TEXTURE_MISSES, Traffic.ATOMICS) * memory.llc.extra_latency_ps
+        + lines[:, Traffic.LLC_MISSES] * memory.slc.extra_latency_ps
+        + lines[:, Traffic.SLC_MISSES] * memory.dram.extra_latency_ps
     )
-    return {
-        Unit.L1_FILL: linked,
-        Unit.LLC: linked,
-        Unit.SLC: total(Traffic.LLC_MISSES, Traffic.LLC_DIRTIED),
-        Unit.DRAM: total(Traffic.SLC_MISSES, Traffic.LLC_DIRTIED),
-        Wait.MEMORY_LATENCY: latency_ps,
+    demands: dict[Stall, Reals] = {
+        unit: total(*limiter.traffic) for unit, limiter in LIMITERS.items() if limiter.traffic
     }
+    return demands | {Wait.MEMORY_LATENCY: latency_ps}
 
 
 def operation_costs_ps(
@@ -73,7 +60,7 @@ def operation_costs_ps(
         if demands[Unit.RAY_TRACING].any():
             lanes = block_counts.by_operation("active_lanes")[number]
             demands[Unit.RAY_TRACING] = prices[:, Unit.RAY_TRACING] * lanes
-        for unit, members in _PASSES_THROUGH.items():
+        for unit, members in _ACCESSES.items():
             is_member = [any(member in members for member in operations[site].cost) for site in sites]
             demands[unit][sites] += visits[sites] * trace.site_passes[commands[0]] * is_member
         # The last row stands for fixed-function hardware.

@@ -5,17 +5,19 @@ from dataclasses import dataclass
 import numpy as np
 
 from hwmodels.activity import RESIDENCY, STALLS, Count, Stall, Unit, Wait
-from hwmodels.chip import PS_PER_NS, Chip
-from hwmodels.memory_costs import MemoryCosts
-from hwmodels.occupancy import Footprint
-from hwmodels.queues import Usage
-from hwmodels.requests import Traffic, TrafficLog
+from hwmodels.block import Flow, Price
+from hwmodels.chip import Chip
+from hwmodels.core.issue import PIPE_UNITS
+from hwmodels.core.occupancy import Footprint
+from hwmodels.gpu import MemoryCosts, counts_of
+from hwmodels.memory import dram
+from hwmodels.memory.requests import Traffic, TrafficLog
+from hwmodels.timing.queues import Usage
 from sim.replay.attribution.activities import Activities, split_activities
 from sim.replay.attribution.costs import memory_demands, operation_costs_ps, shares_of
 from sim.replay.attribution.progress import Progress
 from sim.replay.pricing.block_counts import Reals, sum_by
 from sim.replay.pricing.loads import Load
-from sim.replay.pricing.programs import PIPE_UNITS, Price
 from sim.replay.pricing.rays import ray_counts
 from sim.replay.pricing.work import StageWork
 
@@ -53,7 +55,7 @@ def settle(work: StageWork, usage: Usage, log: TrafficLog, memory: MemoryCosts, 
         if time_ps
     }
     time_shares = shares_of(sum(stalled_ps.values(), busy_ps[:, Unit.ISSUE]))
-    counts = _count(work, lines, memory, chip)
+    counts = _count(work, lines, chip)
     counts[:, Count.RESIDENT_SIMDGROUP_PS] = (
         work.footprint.simdgroups * usage.busy_ps[RESIDENCY] * time_shares
     )
@@ -83,31 +85,13 @@ def _useful(work: StageWork, busy_ps: Reals, lines: Reals, chip: Chip) -> Reals:
     useful_ps[:, Unit.ISSUE] = priced_ps[:, -1] / chip.instructions_per_cycle
     useful_ps[:, Unit.TEXTURE] = work.command_loads[:, Unit.TEXTURE]
     moved_bytes = lines[:, [Traffic.SLC_MISSES, Traffic.SLC_WRITTEN_BACK]].sum() * chip.llc_line_bytes
-    useful_ps[:, Unit.DRAM] = moved_bytes * PS_PER_NS / chip.dram_gb_s * shares_of(busy_ps[:, Unit.DRAM])
+    useful_ps[:, Unit.DRAM] = dram.useful_ps(chip, moved_bytes) * shares_of(busy_ps[:, Unit.DRAM])
     return np.minimum(useful_ps, busy_ps)
 
 
-def _count(work: StageWork, lines: Reals, memory: MemoryCosts, chip: Chip) -> Reals:
+def _count(work: StageWork, lines: Reals, chip: Chip) -> Reals:
     counts = np.zeros((len(lines), len(Count)))
-    line_bytes, atomic_bytes = chip.llc_line_bytes, work.command_loads[:, Load.ATOMIC_BYTES]
-    fills = lines[:, Traffic.L1_MISSES] + lines[:, Traffic.TEXTURE_MISSES]
-    stored_bytes = np.maximum(
-        work.command_loads[:, Load.STORED_BYTES], lines[:, Traffic.STORES] * memory.least_store_bytes
-    )
-    for count, amounts in {
-        Count.L1_READ_LINES: lines[:, Traffic.READS],
-        Count.L1_MISS_LINES: lines[:, Traffic.L1_MISSES],
-        Count.TEXTURE_READ_LINES: lines[:, Traffic.TEXTURE_READS],
-        Count.TEXTURE_MISS_LINES: lines[:, Traffic.TEXTURE_MISSES],
-        Count.LLC_READ_LINES: fills + lines[:, Traffic.ATOMICS],
-        Count.LLC_MISS_LINES: lines[:, Traffic.LLC_MISSES],
-        Count.LLC_READ_BYTES: lines[:, Traffic.HALVES_FILLED] * line_bytes / 2 + atomic_bytes,
-        Count.LLC_WRITE_BYTES: stored_bytes + atomic_bytes,
-        Count.LLC_MISS_BYTES: lines[:, Traffic.LLC_MISSES] * line_bytes,
-        Count.LLC_DIRTIED_BYTES: lines[:, Traffic.LLC_DIRTIED] * line_bytes,
-        Count.DRAM_READ_BYTES: lines[:, Traffic.SLC_MISSES] * line_bytes,
-        Count.DRAM_WRITE_BYTES: lines[:, Traffic.SLC_WRITTEN_BACK] * line_bytes,
-        **ray_counts(work.trace),
-    }.items():
+    flow = Flow(lines, work.command_loads[:, Load.STORED_BYTES], work.command_loads[:, Load.ATOMIC_BYTES])
+    for count, amounts in (counts_of(chip, flow) | ray_counts(work.trace)).items():
         counts[:, count] = amounts
     return counts

@@ -16,8 +16,8 @@ import numpy as np
 
 from hwmodels.activity import Unit
 from hwmodels.gpu import Gpu
-from hwmodels.queues import LATEST_PS, postpone
-from hwmodels.requests import DIRTIED, MISSES, Requests, Traffic, TrafficLog
+from hwmodels.memory.requests import DIRTIED, MISSES, PAST_L1, Requests, Traffic, empty_log
+from hwmodels.timing.queues import LATEST_PS, postpone
 from sim.replay.addresses.expansion import segments_of
 from sim.replay.addresses.last_touches import Span, last_touches
 from sim.replay.fast_forward.periods import Repetition, repetitions_at
@@ -63,10 +63,9 @@ class _Totals(NamedTuple):
 
     @property
     def _onward(self) -> Reals:
-        return np.asarray(self.traffic[_ONWARD] / max(self.traffic[_PAST_L1].sum(), 1))
+        return np.asarray(self.traffic[_ONWARD] / max(self.traffic[list(PAST_L1)].sum(), 1))
 
 
-_PAST_L1 = [Traffic.L1_MISSES, Traffic.STORES, Traffic.ATOMICS]
 _ONWARD = [Traffic.LLC_MISSES, Traffic.LLC_WRITTEN_BACK, Traffic.SLC_MISSES, Traffic.SLC_WRITTEN_BACK]
 _LEVEL_COLUMNS = Traffic.LLC_MISSES, Traffic.SLC_MISSES
 
@@ -175,8 +174,8 @@ class SteadyState:
         ):
             costs = self._gpu.memory_costs
             # At worst a new line is fetched, is waited for, and has another written back.
-            line_ps = costs.dram_ps_per_page + costs.dram_ps_per_written_line
-            line_ps += (costs.slc_extra_ps + costs.dram_extra_ps) / work.wave
+            line_ps = costs.dram.ps_per_page + costs.dram.ps_per_written_line
+            line_ps += (costs.slc.extra_latency_ps + costs.dram.extra_latency_ps) / work.wave
             repeating_ps = float(window.time_ps) / watch.window * (repetition.end - number)
             levels = zip(self._gpu.memory.capacities_lines, watch.has_replaced, strict=True)
             halves = [capacity / 2 for capacity, has_replaced in levels if not has_replaced]
@@ -211,7 +210,7 @@ class SteadyState:
         loads_ps = weights @ work.stretch_loads[: len(weights), : len(Unit)]
         jump.busy_ps[: len(Unit)] = np.where(loads_ps > 0, loads_ps, jump.busy_ps[: len(Unit)])
 
-        log = TrafficLog(len(work.trace.ports))
+        log = empty_log(len(work.trace.ports))
         lines = self._last_touches(number, number + skipped)
         gpu.memory.access(lines, log)
         for column, capacity in zip(_LEVEL_COLUMNS, gpu.memory.capacities_lines, strict=True):

@@ -2,44 +2,22 @@
 
 from collections.abc import Sequence, Set
 from dataclasses import dataclass
-from enum import IntEnum, auto
 
 import numpy as np
 from numpy.typing import NDArray
 
 from hwmodels.activity import Unit
-from hwmodels.chip import SIMD_WIDTH, Chip
-from hwmodels.operations import PIPE_OF, OperationClass, Pipe
+from hwmodels.block import Price
+from hwmodels.chip import Chip
+from hwmodels.core.issue import PIPE_UNITS
+from hwmodels.gpu import instruction_prices
+from hwmodels.operations import OperationClass
 from sim.compiler.opcodes import Opcode
 from sim.compiler.program import Operation, Program
-from sim.replay.pricing.issue import MAIN_PIPES, late_reads, slots_by_class
 from sim.replay.pricing.rays import is_on_unit, ray_unit_cycles
-from sim.trace import SEGMENT_BYTES
+from sim.replay.pricing.register_reads import late_reads
 
-_UNIT_OF = {
-    Pipe.F32: Unit.F32,
-    Pipe.F16: Unit.F16,
-    Pipe.INTEGER: Unit.INTEGER,
-    Pipe.COMPLEX: Unit.COMPLEX,
-    Pipe.CONTROL: Unit.CONTROL,
-}
-PIPE_UNITS = slice(Unit.F32, Unit.CONTROL + 1)
 _WAITS_FOR_MEMORY = (OperationClass.DEVICE_LOAD, OperationClass.DEVICE_ATOMIC, OperationClass.TEXTURE_READ)
-# The stack is interleaved by lane, so one register's worth is contiguous.
-_STACK_SEGMENTS = 4 * SIMD_WIDTH / SEGMENT_BYTES
-
-
-class Price(IntEnum):
-    """Columns that follow the cycles for each `Unit`."""
-
-    DEVICE_ATOMICS = len(Unit)
-    TILE_ATOMICS = auto()
-    LATENCY_CYCLES = auto()
-    INSTRUCTIONS = auto()
-    ISSUE_SLOTS = auto()
-    F32_SLOTS = auto()
-    F16_SLOTS = auto()
-    INTEGER_SLOTS = auto()
 
 
 @dataclass(frozen=True)
@@ -52,7 +30,7 @@ class Prices:
 
 
 def price_program(program: Program, chip: Chip) -> Prices:
-    by_class = _price_classes(chip)
+    by_class = instruction_prices(chip)
     constants = {register for register, _, _ in program.constants}
     priced = [_price_block(block, constants, by_class, chip) for block in program.blocks]
     for block, rows in zip(program.blocks, priced, strict=True) if is_on_unit(program, chip) else ():
@@ -69,31 +47,6 @@ def price_program(program: Program, chip: Chip) -> Prices:
     )
 
 
-def _price_classes(chip: Chip) -> NDArray[np.float64]:
-    rows = np.zeros((len(OperationClass), max(Price) + 1))
-    rows[:, Price.INSTRUCTIONS] = 1
-    rows[:, Price.ISSUE_SLOTS] = slots_by_class(chip)
-    rows[:, Price.F32_SLOTS :] = np.equal.outer([PIPE_OF[member] for member in OperationClass], MAIN_PIPES)
-    for member, pipe in PIPE_OF.items():
-        if pipe is not Pipe.MEMORY:
-            rows[member, _UNIT_OF[pipe]] = chip.issue_cycles(member) / chip.schedulers_per_core
-            rows[member, Price.LATENCY_CYCLES] = chip.latency_cycles(member)
-    rows[OperationClass.DEVICE_ATOMIC, Price.DEVICE_ATOMICS] = 1
-    rows[OperationClass.THREADGROUP_ATOMIC, Price.TILE_ATOMICS] = 1
-    for member in (OperationClass.THREADGROUP_LOAD, OperationClass.THREADGROUP_ATOMIC):
-        rows[member, Price.LATENCY_CYCLES] = chip.tile_latency_cycles
-    rows[OperationClass.IMAGEBLOCK_LOAD, Price.LATENCY_CYCLES] = chip.tile_latency_cycles
-    rows[[OperationClass.IMAGEBLOCK_LOAD, OperationClass.IMAGEBLOCK_STORE], Unit.TILE_MEMORY] = (
-        chip.tile_access_cycles
-    )
-    rows[OperationClass.TEXTURE_READ, Price.LATENCY_CYCLES] = chip.texture_latency_cycles
-    rows[OperationClass.INTERPOLATE, Unit.INTERPOLATOR] = chip.interpolate_cycles
-    rows[OperationClass.STACK_LOAD, Price.LATENCY_CYCLES] = chip.l1_latency_cycles
-    rows[OperationClass.STACK_LOAD, Unit.L1] = _STACK_SEGMENTS / chip.l1_load_segments_per_cycle
-    rows[OperationClass.STACK_STORE, Unit.L1] = _STACK_SEGMENTS / chip.l1_store_segments_per_cycle
-    return rows
-
-
 def _price_block(
     block: Sequence[Operation], constants: Set[int], by_class: NDArray[np.float64], chip: Chip
 ) -> NDArray[np.float64]:
@@ -106,7 +59,7 @@ def _price_block(
         len(op.sources) - 2 if op.opcode is Opcode.STORE else len(op.results) for op in block
     ]
     _add_spills(block, rows, by_class, chip)
-    is_late, unfilled = late_reads(block, constants)
+    is_late, unfilled = late_reads(block, constants, chip)
     rows[:, Price.LATENCY_CYCLES] += np.multiply(is_late, chip.register_read_latency_cycles)
     rows[:, Price.ISSUE_SLOTS] += np.multiply(unfilled, chip.register_read_issue_slots)
     rows[:, Unit.ISSUE] = rows[:, Price.ISSUE_SLOTS] / chip.instructions_per_cycle + rows[:, Unit.CONTROL]

@@ -1,9 +1,7 @@
 """Ray tracing on a chip that has a unit for it. On other chips, traversal is shader code like any other.
 
 The unit takes over the operations that lowering marked. What is left of them in the program is one
-instruction that hands the rays over, and one load for each step: the unit fetches a whole record at once,
-through the core's L1. Its time goes by rays and not by SIMD groups, so divergence costs it nothing, though a
-SIMD group still waits through all the steps that any of its rays takes. None of this has been measured.
+instruction that hands the rays over, and one load for each step.
 """
 
 from collections.abc import Sequence
@@ -14,6 +12,7 @@ import numpy as np
 
 from hwmodels.activity import Count
 from hwmodels.chip import SIMD_WIDTH, Chip
+from hwmodels.core.ray_unit import BOXES_IN_NODE, step_cycles
 from hwmodels.operations import OperationClass
 from sim.compiler.opcodes import Opcode
 from sim.compiler.program import Operation, Program, RayWork
@@ -23,10 +22,9 @@ from sim.trace import StageTrace, Trace, sites_of
 
 _MaybeProgram = TypeVar("_MaybeProgram", Program, Program | None)
 _STEPS = (RayWork.NODE, RayWork.PRIMITIVE, RayWork.INSTANCE)
-_BOXES_IN_NODE = 2
 _COUNTED = {
     Count.RAYS: (RayWork.RAY, 1),
-    Count.RAY_BOX_TESTS: (RayWork.NODE, _BOXES_IN_NODE),
+    Count.RAY_BOX_TESTS: (RayWork.NODE, BOXES_IN_NODE),
     Count.RAY_PRIMITIVE_TESTS: (RayWork.PRIMITIVE, 1),
     Count.RAY_INSTANCE_TESTS: (RayWork.INSTANCE, 1),
 }
@@ -63,12 +61,7 @@ def is_on_unit(program: Program, chip: Chip) -> bool:
 
 def ray_unit_cycles(block: Sequence[Operation], chip: Chip) -> dict[int, float]:
     """By position in a block of `program_on`: the unit's time if all lanes are active."""
-    ray_cycles = {
-        RayWork.RESUME: chip.ray_handover_cycles,
-        RayWork.NODE: _BOXES_IN_NODE / chip.ray_box_tests_per_cycle,
-        RayWork.PRIMITIVE: 1 / chip.ray_triangle_tests_per_cycle,
-        RayWork.INSTANCE: 1 / chip.ray_instances_per_cycle,
-    }
+    ray_cycles = dict(zip((RayWork.RESUME, *_STEPS), step_cycles(chip), strict=True))
     handovers = {n: each.ray_work for n, each in enumerate(block) if each.ray_work is RayWork.RESUME}
     return {n: SIMD_WIDTH * ray_cycles[work] for n, work in (_fetches(block) | handovers).items()}
 

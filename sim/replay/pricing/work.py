@@ -9,17 +9,18 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import NDArray
 
-from hwmodels import occupancy
 from hwmodels.activity import Unit
+from hwmodels.block import Price, Stretches
 from hwmodels.chip import PS_PER_NS, SIMD_WIDTH, Chip
+from hwmodels.core import l1, launchers, occupancy, texture_unit
+from hwmodels.gpu import stretch_cycles
 from sim.compiler.program import Program
 from sim.errors import MetalLimitError
 from sim.replay.pricing.block_counts import Reals, block_counts_of, sum_by
-from sim.replay.pricing.issue import hold_up_busiest_pipe
 from sim.replay.pricing.loads import Load
 from sim.replay.pricing.ordering import ordered_chains
-from sim.replay.pricing.programs import Price, Prices
-from sim.trace import SECTOR_BYTES, StageKind, StageTrace, Table, Tally
+from sim.replay.pricing.programs import Prices
+from sim.trace import SECTOR_BYTES, StageKind, StageTrace, Table
 
 _LAUNCHERS = {StageKind.VERTEX: Unit.VERTEX_LAUNCH, StageKind.FRAGMENT: Unit.FRAGMENT_LAUNCH}
 
@@ -30,11 +31,7 @@ class StageWork:
         self.workgroups = trace.workgroups
         self._check_limits(chip)
         self.launcher = _LAUNCHERS.get(trace.kind, Unit.COMPUTE_LAUNCH)
-        # A threadgroup starts whole. A tile or a batch starts its SIMD groups as it goes.
-        together = trace.simdgroups if self.launcher is Unit.COMPUTE_LAUNCH else 1
-        self.launch_ps = round(
-            PS_PER_NS * max(chip.threadgroup_launch_ns, together * chip.simdgroup_launch_ns)
-        )
+        self.launch_ps = launchers.launch_ps(chip, self.launcher, trace.simdgroups)
 
         stretches, weights = trace.recording.stretches, self.block_counts.stretch_weights
         loads = self._price_stretches(chip)
@@ -50,7 +47,9 @@ class StageWork:
         self.fit_per_core, self.occupancy_limit = occupancy.threadgroups_per_core(chip, self.footprint)
         self.resident_per_core = max(min(self.fit_per_core, -(-self.workgroups // chip.cores)), 1)
         self.wave = self.resident_per_core * chip.cores
-        self.l1_bytes = occupancy.l1_bytes(chip, self.footprint, self.resident_per_core)
+        self.l1_bytes = l1.capacity_bytes(
+            chip, occupancy.idle_bytes(chip, self.footprint, self.resident_per_core)
+        )
 
     def _live_half_registers(self) -> tuple[int, float]:
         """The peak, and the mean over the instructions that run."""
@@ -91,7 +90,8 @@ class StageWork:
             block_counts.of_blocks(lambda program: self.prices_of(program).blocks, max(Price) + 1)
         )
         cycles = np.zeros((len(stretches), max(Load) + 1), order="F")
-        cycles[:, : len(Unit)] = unit_cycles(priced, stretches, self.trace.hottest_atomic_share, chip)
+        described = Stretches(priced, stretches, self.trace.hottest_atomic_share)
+        cycles[:, : len(Unit)] = stretch_cycles(chip, described)
         if cycles[:, Unit.RAY_TRACING].any():  # it serves rays, not SIMD groups
             by_block = block_counts.of_blocks(
                 lambda program: self.prices_of(program).blocks[:, Unit.RAY_TRACING]
@@ -102,13 +102,9 @@ class StageWork:
         loads[:, Load.LOAD_ROUNDS] = self._serial(lambda p: self.prices_of(p).load_rounds)
         loads[:, Load.STORED_BYTES] = stretches["stored_bytes"] + stretches["emitted_bytes"]
         loads[:, Load.ATOMIC_BYTES] = stretches["atomic_sectors"] * SECTOR_BYTES
-        loads[:, Load.TEXTURE_QUADS] = sum(
-            stretches[name.name.lower()] for unit, name, _ in _tally_prices(chip) if unit is Unit.TEXTURE
-        )
+        loads[:, Load.TEXTURE_QUADS] = texture_unit.quads_of(described)
         if self.launcher is not Unit.COMPUTE_LAUNCH:
-            is_fragment = self.trace.kind is StageKind.FRAGMENT
-            each_ns = chip.fragment_launch_ns if is_fragment else chip.simdgroup_launch_ns
-            loads[:, self.launcher] = stretches["simdgroups"] * each_ns * PS_PER_NS
+            loads[:, self.launcher] = stretches["simdgroups"] * launchers.simdgroup_ps(chip, self.launcher)
             loads[:, Unit.RASTERIZER] += self._parameter_jumps_ps(chip)
             self._pad_to_least_launch(loads, chip)
         return loads
@@ -175,47 +171,5 @@ class StageWork:
         )
 
 
-def unit_cycles(priced: Reals, stretches: Table, hottest_atomic_share: float, chip: Chip) -> Reals:
-    """[stretch, Unit]: the prices of its instructions, and those of the work that it tallies."""
-    cycles = priced[:, : len(Unit)].copy(order="F")
-    hold_up_busiest_pipe(cycles, priced[:, Price.ISSUE_SLOTS], priced[:, Price.F32_SLOTS :], chip)
-    for unit, name, each_cycles in _tally_prices(chip):
-        cycles[:, unit] += stretches[name.name.lower()] * each_cycles
-    cycles[:, Unit.L1] += np.maximum(
-        stretches["load_segments"] / chip.l1_load_segments_per_cycle,
-        stretches["loaded_bytes"] / chip.l1_load_bytes_per_cycle,
-    )
-    cycles[:, Unit.TILE_MEMORY] += np.maximum(
-        priced[:, Price.TILE_ATOMICS] * chip.tile_atomic_cycles,
-        stretches["tile_atomic_passes"] * chip.tile_atomic_conflict_cycles,
-    )
-    cycles[:, Unit.ATOMIC] = np.maximum(
-        priced[:, Price.DEVICE_ATOMICS] * chip.atomic_minimum_cycles,
-        stretches["atomic_sectors"] * chip.atomic_sector_cycles,
-    )
-    cycles[:, Unit.HOT_ATOMIC] = (
-        stretches["atomic_lanes"] * hottest_atomic_share * chip.atomic_same_address_cycles
-    )
-    return cycles
-
-
 def _sum_runs(values: Table, starts: NDArray[np.int64]) -> Table:
     return np.add.reduceat(values, starts) if len(starts) < len(values) else values.copy(order="K")
-
-
-def _tally_prices(chip: Chip) -> list[tuple[Unit, Tally, float]]:
-    return [
-        (Unit.L1, Tally.STORE_SEGMENTS, 1 / chip.l1_store_segments_per_cycle),
-        (Unit.TILE_MEMORY, Tally.TILE_PASSES, chip.tile_access_cycles),
-        (Unit.TILE_MEMORY, Tally.QUADS_BLENDED, chip.blend_quad_cycles),
-        (Unit.TEXTURE, Tally.TEXTURE_PASSES, chip.texture_quad_cycles),
-        (Unit.TEXTURE, Tally.TEXTURE_PASSES_64, chip.texture_quad_64_cycles),
-        (Unit.TEXTURE, Tally.TEXTURE_PASSES_128, chip.texture_quad_128_cycles),
-        (Unit.TEXTURE, Tally.TEXTURE_READ_QUADS, chip.texture_quad_cycles),
-        (Unit.PIXEL_BACK_END, Tally.TEXTURE_WRITE_QUADS, chip.pixel_write_quad_cycles),
-        (Unit.RASTERIZER, Tally.PRIMITIVES_RASTERIZED, chip.raster_primitive_cycles),
-        (Unit.RASTERIZER, Tally.QUADS_RASTERIZED, chip.raster_quad_cycles),
-        (Unit.TILER, Tally.PRIMITIVES_ASSEMBLED, chip.tiler_cull_cycles),
-        (Unit.TILER, Tally.PRIMITIVES_BINNED, chip.tiler_bin_cycles),
-        (Unit.TILER, Tally.TILE_ENTRIES, chip.tiler_entry_cycles),
-    ]

@@ -10,15 +10,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hwmodels import occupancy
 from hwmodels.activity import Unit
+from hwmodels.block import Stretches
 from hwmodels.chip import SIMD_WIDTH, Chip
+from hwmodels.core import occupancy
+from hwmodels.core.issue import PIPE_UNITS
+from hwmodels.gpu import stretch_cycles
 from hwmodels.operations import PIPE_OF, OperationClass, Pipe
 from sim.compiler.opcodes import Opcode
 from sim.compiler.program import Operation, Program
 from sim.replay.pricing.block_counts import Reals
-from sim.replay.pricing.programs import PIPE_UNITS, price_program
-from sim.replay.pricing.work import unit_cycles
+from sim.replay.pricing.programs import price_program
 from sim.trace import SECTOR_BYTES, SEGMENT_BYTES, STRETCH, Table
 from tilesim.shaders.survey.trips import Loop
 
@@ -63,7 +65,7 @@ class Estimate:
     def __init__(self, program: Program, loops: Sequence[Loop], unknown_trips: int, chip: Chip) -> None:
         self._program, self._loops, self._unknown_trips, self._chip = program, loops, unknown_trips, chip
         self._prices = price_program(program, chip)
-        self._by_block = unit_cycles(self._prices.blocks, _tallies(program), 0, chip)
+        self._by_block = stretch_cycles(chip, Stretches(self._prices.blocks, _tallies(program)))
         # A pipe's own work is given apart from its waits for the schedulers, which count as issuing.
         self._by_block[:, Unit.ISSUE] = self._by_block[:, [Unit.F32, Unit.F16, Unit.INTEGER, Unit.ISSUE]].max(
             axis=1

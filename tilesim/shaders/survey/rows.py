@@ -2,8 +2,8 @@
 
 import pyarrow as pa
 
-from hwmodels import occupancy
 from hwmodels.chip import SIMD_WIDTH, Chip
+from hwmodels.core import occupancy
 from sim.counters.tables.rows import Row, Rows
 from sim.replay.pricing.rays import program_on
 from sim.store.schemas.columns import FLAG, REAL, TEXT, WHOLE

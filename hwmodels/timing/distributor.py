@@ -11,12 +11,12 @@ import numpy as np
 import simpy
 
 from hwmodels.chip import Chip
-from hwmodels.clock import Clock
-from hwmodels.core import Core, Job
+from hwmodels.core.core import Core, Job
+from hwmodels.core.occupancy import capacity_of, threadgroups_per_core
 from hwmodels.errors import ModelError
-from hwmodels.occupancy import capacity_of, threadgroups_per_core
-from hwmodels.queues import Queues
-from hwmodels.scheduler import Scheduler
+from hwmodels.timing.clock import Clock
+from hwmodels.timing.queues import Queues
+from hwmodels.timing.scheduler import Scheduler
 
 _INTEGERS = (int, np.integer)
 

@@ -5,10 +5,10 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from hwmodels import requests as packed
 from hwmodels.chip import Chip
 from hwmodels.errors import ModelError
-from hwmodels.requests import Requests, Traffic, TrafficLog
+from hwmodels.memory import requests as packed
+from hwmodels.memory.requests import Requests, TrafficLog
 
 
 class MemoryLevel(Protocol):
@@ -30,12 +30,14 @@ class MemoryLevel(Protocol):
 class CustomLevel:
     """Speaks packed requests on behalf of a `MemoryLevel`. Written lines are counted when they leave it."""
 
-    def __init__(self, level: MemoryLevel, first_column: Traffic) -> None:
+    def __init__(self, level: MemoryLevel, first_column: int) -> None:
         self._level, self._name, self._first_column = level, type(level).__name__, first_column
+        self.out = np.empty(0, np.int64)
 
-    def access(self, requests: Requests, log: TrafficLog) -> Requests:
+    def access(self, requests: Requests, log: TrafficLog) -> int:
+        """Gives the number of fetches and write-backs in `out`."""
         if len(requests) == 0:
-            return requests
+            return 0
         kinds = requests & packed.KIND_MASK
         answer = self._level.access(requests >> packed.LINE_SHIFT, kinds != packed.LOAD)
         if not (isinstance(answer, tuple | list) and len(answer) == 2 and np.ndim(answer[0]) == 1):
@@ -51,13 +53,14 @@ class CustomLevel:
         evictors = np.arange(len(lines)) * len(requests) // max(len(lines), 1)
         tags = requests[evictors] & (packed.TAG_MASK ^ packed.KIND_MASK)
         write_backs = lines << packed.LINE_SHIFT | tags | packed.STORE
-        counted = self._count(fetches, packed.MISSES, log)
-        steps = counted >> packed.STEP_SHIFT & packed.STEP_MASK
+        self._count(fetches, packed.MISSES, log)
+        steps = fetches >> packed.STEP_SHIFT & packed.STEP_MASK
         log.recent[self._first_column + packed.MISS_STEPS] += np.count_nonzero(np.diff(steps, prepend=-1))
         self._count(write_backs, packed.DIRTIED, log)
         self._count(write_backs, packed.WRITTEN_BACK, log)
         order = np.argsort(np.concatenate([evictors, fetchers]), kind="stable")
-        return np.concatenate([write_backs, fetches])[order]
+        self.out = np.concatenate([write_backs, fetches])[order]
+        return len(self.out)
 
     def flush(self, log: TrafficLog) -> NDArray[np.int64]:
         lines = self._lines_from(self._level.flush(), "flush")
@@ -74,8 +77,7 @@ class CustomLevel:
         except (TypeError, ValueError) as error:
             raise ModelError(f"{self._name}.{method} must give line numbers, not {answer!r:.60}") from error
 
-    def _count(self, requests: Requests, column: int, log: TrafficLog) -> Requests:
+    def _count(self, requests: Requests, column: int, log: TrafficLog) -> None:
         ports = requests >> packed.PORT_SHIFT & packed.PORT_MASK
         np.add.at(log.by_port[:, self._first_column + column], ports, 1)
-        log.recent[self._first_column + column] += np.count_nonzero(ports)
-        return np.compress(ports != 0, requests)
+        log.recent[self._first_column + column] += len(ports)

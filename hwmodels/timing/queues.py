@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from hwmodels.activity import RESIDENCY, STALLS, Unit, Wait
 from hwmodels.chip import Chip
-from hwmodels.jit import formula, kernel
+from hwmodels.jit import kernel
 
 Integers = NDArray[np.int64]
 Reals = NDArray[np.float64]
@@ -59,7 +59,7 @@ def empty_usage(most_services: int = 0) -> Usage:
     return Usage(np.zeros(_UNITS + 1), np.zeros(len(STALLS)), services, np.zeros(1, np.int64))
 
 
-@formula
+@kernel
 def reserve(queues: Queues, core: int, unit: int, now_ps: int, service_ps: int) -> int:
     """Gives the time at which this work will be done."""
     row = core if unit < _FIRST_SHARED else len(queues.free_at_ps) - 1

@@ -8,9 +8,9 @@ from typing import Any
 import simpy
 from simpy.events import EventPriority
 
-from hwmodels.clock import Alarm, Clock
-from hwmodels.occupancy import Footprint
-from hwmodels.queues import Queues
+from hwmodels.core.occupancy import Footprint
+from hwmodels.timing.clock import Alarm, Clock
+from hwmodels.timing.queues import Queues
 
 Process = Generator[simpy.Event, Any, None]
 

@@ -8,11 +8,9 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import types
-from numba.extending import intrinsic
 from numpy.typing import NDArray
 
-from hwmodels.jit import kernel
+from hwmodels.jit import kernel, machine_code
 
 _WIDTH, _WAY_BYTES = 8, 8
 _CHUNK_BYTES = _WIDTH * _WAY_BYTES
@@ -43,39 +41,33 @@ def _chunk_at(context: Any, builder: Any, signature: Any, arguments: Any) -> Any
     return builder.bitcast(builder.gep(entries.data, [arguments[1]]), _CHUNK.as_pointer())
 
 
-@intrinsic  # type: ignore[untyped-decorator]
-def _match(_: Any, entries: Any, first: Any, shift: Any, line: Any) -> Any:
-    """Where in the chunk an entry holds the line above its `shift` low bits, or the chunk's width."""
+@machine_code
+def _match(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    """(entries, first, shift, line): where in the chunk an entry holds the line above its `shift` low bits.
 
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        chunk = builder.load(_chunk_at(context, builder, signature, arguments), align=_WAY_BYTES)
-        shifts, lines = (_in_each_way(builder, value) for value in arguments[2:])
-        found = builder.bitcast(
-            builder.icmp_signed("==", builder.lshr(chunk, shifts), lines), ir.IntType(_WIDTH)
-        )
-        return builder.zext(builder.cttz(found, ir.IntType(1)(0)), _I64)
-
-    return types.int64(entries, types.int64, types.int64, types.int64), generate
+    If none does, the chunk's width.
+    """
+    chunk = builder.load(_chunk_at(context, builder, signature, arguments), align=_WAY_BYTES)
+    shifts, lines = (_in_each_way(builder, value) for value in arguments[2:])
+    found = builder.bitcast(builder.icmp_signed("==", builder.lshr(chunk, shifts), lines), ir.IntType(_WIDTH))
+    return builder.zext(builder.cttz(found, ir.IntType(1)(0)), _I64)
 
 
-@intrinsic  # type: ignore[untyped-decorator]
-def _shift_in(_: Any, entries: Any, first: Any, count: Any, entry: Any) -> Any:
-    """The chunk's first `count` ways each take the entry before. Gives the one that its last way had."""
+@machine_code
+def _shift_in(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    """(entries, first, count, entry): the chunk's first `count` ways each take the entry before.
 
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        pointer = _chunk_at(context, builder, signature, arguments)
-        chunk = builder.load(pointer, align=_WAY_BYTES)
-        shifted = _shuffled(builder, chunk, _in_each_way(builder, arguments[3]), [_WIDTH, *range(_WIDTH - 1)])
-        # From a table: a comparison would become a masked store, which is several times slower on AMD.
-        table = context.insert_unique_const(builder.module, "way_masks", _MASKS)
-        start = builder.gep(table, [_I64(0), builder.sub(_I64(_WIDTH), arguments[2])])
-        moves = builder.load(builder.bitcast(start, _CHUNK.as_pointer()), align=_WAY_BYTES)
-        builder.store(
-            builder.xor(chunk, builder.and_(builder.xor(chunk, shifted), moves)), pointer, _WAY_BYTES
-        )
-        return builder.extract_element(chunk, _I32(_WIDTH - 1))
-
-    return types.int64(entries, types.int64, types.int64, types.int64), generate
+    Gives the one that its last way had.
+    """
+    pointer = _chunk_at(context, builder, signature, arguments)
+    chunk = builder.load(pointer, align=_WAY_BYTES)
+    shifted = _shuffled(builder, chunk, _in_each_way(builder, arguments[3]), [_WIDTH, *range(_WIDTH - 1)])
+    # From a table: a comparison would become a masked store, which is several times slower on AMD.
+    table = context.insert_unique_const(builder.module, "way_masks", _MASKS)
+    start = builder.gep(table, [_I64(0), builder.sub(_I64(_WIDTH), arguments[2])])
+    moves = builder.load(builder.bitcast(start, _CHUNK.as_pointer()), align=_WAY_BYTES)
+    builder.store(builder.xor(chunk, builder.and_(builder.xor(chunk, shifted), moves)), pointer, _WAY_BYTES)
+    return builder.extract_element(chunk, _I32(_WIDTH - 1))
 
 
 @kernel

@@ -8,9 +8,9 @@ left out: Apple gives no thresholds.
 from typing import NamedTuple
 
 from hwmodels.chip import KIB, SIMD_WIDTH, Chip
+from hwmodels.core import tile_memory
 
 _HALF_REGISTER_BYTES = 2 * SIMD_WIDTH
-_HALF_REGISTER_GRAIN = 8  # the steps of Mesa's table for the M1
 
 
 class Footprint(NamedTuple):
@@ -20,12 +20,13 @@ class Footprint(NamedTuple):
 
 
 def capacity_of(chip: Chip) -> Footprint:
-    return Footprint(chip.simdgroups_per_core, chip.register_file_kib * KIB, chip.tile_memory_kib * KIB)
+    return Footprint(chip.simdgroups_per_core, chip.register_file_kib * KIB, tile_memory.capacity_bytes(chip))
 
 
 def _simdgroup_bytes(chip: Chip, half_registers: float) -> int:
-    grains = -(-max(min(half_registers, 2 * chip.registers_per_thread), 1) // _HALF_REGISTER_GRAIN)
-    return int(grains) * _HALF_REGISTER_GRAIN * _HALF_REGISTER_BYTES
+    grain = 2 * chip.register_grain
+    grains = -(-max(min(half_registers, 2 * chip.registers_per_thread), 1) // grain)
+    return int(grains) * grain * _HALF_REGISTER_BYTES
 
 
 def registers_held(chip: Chip, peak_half_registers: int) -> int:
@@ -63,12 +64,8 @@ def threadgroups_per_core(chip: Chip, footprint: Footprint) -> tuple[int, str]:
     return min(fits, key=lambda fit: fit[0])
 
 
-def l1_bytes(chip: Chip, footprint: Footprint, threadgroups: int) -> int:
-    """With so many threadgroups resident."""
+def idle_bytes(chip: Chip, footprint: Footprint, threadgroups: int) -> int:
+    """Of the registers and tile memory, with so many threadgroups resident."""
     capacity = capacity_of(chip)
-    spare_bytes = (
-        capacity.register_bytes
-        + capacity.tile_bytes
-        - threadgroups * (footprint.register_bytes + footprint.tile_bytes)
-    )
-    return chip.l1_kib * KIB + (min(spare_bytes, chip.l1_borrowed_kib * KIB) if chip.dynamic_caching else 0)
+    held_bytes = threadgroups * (footprint.register_bytes + footprint.tile_bytes)
+    return capacity.register_bytes + capacity.tile_bytes - held_bytes

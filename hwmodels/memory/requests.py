@@ -1,14 +1,16 @@
 """A request for one cache line, packed in an integer, and the tallies that caches keep of them.
 
 From the top: the line's number, a bit for each half of it that is wanted, the step (accesses of one step are
-in flight together), the port that asked, and the kind. Port 0 only warms the caches, and is left out of the
-totals.
+in flight together), the port that asked, and the kind. Port 0 is nobody's.
 """
 
 from enum import IntEnum, auto
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+
+from hwmodels.jit import kernel
 
 Requests = NDArray[np.int64]
 
@@ -46,14 +48,30 @@ class Traffic(IntEnum):
 
 
 MISSES, MISS_STEPS, DIRTIED, WRITTEN_BACK = range(4)
+PAST_L1 = (Traffic.L1_MISSES, Traffic.TEXTURE_MISSES, Traffic.STORES, Traffic.ATOMICS)
 
 
-class TrafficLog:
-    def __init__(self, ports: int) -> None:
-        self.by_port = np.zeros((min(ports, PORT_MASK) + 1, len(Traffic)), np.int64)
-        self.recent = np.zeros(len(Traffic), np.int64)
+Amounts = NDArray[Any]  # for each `Traffic`
 
-    def take_recent(self) -> NDArray[np.int64]:
-        recent = self.recent.copy()
-        self.recent.fill(0)
-        return recent
+
+class TrafficLog(NamedTuple):
+    by_port: NDArray[np.int64]  # [port, Traffic]; the columns of steps are not kept
+    recent: NDArray[np.int64]
+
+
+def empty_log(ports: int) -> TrafficLog:
+    by_port = np.zeros((min(ports, PORT_MASK) + 1, len(Traffic)), np.int64)
+    return TrafficLog(by_port, np.zeros(len(Traffic), np.int64))
+
+
+@kernel
+def note(log: TrafficLog, port: int, column: int, amount: int) -> None:
+    log.by_port[port, column] += amount
+    log.recent[column] += amount
+
+
+@kernel
+def slowest_rounds(traffic: Amounts, load_rounds: float, lines: float, miss_steps: int) -> float:
+    """Of a stretch's dependent rounds of loads, those that wait for one of these lines."""
+    steps = traffic[Traffic.READ_STEPS.value]
+    return float(min(lines, load_rounds * traffic[miss_steps] / steps)) if steps else 0.0

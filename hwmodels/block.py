@@ -1,0 +1,70 @@
+"""What each hardware block declares of itself, and what it is given. `gpu.py` lists the blocks.
+
+A block's module opens by saying what is modelled. Its numbers are fields of `Chip`, and `chips/` has the
+source of each.
+"""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from enum import IntEnum, auto
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hwmodels.activity import Activity, Count, Unit
+from hwmodels.chip import Chip
+from hwmodels.memory.requests import Traffic
+from hwmodels.operations import OperationClass
+
+Reals = NDArray[np.float64]
+
+
+class Price(IntEnum):
+    """In the price of an instruction: the columns that follow its cycles for each `Unit`."""
+
+    DEVICE_ATOMICS = len(Unit)
+    TILE_ATOMICS = auto()
+    LATENCY_CYCLES = auto()
+    INSTRUCTIONS = auto()
+    ISSUE_SLOTS = auto()
+    F32_SLOTS = auto()
+    F16_SLOTS = auto()
+    INTEGER_SLOTS = auto()
+
+
+class Stretches(NamedTuple):
+    """Some stretches of one stage, a row for each."""
+
+    prices: Reals  # [stretch, Unit or Price]: the sum of its instructions'
+    tallies: NDArray[Any]  # what execution counted, in the columns of the trace's `Tally`
+    hottest_atomic_share: float = 0  # of the stage's device atomics, those on the most used address
+
+
+class Flow(NamedTuple):
+    """What each command of a stage moved."""
+
+    lines: Reals  # [command, Traffic]
+    stored_bytes: Reals
+    atomic_bytes: Reals
+
+
+class Limiter(NamedTuple):
+    """A unit's counters, and whose fault its time is."""
+
+    name: str  # Xcode's; one of our own starts with *
+    subject: str  # in "the share of the time for which ... busy"
+    accesses: tuple[OperationClass, ...] = ()  # that share its time by their segments or bank passes
+    traffic: tuple[Traffic, ...] = ()  # or the lines by which ports share it
+
+
+@dataclass(frozen=True)
+class Block:
+    limiters: Mapping[Unit, Limiter]
+    # The kinds of its work that have counters of their own: the unit, and the tallies that are wholly theirs.
+    activities: Mapping[Activity, tuple[Unit, *tuple[str, ...]]] = field(default_factory=dict)
+    # Fills in its part of a table [OperationClass, Unit or Price].
+    price_instructions: Callable[[Chip, Reals], None] | None = None
+    # Adds to a table [stretch, Unit], which starts with the cycles of the instructions.
+    add_cycles: Callable[[Chip, Stretches, Reals], None] | None = None
+    count: Callable[[Chip, Flow], Mapping[Count, Reals]] | None = None

@@ -1,0 +1,1 @@
+"""A GPU core, and the blocks that each core has."""

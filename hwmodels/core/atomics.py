@@ -1,0 +1,37 @@
+"""Device atomics. Each core has a port for them, and those on one address take turns across the chip.
+
+Only a stage's most used address is followed. The rates are from Jianwen-Ding/AGX-Performance-Simulator (M2
+Max) and yabanana/phosphor (M5 Max).
+"""
+
+import numpy as np
+
+from hwmodels.activity import Unit
+from hwmodels.block import Block, Limiter, Price, Reals, Stretches
+from hwmodels.chip import Chip
+from hwmodels.operations import OperationClass
+
+_ACCESSES = (OperationClass.DEVICE_ATOMIC,)
+
+
+def _price_instructions(chip: Chip, prices: Reals) -> None:
+    prices[OperationClass.DEVICE_ATOMIC, Price.DEVICE_ATOMICS] = 1
+
+
+def _add_cycles(chip: Chip, stretches: Stretches, cycles: Reals) -> None:
+    prices, tallies, hottest_share = stretches
+    cycles[:, Unit.ATOMIC] += np.maximum(
+        prices[:, Price.DEVICE_ATOMICS] * chip.atomic_minimum_cycles,
+        tallies["atomic_sectors"] * chip.atomic_sector_cycles,
+    )
+    cycles[:, Unit.HOT_ATOMIC] += tallies["atomic_lanes"] * hottest_share * chip.atomic_same_address_cycles
+
+
+BLOCK = Block(
+    {
+        Unit.ATOMIC: Limiter("*Device Atomic", "the cores' ports for device atomics are", _ACCESSES),
+        Unit.HOT_ATOMIC: Limiter("*Atomic Contention", "the most used atomic address is", _ACCESSES),
+    },
+    price_instructions=_price_instructions,
+    add_cycles=_add_cycles,
+)

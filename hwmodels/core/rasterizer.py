@@ -1,0 +1,35 @@
+"""Sets up each primitive of a tile, makes its quads, removes hidden ones, and interpolates their inputs.
+
+Each step has a fixed cost, fitted to published fill and triangle rates. The depth test has no rate of its
+own.
+"""
+
+from hwmodels.activity import Activity, Unit
+from hwmodels.block import Block, Limiter, Reals, Stretches
+from hwmodels.chip import Chip
+from hwmodels.operations import OperationClass
+
+
+def _price_instructions(chip: Chip, prices: Reals) -> None:
+    prices[OperationClass.INTERPOLATE, Unit.INTERPOLATOR] = chip.interpolate_cycles
+
+
+def _add_cycles(chip: Chip, stretches: Stretches, cycles: Reals) -> None:
+    cycles[:, Unit.RASTERIZER] += (
+        stretches.tallies["primitives_rasterized"] * chip.raster_primitive_cycles
+        + stretches.tallies["quads_rasterized"] * chip.raster_quad_cycles
+    )
+
+
+BLOCK = Block(
+    {
+        Unit.RASTERIZER: Limiter("*Rasterizer", "rasterising and hidden surface removal are"),
+        Unit.INTERPOLATOR: Limiter("Fragment Input Interpolation", "the interpolators are"),
+    },
+    activities={
+        Activity.SETTING_UP: (Unit.RASTERIZER, "primitives_rasterized"),
+        Activity.COVERING: (Unit.RASTERIZER, "quads_rasterized"),
+    },
+    price_instructions=_price_instructions,
+    add_cycles=_add_cycles,
+)

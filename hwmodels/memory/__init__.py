@@ -1,0 +1,1 @@
+"""The levels of memory that the cores share."""

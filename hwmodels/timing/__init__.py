@@ -1,0 +1,1 @@
+"""The clock, the queues at the units, and the handing out of work to cores."""
