@@ -26,6 +26,8 @@ class Unit(IntEnum):
     VERTEX_LAUNCH = auto()
     FRAGMENT_LAUNCH = auto()
     HOT_ATOMIC = auto()
+    TILE_LAUNCH = auto()
+    PARAMETER_READ = auto()
     LLC = auto()
     SLC = auto()
     DRAM = auto()

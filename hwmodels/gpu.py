@@ -30,7 +30,17 @@ from hwmodels.errors import ModelError
 from hwmodels.jit import compiled_as, kernel
 from hwmodels.memory import dram, llc, set_associative, slc
 from hwmodels.memory.custom import CustomLevel, MemoryLevel
-from hwmodels.memory.requests import LINE_SHIFT, STORE, Amounts, Requests, Traffic, TrafficLog, empty_log
+from hwmodels.memory.requests import (
+    DIRTIED,
+    LINE_SHIFT,
+    MISSES,
+    STORE,
+    Amounts,
+    Requests,
+    Traffic,
+    TrafficLog,
+    empty_log,
+)
 from hwmodels.operations import OperationClass
 from hwmodels.timing.queues import empty_queues
 from hwmodels.timing.scheduler import Scheduler
@@ -54,6 +64,8 @@ BLOCKS = (
 LIMITERS = {unit: limiter for block in BLOCKS for unit, limiter in block.limiters.items()}
 ACTIVITIES = {activity: own for block in BLOCKS for activity, own in block.activities.items()}
 REPLACEABLE_LEVELS = ("llc", "slc")
+LEVEL_COLUMNS = (Traffic.LLC_MISSES, Traffic.SLC_MISSES)  # the first of each one's
+_FILLS_FOR_A_LINE = 1.25  # that replace all of a cache's contents, since its sets fill unevenly
 
 
 def instruction_prices(chip: Chip) -> Reals:
@@ -191,6 +203,13 @@ class SharedMemory:
         log.recent[Traffic.LLC_WRITTEN_BACK] = len(lines)
         self._levels.slc.access(lines << LINE_SHIFT | STORE, log)
         return log.recent
+
+    def are_replaced_by(self, traffic: Amounts) -> tuple[bool, ...]:
+        """For each cache: whether nothing that it held before this traffic can be left."""
+        return tuple(
+            bool(max(traffic[column + MISSES], traffic[column + DIRTIED]) >= _FILLS_FOR_A_LINE * lines)
+            for column, lines in zip(LEVEL_COLUMNS, self.capacities_lines, strict=True)
+        )
 
     def is_consistent(self) -> bool:
         return all(cache.is_consistent() for cache in self._caches)

@@ -1,7 +1,8 @@
 """Sets up each primitive of a tile, makes its quads, removes hidden ones, and interpolates their inputs.
 
 Each step has a fixed cost, fitted to published fill and triangle rates. The depth test has no rate of its
-own.
+own. All cores queue at one reader of the parameter buffer, which takes time to jump to a primitive that was
+not stored next to the last.
 """
 
 from hwmodels.activity import Activity, Unit
@@ -19,11 +20,15 @@ def _add_cycles(chip: Chip, stretches: Stretches, cycles: Reals) -> None:
         stretches.tallies["primitives_rasterized"] * chip.raster_primitive_cycles
         + stretches.tallies["quads_rasterized"] * chip.raster_quad_cycles
     )
+    cycles[:, Unit.PARAMETER_READ] += stretches.tallies["parameter_jumps"] * chip.parameter_jump_cycles
 
 
 BLOCK = Block(
     {
         Unit.RASTERIZER: Limiter("*Rasterizer", "rasterising and hidden surface removal are"),
+        Unit.PARAMETER_READ: Limiter(
+            "*Parameter Buffer Read", "the chip's one reader of binned primitives is"
+        ),
         Unit.INTERPOLATOR: Limiter("Fragment Input Interpolation", "the interpolators are"),
     },
     activities={

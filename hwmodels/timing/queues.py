@@ -21,6 +21,7 @@ Reals = NDArray[np.float64]
 
 # Half of what a 64-bit clock holds: 53 days.
 LATEST_PS = 1 << 62
+NO_WORKGROUP = LATEST_PS  # in a free slot
 _UNITS, _FIRST_SHARED = len(Unit), int(Unit.HOT_ATOMIC)
 _DEPENDENCY, _MEMORY_LATENCY = STALLS.index(Wait.DEPENDENCY), STALLS.index(Wait.MEMORY_LATENCY)
 
@@ -45,13 +46,14 @@ class Usage(NamedTuple):
 
 
 def empty_queues(chip: Chip) -> Queues:
-    return Queues(
-        np.zeros((chip.cores + 1, _UNITS), np.int64),
-        _table(
-            chip.cores, "running", "accounted_ps", "queued_issue_ps", "issuing_ps", "stalled_ps", "idle_ps"
-        ),
-        _table(chip.cores * chip.simdgroups_per_core, "core", "start_ps", "cause", "workgroup", "stretches"),
+    accounts = _table(
+        chip.cores, "running", "accounted_ps", "queued_issue_ps", "issuing_ps", "stalled_ps", "idle_ps"
     )
+    slots = _table(
+        chip.cores * chip.simdgroups_per_core, "core", "start_ps", "cause", "workgroup", "stretches"
+    )
+    slots["workgroup"] = NO_WORKGROUP
+    return Queues(np.zeros((chip.cores + 1, _UNITS), np.int64), accounts, slots)
 
 
 def empty_usage(most_services: int = 0) -> Usage:
@@ -79,10 +81,11 @@ def _book(usage: Usage, unit: int, end_ps: int, length_ps: int) -> None:
 
 @kernel
 def launch(queues: Queues, usage: Usage, slot: Any, launcher: int, launch_ps: int, now_ps: int) -> int:
-    """Gives the time at which the slot's threadgroup starts."""
-    slot.start_ps = reserve(queues, slot.core, launcher, now_ps, launch_ps)
-    slot.cause, slot.stretches = launcher, 0
-    _book(usage, launcher, slot.start_ps, launch_ps)
+    """Queues the slot's workgroup at one of its launchers. It starts when the last of them is done."""
+    done_ps = reserve(queues, slot.core, launcher, now_ps, launch_ps)
+    _book(usage, launcher, done_ps, launch_ps)
+    if done_ps >= slot.start_ps:
+        slot.start_ps, slot.cause = done_ps, launcher
     return int(slot.start_ps)
 
 
@@ -130,6 +133,7 @@ def serve(
 @kernel
 def retire(queues: Queues, usage: Usage, slot: Any, now_ps: int) -> None:
     queues.accounts[slot.core].running -= 1
+    slot.workgroup = NO_WORKGROUP
     _book(usage, RESIDENCY, now_ps, now_ps - slot.start_ps)
 
 

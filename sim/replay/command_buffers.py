@@ -58,7 +58,7 @@ class CommandQueues:
         )
 
     def _line_up(self) -> None:
-        repeats = None if self._trace.is_exact else Repeats()
+        repeats = None if self._trace.is_exact else Repeats(self._runner.gpu.memory)
         last: dict[tuple[int, str], tuple[int, Turn]] = {}
         for number, (submission, trace) in enumerate(
             zip(self._submissions, self._trace.encoders, strict=True)

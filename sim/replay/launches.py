@@ -36,8 +36,8 @@ class Launches:
     ) -> None:
         self.work, self.feed, self.progress, self._slots = work, feed, progress, queues.slots
         self.stretches, self.stretches_skipped = int(work.stretch_weights.sum()), 0
-        # Between pauses: a service at each unit for each stretch, and a launch and a stay for each workgroup.
-        most_services = min(self.stretches, _STRETCHES_BETWEEN_PAUSES) * (len(Unit) + 2) + 2 * work.wave
+        # Between pauses: a service at each unit for each stretch, and three for each workgroup.
+        most_services = min(self.stretches, _STRETCHES_BETWEEN_PAUSES) * (len(Unit) + 3) + 3 * work.wave
         self.usage = empty_usage(most_services if progress else 0)
         self.traffic, self._served = (
             np.zeros(len(Traffic), np.int64),
@@ -49,7 +49,8 @@ class Launches:
                 self.usage,
                 costs,
                 int(work.launcher),
-                min(work.launch_ps, LATEST_PS),
+                work.launch_ps,
+                work.tile_launch_ps,
                 np.ascontiguousarray(work.stretch_loads),
                 work.workgroup_stretches,
                 work.stretch_edges,

@@ -54,6 +54,7 @@ def _bounds_ps(runner: StageRunner, stage: StageTrace, traffic: Reals) -> Reals:
     work = runner.work[stage]
     load = work.stretch_weights @ work.stretch_loads
     load[work.launcher] += work.workgroups * work.launch_ps
+    load[Unit.TILE_LAUNCH] += work.workgroups * work.tile_launch_ps
     demands_ps = np.zeros(len(Unit))
     chain_ps = sum(price(runner.gpu.memory_costs, load, traffic, demands_ps))
     workgroups = max(work.workgroups, 1)

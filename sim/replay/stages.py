@@ -133,8 +133,8 @@ class StageRunner:
             return
         latest: dict[Hashable, Stage] = {identity_of(stage): stage for stage in reversed(self._untouched)}
         spans = [Span(s, 0, s.trace.workgroups, self.work[s.trace].wave) for s in reversed(latest.values())]
-        lines = last_touches(spans, self.chip.llc_line_bytes, self.gpu.memory.most_lines_kept)
-        self.gpu.memory.access(lines & ~(PORT_MASK << PORT_SHIFT), empty_log(0))
+        requests, _ = last_touches(spans, self.chip.llc_line_bytes, self.gpu.memory.most_lines_kept)
+        self.gpu.memory.access(requests & ~(PORT_MASK << PORT_SHIFT), empty_log(0))
         self._untouched.clear()
 
     def _close(self, launches: Launches) -> Outcome:

@@ -28,6 +28,7 @@ class RunningStage(NamedTuple):
     costs: MemoryCosts
     launcher: int
     launch_ps: int
+    tile_launch_ps: int
     loads: Reals  # [stretch, Unit or Load]
     workgroup_stretches: Integers  # [template, (first, end)]
     stretch_edges: Integers  # where each starts among those of the recording
@@ -53,7 +54,9 @@ load_numba()
 def launch(stages: Pointer[RunningStage], number: int, core: int, place: int, now_ps: int) -> int:
     stage = stages[0]
     slot = stage.queues.slots[place]
-    slot.core, slot.workgroup = core, number
+    slot.core, slot.workgroup, slot.start_ps, slot.stretches = core, number, now_ps, 0
+    if stage.tile_launch_ps:
+        queues.launch(stage.queues, stage.usage, slot, Unit.TILE_LAUNCH.value, stage.tile_launch_ps, now_ps)
     return queues.launch(stage.queues, stage.usage, slot, stage.launcher, stage.launch_ps, now_ps)
 
 

@@ -175,3 +175,10 @@ vertex float4 quad(uint index [[vertex_id]]) {
     const uint corner = index < 3 ? index : index - 2;
     return float4(corner & 1 ? 1 : -1, corner & 2 ? 1 : -1, 0.5, 1);
 }
+
+// A small triangle in each cell of a grid of 128 x 128, in no order.
+vertex Varyings specks(uint index [[vertex_id]]) {
+    const uint cell = index / 3 * 7919 % (128 * 128);
+    const float2 at = float2(cell % 128, cell / 128) + 0.7f * float2(index % 3 == 1, index % 3 == 2);
+    return {float4(at / 64 - 1, 0.5, 1), 0};
+}

@@ -40,6 +40,11 @@ CASES = {
         {"cores": 4},
     ),
     "fragment_shader_launch": (one_pass(triangles(4, blend="alpha")), {}),
+    "tile_launch": (one_pass(triangles(1, size=0), side=2048), {"cores": 40}),
+    "parameter_buffer_read": (
+        one_pass({"vertex": "specks", "fragment": "plain", "vertices": 3 * 2**14}),
+        {"cores": 40},
+    ),
     "tiler": (CULLED, {}),
     "rasterizer": (one_pass(triangles(16)), {}),
     "fragment_input_interpolation": (

@@ -15,6 +15,7 @@ from sim.trace import SEGMENT_BYTES, Sample, Size, Table
 Integers = NDArray[np.int64]
 
 _LEAST_OPERATIONS = 1_000_000  # of one SIMD group; fewer are run as soon as they are searched
+_OPERATIONS_TO_START = 40  # what a threadgroup costs besides its own
 _LEAST_SHARE_SAVED = 0.5
 
 
@@ -49,7 +50,7 @@ def select(probe: Probe, grid: Size) -> Selection | None:
     """None if they must all be."""
     total = math.prod(grid)
     try:
-        if probe.operations_of(total // 2) * total < _LEAST_OPERATIONS:
+        if (probe.operations_of(total // 2) + _OPERATIONS_TO_START) * total < _LEAST_OPERATIONS:
             return None
         search = Search(probe, grid[::-1])
         boxes = search.boxes()

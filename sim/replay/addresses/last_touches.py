@@ -17,7 +17,8 @@ from sim.replay.addresses.expansion import Expander, Integers, expand, expander_
 from sim.replay.pinning import Pinned, Pointer, bind
 from sim.trace import Stage, StageTrace
 
-_SEEN, _WRITTEN, _READ_FIRST = 1, 2, 4
+_READ, _WRITTEN = 1, 2
+_REQUESTS, _LINES = range(2)
 
 
 class Span(NamedTuple):
@@ -31,7 +32,8 @@ class Span(NamedTuple):
 
 class _Found(NamedTuple):
     marks: NDArray[np.uint8]  # for each line
-    requests: Requests  # the last first
+    requests: Requests  # the last first; there is room for two for each line
+    counts: Integers  # of those requests, and of their lines
     needless: Integers  # for each stretch of a template, a bit for each set of axes that leaves it no stream
 
 
@@ -45,21 +47,19 @@ def port_bounds(trace: StageTrace) -> Integers:
     return bounds
 
 
-def last_touches(spans: Sequence[Span], line_bytes: int, most_lines: int) -> Requests:
-    """A request for each line, in the order of last use. One that was read and then written is an atomic."""
+def last_touches(spans: Sequence[Span], line_bytes: int, most_lines: int) -> tuple[Requests, int]:
+    """The last read and the last write of each line, in order; and how many lines those are."""
     spans = [span for span in spans if len(span.stage.addresses)]
     end_bytes = max(((stage.addresses + port_bounds(stage.trace)[1]).max() for stage, *_ in spans), default=0)
-    marks, requests = np.zeros(end_bytes // line_bytes + 1, np.uint8), np.empty(most_lines, np.int64)
-    count = 0
+    marks = np.zeros(end_bytes // line_bytes + 1, np.uint8)
+    requests, counts = np.empty(2 * most_lines, np.int64), np.zeros(2, np.int64)
     for stage, first, end, wave in reversed(spans):
         templates = stage.trace.recording.workgroups[: len(stage.trace.sample.firsts)]
         needless = np.zeros(templates["end"].max(initial=0), np.int64)
-        pinned = Pinned(expander_of(stage, line_bytes)), Pinned(_Found(marks, requests, needless))
-        if (count := bind(_search, *pinned)(first, end, wave, count)) == most_lines:
+        pinned = Pinned(expander_of(stage, line_bytes)), Pinned(_Found(marks, requests, counts, needless))
+        if bind(_search, *pinned)(first, end, wave):
             break
-    found = requests[:count][::-1]
-    kinds = np.array([LOAD, STORE, LOAD, ATOMIC])[marks[found >> LINE_SHIFT] >> 1]
-    return np.asarray(found & ~KIND_MASK | kinds)
+    return requests[: counts[_REQUESTS]][::-1].copy(), int(counts[_LINES])
 
 
 @inlined_kernel
@@ -74,23 +74,25 @@ def _axes_with_a_successor(expander: Expander, template: int, room: int) -> int:
 
 
 @inlined_kernel
-def _note(found: _Found, requests: Requests, count: int) -> int:
+def _note(found: _Found, requests: Requests) -> bool:
+    """Whether that makes enough lines."""
+    marks, counts = found.marks, found.counts
     for position in range(len(requests) - 1, -1, -1):
         request = requests[position]
-        mark, kind = found.marks[request >> LINE_SHIFT], request & KIND_MASK
-        if mark == 0:
-            if count == len(found.requests):
-                break
-            found.requests[count], count = request, count + 1
-        written = _WRITTEN if kind in (STORE, ATOMIC) else mark & _WRITTEN
-        found.marks[request >> LINE_SHIFT] = _SEEN | written | (kind != STORE) * _READ_FIRST
-    return count
+        line, kind = np.uint64(request >> LINE_SHIFT), request & KIND_MASK
+        use = _WRITTEN if kind in (STORE, ATOMIC) else _READ
+        if not marks[line] & use:
+            found.requests[counts[_REQUESTS]] = request & ~KIND_MASK | LOAD if use == _READ else request
+            counts[_REQUESTS] += 1
+            counts[_LINES] += marks[line] == 0
+            marks[line] |= use
+            if 2 * counts[_LINES] == len(found.requests):
+                return True
+    return False
 
 
 @entry_kernel(REPLAY_SOURCES, allocates=False)
-def _search(
-    expanders: Pointer[Expander], founds: Pointer[_Found], first: int, end: int, wave: int, count: int
-) -> int:
+def _search(expanders: Pointer[Expander], founds: Pointer[_Found], first: int, end: int, wave: int) -> bool:
     expander, found = expanders[0], founds[0]
     workgroups, templates = expander.recording.workgroups, expander.sample.templates
     for wave_start in range(first + (end - first - 1) // wave * wave, first - 1, -wave):
@@ -110,7 +112,6 @@ def _search(
                 length = expand(expanders, template, index, axes)
                 if length == 0 and index < len(found.needless):
                     found.needless[index] |= 1 << axes
-                count = _note(found, expander.requests[:length], count)
-                if count == len(found.requests):
-                    return count
-    return count
+                if _note(found, expander.requests[:length]):
+                    return True
+    return False

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from sim.replay.addresses.last_touches import port_bounds
-from sim.trace import Stage
+from sim.trace import Stage, streams_of
 
 
 @dataclass(frozen=True)
@@ -27,11 +27,19 @@ def repetitions_at(stage: Stage, number: int) -> Iterator[Repetition]:
         start = number - number % stride
         slab = sample.templates[start : start + stride]
         if slab.max() < len(sample.firsts):
-            uses = np.bincount(slab)
-            present = np.flatnonzero(uses)
+            present = np.flatnonzero(np.bincount(slab))
             slabs_left = int(sample.lasts[present, axis].min()) + 1 - number // stride % side
             period = stride * int(sample.periods[present, axis].max())
-            slopes = sample.slopes_bytes[uses.argmax(), axis]
-            lows, highs = stage.addresses + port_bounds(stage.trace)
-            cross = (lows[:, None] < highs) & (lows < highs[:, None]) & (slopes[:, None] != slopes)
-            yield Repetition(period, start + slabs_left * stride, bool(cross.any()))
+            yield Repetition(period, start + slabs_left * stride, _ports_cross(stage, present.tolist(), axis))
+
+
+def _ports_cross(stage: Stage, templates: list[int], axis: int) -> bool:
+    recording, slopes_bytes = stage.trace.recording, stage.trace.sample.slopes_bytes
+    used = {
+        (port, slopes_bytes[template, axis, port])
+        for template in templates
+        for port in np.unique(recording.streams["port"][streams_of(recording, template)]).tolist()
+    }
+    ports, slopes = np.array([*used], np.int64).reshape(-1, 2).T
+    lows, highs = (stage.addresses + port_bounds(stage.trace))[:, ports]
+    return bool(((lows[:, None] < highs) & (lows < highs[:, None]) & (slopes[:, None] != slopes)).any())

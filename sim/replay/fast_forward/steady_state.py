@@ -15,8 +15,8 @@ from typing import NamedTuple
 import numpy as np
 
 from hwmodels.activity import Unit
-from hwmodels.gpu import Gpu
-from hwmodels.memory.requests import DIRTIED, MISSES, PAST_L1, Requests, Traffic, empty_log
+from hwmodels.gpu import LEVEL_COLUMNS, Gpu
+from hwmodels.memory.requests import PAST_L1, Requests, Traffic, empty_log
 from hwmodels.timing.queues import LATEST_PS, postpone
 from sim.replay.addresses.expansion import segments_of
 from sim.replay.addresses.last_touches import Span, last_touches
@@ -33,7 +33,6 @@ _WINDOW_WAVES, _WINDOW_STRETCHES = 2, 64
 _LEAST_WINDOWS_LEFT = 5  # for a repetition to be worth watching
 _TOLERANCE = 0.01
 _FIRST_TRUST, _TRUST_GROWTH = 16, 4  # in windows
-_FILLS_FOR_A_LINE = 1.25  # that replace all of a cache's contents, since its sets fill unevenly
 _WAVES_THAT_HIDE_THE_LAST = 128
 
 
@@ -67,7 +66,6 @@ class _Totals(NamedTuple):
 
 
 _ONWARD = [Traffic.LLC_MISSES, Traffic.LLC_WRITTEN_BACK, Traffic.SLC_MISSES, Traffic.SLC_WRITTEN_BACK]
-_LEVEL_COLUMNS = Traffic.LLC_MISSES, Traffic.SLC_MISSES
 
 
 @dataclass
@@ -77,7 +75,8 @@ class _Watch:
     repetition: Repetition
     window: int
     stages_started: int
-    mark: _Totals  # at the start of this window
+    window_start: int
+    mark: _Totals  # at that workgroup
     fills: Reals  # [Traffic], before that
     last: _Totals | None = None  # of the window before
     has_replaced: tuple[bool, ...] = (False, False)  # each level's lines, before that one
@@ -124,18 +123,18 @@ class SteadyState:
             self._watch = watch = self._start_watching(number, totals)
             return 0, 0, number + (watch.window if watch else self._least_window)
         window = totals.plus(watch.mark, -1)
-        if watch.last and window.agrees_with(watch.last):
+        # One that has outlasted a window would stand still through a jump.
+        has_straggler = self._gpu.queues.slots["workgroup"].min() < watch.window_start
+        if watch.last and not has_straggler and window.agrees_with(watch.last):
             if skipped := self._jump_length(watch, number, window):
                 delay_ps = self._jump(number, skipped, now_ps, window.plus(watch.last))
                 watch.trust *= _TRUST_GROWTH
-        elif watch.last:  # it is still settling, or noisy
+        elif watch.last or has_straggler:  # it is still settling, or noisy
             watch.window += -(-watch.window // 4 // watch.repetition.period) * watch.repetition.period
             watch.trust = _FIRST_TRUST
-        watch.has_replaced = tuple(
-            watch.fills[[column + MISSES, column + DIRTIED]].max() >= _FILLS_FOR_A_LINE * lines
-            for column, lines in zip(_LEVEL_COLUMNS, self._gpu.memory.capacities_lines, strict=True)
-        )
-        watch.last, watch.mark = window, self._totals(now_ps + delay_ps)
+        watch.has_replaced = self._gpu.memory.are_replaced_by(watch.fills)
+        watch.last, watch.mark = None if has_straggler else window, self._totals(now_ps + delay_ps)
+        watch.window_start = number + skipped
         watch.fills += watch.mark.traffic - totals.traffic + window.traffic
         return skipped, delay_ps, number + skipped + watch.window
 
@@ -146,6 +145,7 @@ class SteadyState:
                 each,
                 -(-self._least_window // each.period) * each.period,
                 started,
+                number,
                 totals,
                 np.zeros(len(Traffic)),
             )
@@ -189,12 +189,12 @@ class SteadyState:
     def _lines_brought(self, watch: _Watch, number: int) -> float:
         """By each workgroup, that none before it has touched."""
         if watch.repetition not in self._new_lines:
-            one, two = (len(self._last_touches(number - times * watch.window, number)) for times in (1, 2))
+            one, two = (self._last_touches(number - times * watch.window, number)[1] for times in (1, 2))
             is_cut_short = two == self._gpu.memory.most_lines_kept
             self._new_lines[watch.repetition] = math.inf if is_cut_short else (two - one) / watch.window
         return self._new_lines[watch.repetition]
 
-    def _last_touches(self, first: int, end: int) -> Requests:
+    def _last_touches(self, first: int, end: int) -> tuple[Requests, int]:
         span = Span(self._stage, max(first, 0), end, self._work.wave)
         return last_touches([span], self._gpu.chip.llc_line_bytes, self._gpu.memory.most_lines_kept)
 
@@ -211,10 +211,10 @@ class SteadyState:
         jump.busy_ps[: len(Unit)] = np.where(loads_ps > 0, loads_ps, jump.busy_ps[: len(Unit)])
 
         log = empty_log(len(work.trace.ports))
-        lines = self._last_touches(number, number + skipped)
-        gpu.memory.access(lines, log)
-        for column, capacity in zip(_LEVEL_COLUMNS, gpu.memory.capacities_lines, strict=True):
-            if len(lines) <= capacity:  # so no line would have missed twice
+        requests, lines = self._last_touches(number, number + skipped)
+        gpu.memory.access(requests, log)
+        for column, capacity in zip(LEVEL_COLUMNS, gpu.memory.capacities_lines, strict=True):
+            if lines <= capacity:  # so no line would have missed twice
                 level = slice(column, column + 4)
                 jump.traffic[level], jump.by_port[:, level] = log.recent[level], log.by_port[:, level]
 

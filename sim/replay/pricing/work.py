@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from hwmodels.activity import Unit
 from hwmodels.block import Price, Stretches
-from hwmodels.chip import PS_PER_NS, SIMD_WIDTH, Chip
+from hwmodels.chip import SIMD_WIDTH, Chip
 from hwmodels.core import l1, launchers, occupancy, texture_unit
 from hwmodels.gpu import stretch_cycles
 from sim.compiler.program import Program
@@ -32,6 +32,7 @@ class StageWork:
         self._check_limits(chip)
         self.launcher = _LAUNCHERS.get(trace.kind, Unit.COMPUTE_LAUNCH)
         self.launch_ps = launchers.launch_ps(chip, self.launcher, trace.simdgroups)
+        self.tile_launch_ps = launchers.tile_launch_ps(chip, self.launcher)
 
         stretches, weights = trace.recording.stretches, self.block_counts.stretch_weights
         loads = self._price_stretches(chip)
@@ -105,35 +106,20 @@ class StageWork:
         loads[:, Load.TEXTURE_QUADS] = texture_unit.quads_of(described)
         if self.launcher is not Unit.COMPUTE_LAUNCH:
             loads[:, self.launcher] = stretches["simdgroups"] * launchers.simdgroup_ps(chip, self.launcher)
-            loads[:, Unit.RASTERIZER] += self._parameter_jumps_ps(chip)
-            self._pad_to_least_launch(loads, chip)
+            self._deduct_launch(loads)
         return loads
-
-    def _parameter_jumps_ps(self, chip: Chip) -> Reals:
-        """The tiles share one reader of the parameter buffer, so each has only a part of its rate."""
-        jumps, firsts = (
-            self.trace.recording.stretches["parameter_jumps"],
-            self.trace.recording.workgroups["first"],
-        )
-        sharers = min(chip.cores, jumps.sum() / _sum_runs(jumps, firsts).max(initial=1))
-        return np.asarray(jumps * (sharers * chip.parameter_jump_cycles * chip.cycle_ps))
 
     def _serial(self, values_of: Callable[[Program], Reals]) -> Reals:
         counted = "critical_visits" if self.trace.kind is StageKind.COMPUTE else "visits"
         return self.block_counts.by_stretch(self.block_counts.of_blocks(values_of), counted)
 
-    def _pad_to_least_launch(self, loads: Reals, chip: Chip) -> None:
-        """The core's own launch of a unit counts toward it."""
+    def _deduct_launch(self, loads: Reals) -> None:
+        """The core's own launch of a workgroup starts its first SIMD groups."""
         firsts = self.trace.recording.workgroups["first"]
-        if len(firsts) == 0:
-            return
-        spent_ps = np.add.reduceat(loads[:, self.launcher], firsts)
-        is_fragment = self.trace.kind is StageKind.FRAGMENT
-        least_ps = chip.tile_launch_ns * PS_PER_NS * min(chip.cores, len(firsts)) * is_fragment
-        due_ps = np.maximum(np.maximum(spent_ps, least_ps) - self.launch_ps, 0)
-        lengths = np.diff(firsts, append=len(loads))
-        shares = np.where(np.repeat(spent_ps, lengths) > 0, loads[:, self.launcher], 1.0)
-        loads[:, self.launcher] = shares * np.repeat(due_ps / np.add.reduceat(shares, firsts), lengths)
+        if len(firsts):
+            spent_ps = np.add.reduceat(loads[:, self.launcher], firsts)
+            shares = 1 - self.launch_ps / np.maximum(spent_ps, max(self.launch_ps, 1))
+            loads[:, self.launcher] *= np.repeat(shares, np.diff(firsts, append=len(loads)))
 
     def _join_stretches(self, loads: Reals) -> None:
         trace, stretches, units = self.trace, self.trace.recording.stretches, self.trace.recording.workgroups

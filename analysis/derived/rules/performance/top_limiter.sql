@@ -10,7 +10,7 @@ WITH remedies (priority, pattern, remedy) AS (VALUES
     (8, '^(vertex_shader_launch|tiler|cull_unit|clip_unit|shaded_vertex)',
         'Draw fewer vertices and primitives: cull on the CPU, index the meshes, and use levels of detail.'),
     (9, '^rasterizer', 'Draw fewer layers and fewer tiny triangles.'),
-    (10, '^fragment_shader_launch',
+    (10, '^(fragment_shader|tile)_launch',
         'Tiles and fragments end faster than they start: use a smaller target, join cheap passes, '
             || 'or draw fewer tiny triangles.'),
     (11, 'interpolation', 'Pass fewer and smaller values from the vertex function to the fragment function.'),
@@ -27,7 +27,8 @@ WITH remedies (priority, pattern, remedy) AS (VALUES
         'Reuse data within a threadgroup: work on blocks, and use smaller types and formats.'),
     (20, '^(system_level_cache|device_memory)',
         'Move fewer bytes: use smaller types and compressed textures, and fuse passes so that data is read once.'),
-    (21, '^ray_tracing', 'Trace fewer, shorter or more coherent rays, and accept any hit for shadows.')
+    (21, '^ray_tracing', 'Trace fewer, shorter or more coherent rays, and accept any hit for shadows.'),
+    (22, '^parameter_buffer', 'Draw fewer tiny triangles, and order them so that neighbours come together.')
 ), limited AS (
     FROM facts.passes
     WHERE share >= 0.1 AND top_limiter_percent >= 50 AND NOT is_estimated
