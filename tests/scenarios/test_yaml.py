@@ -45,6 +45,21 @@ def test_what_only_yaml_1_2_allows(tmp_path):
     assert read(tmp_path, "a: &été.1 [x]\nb: *été.1\n").value == {"a": ["x"], "b": ["x"]}
 
 
+@pytest.mark.parametrize(
+    ("content", "value"),
+    [
+        ("a:\tx\t# note\n", "x"),
+        ("a\t:\t\n  - [x]\t\n  - 'y'\t# note\n", [["x"], "y"]),
+        ("a: x\ty\t\n  \tz\n  \t\n  end\n", "x\ty z\nend"),
+        ('{\n\t"a": [\n\t\t1,\t2\n\t]\n}', ["1", "2"]),
+        ("a: |\t# note\n \n  x\ty\n  \tz\n", "\nx\ty\n\tz\n"),
+        ("%YAML\t1.1\n---\na: [x?y, ns::k, C:\\x]\n", ["x?y", "ns::k", "C:\\x"]),
+    ],
+)
+def test_tabs_separate_and_stay_in_text(tmp_path, content, value):
+    assert read(tmp_path, content).value == {"a": value}
+
+
 DOUBLING = "a0: &a0 [1, 1]\n" + "".join(f"a{i + 1}: &a{i + 1} [*a{i}, *a{i}]\n" for i in range(40))
 DEEPENING = "a0: &a0 [1]\n" + "".join(f"a{i + 1}: &a{i + 1} [*a{i}]\n" for i in range(100))
 
@@ -55,6 +70,9 @@ DEEPENING = "a0: &a0 [1]\n" + "".join(f"a{i + 1}: &a{i + 1} [*a{i}]\n" for i in 
         ("a: 1\nb: 2\na: 3\n", r"f.yaml:3: a: repeated key; it is also on line 1"),
         ("a: {x: 1, x: 1}\n", r"f.yaml:1: x: repeated key"),
         ("a:\n\tb: 1\n", r"f.yaml:2: not valid YAML: found a tab"),
+        ("a:\n  b: [1]\n  \tc: 2\n", r"f.yaml:3: not valid YAML: found a tab"),
+        ("a: 1\n\tb: 2\n", r"f.yaml:2: not valid YAML: found a tab"),
+        ("a:\n  b: 1\n  \tc: 2\n", r"f.yaml:3: not valid YAML: found a tab"),
         ("a: [1, 2\nb: 3\n", r"f.yaml:2: not valid YAML: .*starts on line 1"),
         ("a:\xa01\nb: 2\n", r"no-break space"),
         ("a: 1\n---\nb: 2\n", r"f.yaml:3: a second document"),

@@ -4,17 +4,17 @@ The data is built from a parser's events, not by its loader. So limits apply bef
 exists, no tag constructs an object, and no scalar is given a type by its looks.
 """
 
-import contextlib
 import functools
 from collections.abc import Iterator
 from pathlib import Path
-from types import ModuleType
 from typing import Any
 
-import yaml
+from ruamel.yaml import YAML, events
+from ruamel.yaml.error import MarkedYAMLError, YAMLError
 
 from scenarios.errors import InputError
 from scenarios.files.yaml.node import Lines, Node
+from scenarios.files.yaml.scanner import WhiteSpaceScanner
 from scenarios.limits import Limit
 
 _NULLS = ("", "~", "null", "Null", "NULL")
@@ -43,20 +43,10 @@ def read_yaml(path: Path | str, error_type: type[InputError] = InputError) -> No
 # A sweep reads one file for each of its points.
 @functools.lru_cache(maxsize=64)
 def _parse(content: bytes) -> tuple[Any, Lines]:
-    """libyaml is over ten times as fast, but knows only YAML 1.1. What it refuses gets a second reading."""
-    if yaml.__with_libyaml__:
-        with contextlib.suppress(yaml.YAMLError, ValueError):
-            return _Builder(yaml.parse(content, yaml.CBaseLoader), yaml.events).document()
-    return _parse_in_python(content)
-
-
-def _parse_in_python(content: bytes) -> tuple[Any, Lines]:
-    # Imported here, since few files need it.
-    from ruamel.yaml import YAML, events
-    from ruamel.yaml.error import MarkedYAMLError, YAMLError
-
+    parser = YAML(typ="base", pure=True)
+    parser.Scanner = WhiteSpaceScanner
     try:
-        return _Builder(YAML(typ="base", pure=True).parse(content), events).document()
+        return _Builder(parser.parse(content)).document()
     except MarkedYAMLError as error:
         problem = str(error.problem).replace(
             "character '\\t' that cannot start any token", "a tab; use spaces"
@@ -75,8 +65,8 @@ def _parse_in_python(content: bytes) -> tuple[Any, Lines]:
 
 
 class _Builder:
-    def __init__(self, stream: Iterator[Any], events: ModuleType) -> None:
-        self._stream, self._events = stream, events
+    def __init__(self, stream: Iterator[Any]) -> None:
+        self._stream = stream
         self._anchors: dict[str, tuple[Any, Lines, int, int]] = {}  # with its count of values, and its height
         self._values = 0
         self._deepest = 0
@@ -85,7 +75,7 @@ class _Builder:
     def document(self) -> tuple[Any, Lines]:
         found: tuple[Any, Lines] = (None, Lines(1))
         for event in self._stream:
-            if isinstance(event, self._events.NodeEvent):
+            if isinstance(event, events.NodeEvent):
                 value, lines = self._value(event, 0)
                 if value is None:
                     continue
@@ -96,7 +86,7 @@ class _Builder:
 
     def _value(self, event: Any, depth: int) -> tuple[Any, Lines]:
         line = event.start_mark.line + 1
-        if isinstance(event, self._events.AliasEvent):
+        if isinstance(event, events.AliasEvent):
             if event.anchor not in self._anchors:
                 raise InputError(
                     f"no anchor &{event.anchor} comes before; quote text that starts with *", line=line
@@ -111,9 +101,9 @@ class _Builder:
         self._deepest = depth
         self._count(1, depth, line)
         lines = Lines(line)
-        if isinstance(event, self._events.MappingStartEvent):
+        if isinstance(event, events.MappingStartEvent):
             value = self._mapping(lines, depth + 1, bool(event.flow_style))
-        elif isinstance(event, self._events.SequenceStartEvent):
+        elif isinstance(event, events.SequenceStartEvent):
             value = self._sequence(lines, depth + 1)
         else:
             value = None if not event.style and event.value in _NULLS else str(event.value)
@@ -124,16 +114,16 @@ class _Builder:
 
     def _sequence(self, lines: Lines, depth: int) -> list[Any]:
         items: list[Any] = []
-        while not isinstance(event := next(self._stream), self._events.SequenceEndEvent):
+        while not isinstance(event := next(self._stream), events.SequenceEndEvent):
             item, lines.children[len(items)] = self._value(event, depth)
             items.append(item)
         return items
 
     def _mapping(self, lines: Lines, depth: int, is_in_braces: bool) -> dict[str, Any]:
         entries: dict[str, Any] = {}
-        while not isinstance(event := next(self._stream), self._events.MappingEndEvent):
+        while not isinstance(event := next(self._stream), events.MappingEndEvent):
             line = event.start_mark.line + 1
-            if not isinstance(event, self._events.ScalarEvent):
+            if not isinstance(event, events.ScalarEvent):
                 raise InputError("a key must be a plain name", line=line)
             key = str(event.value)
             if key in entries:
