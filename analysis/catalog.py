@@ -3,7 +3,8 @@
 import difflib
 from importlib.resources import files
 
-from analysis.database import QueryError, bundled_sql
+from analysis.database import bundled_sql
+from tilesim.errors import InputError
 
 
 def questions() -> dict[str, str]:
@@ -18,5 +19,5 @@ def question_sql(name: str) -> str:
     known = questions()
     if name not in known:
         hint = "".join(f" Did you mean {near}?" for near in difflib.get_close_matches(name, known, n=1))
-        raise QueryError(f"no question is called {name!r}.{hint} The questions are: {', '.join(known)}")
+        raise InputError(f"no question is called {name!r}.{hint} The questions are: {', '.join(known)}")
     return bundled_sql(f"questions/{name}")

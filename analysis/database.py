@@ -12,14 +12,11 @@ import pyarrow as pa
 from analysis.definitions import Definitions, names_in
 from analysis.derived import DerivedTables
 from analysis.stored import Scratch, StoredTable
+from tilesim.errors import InputError
 
 # A CREATE makes a view, a macro or a table in memory.
 _READING_STATEMENTS = (duckdb.StatementType.SELECT, duckdb.StatementType.CREATE)
 _LISTS_THE_CATALOG = re.compile(r"\b(show|describe|information_schema|(duckdb|pragma|pg|sqlite)_\w+)\b", re.I)
-
-
-class QueryError(Exception):
-    """A query is wrong. The message is DuckDB's, with the names of the tables."""
 
 
 class Database:
@@ -92,8 +89,8 @@ class Database:
                 return duckdb.StatementType.SELECT
         return statement.type
 
-    def _mistake(self, message: str) -> QueryError:
-        return QueryError(f"{message}\n\nTables: {', '.join(self.table_names())}")
+    def _mistake(self, message: str) -> InputError:
+        return InputError(f"{message}\n\nTables: {', '.join(self.table_names())}")
 
 
 def bundled_sql(name: str) -> str:

@@ -4,30 +4,9 @@ import difflib
 import unicodedata
 from collections.abc import Iterable
 
+from tilesim.errors import InputError
+
 _MOST_NAMES_LISTED = 16
-
-
-class InputError(Exception):
-    """A mistake in what a user wrote. Data given from Python has no line."""
-
-    def __init__(
-        self,
-        problem: str,
-        file: str = "",
-        line: int | None = None,
-        field: str = "",
-        nearest: str | None = None,
-    ) -> None:
-        super().__init__(problem, file, line, field, nearest)
-        self.problem = problem
-        self.file = file
-        self.line = line
-        self.field = field
-        self.nearest = nearest
-
-    def __str__(self) -> str:
-        place = self.file if self.line is None else f"{self.file}:{self.line}"
-        return ": ".join(part for part in (place, self.field, self.problem) if part)
 
 
 class ScenarioError(InputError):

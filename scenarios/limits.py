@@ -4,8 +4,9 @@ import os
 from collections.abc import Mapping
 from enum import Enum
 
-from scenarios.errors import InputError, UnknownNameError
+from scenarios.errors import UnknownNameError
 from scenarios.scalars import parse_number
+from tilesim.errors import InputError
 
 _PREFIX = "TILESIM_MAX_"
 _MIB = 2**20

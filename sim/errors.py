@@ -1,8 +1,10 @@
 """What the engine tells a user who gave it something that it cannot run."""
 
+from tilesim.errors import InputError, RunError
 
-class SimulationError(Exception):
-    """A fault in the user's work. The message names the place and the cause."""
+
+class SimulationError(InputError):
+    """Work that the engine refuses. The message names the place and the cause."""
 
 
 class ShaderError(SimulationError):
@@ -33,7 +35,7 @@ class MetalLimitError(SimulationError):
     """The work breaks one of Metal's limits. A sweep stores such a point as `invalid`."""
 
 
-class ExecutionError(SimulationError):
+class ExecutionError(RunError):
     """A shader faulted while it ran. The run is stored as `failed`."""
 
 

@@ -10,8 +10,8 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 from tilesim._hidden_packages import check_packages
-from tilesim.api.errors import ClusterError, InputError, RunError, StoreError, TilesimError
 from tilesim.api.notebook import show_tables_in_notebooks
+from tilesim.errors import ClusterError, InputError, RunError, StoreError, TilesimError
 
 if TYPE_CHECKING:
     from hwmodels.chip import Chip

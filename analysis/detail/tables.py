@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from analysis.database import QueryError
+from tilesim.errors import InputError
 
 LANES = 32
 
@@ -14,7 +14,7 @@ Array = NDArray[Any]
 Columns = dict[str, Array]
 
 
-class DetailError(QueryError):
+class DetailError(InputError):
     """What was asked for is not stored, or is not there. The message says what to do."""
 
 

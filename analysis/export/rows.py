@@ -1,7 +1,8 @@
 """The exports' queries."""
 
-from analysis.database import Database, QueryError, bundled_sql
+from analysis.database import Database, bundled_sql
 from analysis.rows import Row
+from tilesim.errors import InputError
 
 
 def rows(database: Database, query: str) -> list[Row]:
@@ -10,4 +11,4 @@ def rows(database: Database, query: str) -> list[Row]:
 
 def check_detail(database: Database) -> None:
     if not rows(database, "timeline"):
-        raise QueryError("this run was stored without detail; repeat it with `run`, or with `sweep --detail`")
+        raise InputError("this run was stored without detail; repeat it with `run`, or with `sweep --detail`")

@@ -4,9 +4,10 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
-from analysis.database import Database, QueryError
+from analysis.database import Database
 from analysis.detail.heat_maps import MAPS
 from analysis.report.reading import Run, ask
+from tilesim.errors import InputError
 
 # These bound the time to build a report, as its size does not.
 _MOST_RUNS, _MOST_TRACES, _MOST_COMMANDS, _MOST_ENCODERS = 200, 24, 100_000, 200_000
@@ -22,12 +23,12 @@ class Index:
         self._database, self._folder = database, folder
         self.runs = ask(database, "runs", first_runs=list(first_runs))
         if not len(self.runs):
-            raise QueryError(f"{folder} holds no runs. Make some with: tilesim run deferred --out {folder}")
+            raise InputError(f"{folder} holds no runs. Make some with: tilesim run deferred --out {folder}")
         rows = self.runs.select([*Run._fields, "status"]).to_pylist()
         self.sound = [Run(*(row[field] for field in Run._fields)) for row in rows if row["status"] == "ok"]
         for start in first_runs:
             if not any(run.run_id.startswith(start) for run in self.sound):
-                raise QueryError(f"none of the latest runs of {folder} that are ok has the id '{start}'")
+                raise InputError(f"none of the latest runs of {folder} that are ok has the id '{start}'")
 
     def chosen(self) -> list[Run]:
         """The most wanted first."""

@@ -10,7 +10,7 @@ from scenarios.files.resources import Named, Resources
 from scenarios.files.syntax import BufferSliceKeys, keys_of
 from scenarios.files.values import read, read_literal, to_count, to_number_or_flag, to_text
 from scenarios.files.views import TextureSliceKeys
-from scenarios.files.yaml import InputError, Node
+from scenarios.files.yaml import Node
 from scenarios.model.scenario import (
     Binding,
     BufferSlice,
@@ -20,6 +20,7 @@ from scenarios.model.scenario import (
     TextureSlice,
     ThreadgroupMemory,
 )
+from tilesim.errors import InputError
 
 _LOOKS_LIKE_A_NAME = re.compile(r"[^\W\d][\w ./-]*")
 _LEAST_LIKENESS = 0.8

@@ -9,9 +9,10 @@ from scenarios.files.expressions import Scope
 from scenarios.files.heaps import Heaps
 from scenarios.files.syntax import BufferKeys
 from scenarios.files.values import read, read_literal, to_number, to_value
-from scenarios.files.yaml import Node, parse_choice
+from scenarios.files.yaml import Node
 from scenarios.model.metal import StorageMode
 from scenarios.model.scenario import Buffer, Data, Fill, Literal, Pattern, Uniform, Values
+from scenarios.scalars import parse_choice
 
 
 def read_buffers(

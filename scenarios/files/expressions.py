@@ -10,10 +10,10 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from scenarios.errors import UnknownNameError
-from scenarios.files.yaml import parse_number
 from scenarios.files.yaml.node import describe
 from scenarios.limits import Limit
 from scenarios.model.scenario import Number, Value
+from scenarios.scalars import parse_number
 
 MAX_INTEGER_BITS = 128
 

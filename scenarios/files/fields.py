@@ -13,9 +13,9 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PlainValidat
 
 from scenarios.files.expressions import Scope
 from scenarios.files.values import to_count, to_flag, to_integer, to_number, to_text
-from scenarios.files.yaml import parse_choice
 from scenarios.model import formats, metal, state
 from scenarios.model.scenario import Color as Rgba
+from scenarios.scalars import parse_choice
 
 Convert = Callable[[object, Scope], Any]
 

@@ -4,8 +4,9 @@ import contextlib
 
 from scenarios.files.expressions import Scope
 from scenarios.files.values import check_name, read, to_flag, to_number, to_text, to_value
-from scenarios.files.yaml import InputError, Node
+from scenarios.files.yaml import Node
 from scenarios.model.scenario import Value
+from tilesim.errors import InputError
 
 
 def read_params(defaults: Node, overrides: Node) -> dict[str, Value]:

@@ -14,10 +14,11 @@ from scenarios.files.fields import Count, Flag, Keys, Nested, metal_name
 from scenarios.files.heaps import Heaps
 from scenarios.files.syntax import ResourceKeys
 from scenarios.files.values import read, to_count, to_flag, to_value
-from scenarios.files.yaml import InputError, Node
+from scenarios.files.yaml import Node
 from scenarios.model.formats import PixelFormat
 from scenarios.model.metal import StorageMode, TextureType
 from scenarios.model.scenario import Data, Painting, Size, Texture
+from tilesim.errors import InputError
 
 CUBES = (TextureType.CUBE, TextureType.CUBE_ARRAY)
 _LINES = (TextureType.TYPE_1D, TextureType.TYPE_1D_ARRAY, TextureType.TEXTURE_BUFFER)

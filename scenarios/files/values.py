@@ -10,9 +10,10 @@ from typing import TypeVar
 import numpy as np
 
 from scenarios.files.expressions import NAME, Scope, as_text, bounded, evaluate, infer, interpolate
-from scenarios.files.yaml import Node, parse_flag
+from scenarios.files.yaml import Node
 from scenarios.files.yaml.node import describe
 from scenarios.model.scenario import Constants, Literal, Number, Value
+from scenarios.scalars import parse_flag
 
 _Result = TypeVar("_Result")
 

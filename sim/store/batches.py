@@ -16,9 +16,10 @@ from datetime import UTC, datetime
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from sim.store.folder import Folder, StoreError
+from sim.store.folder import Folder
 from sim.store.schemas.columns import REPEATED_TEXT
 from sim.store.schemas.groups import FORMAT_VERSION, Group
+from tilesim.errors import StoreError
 
 Tables = Mapping[str, pa.Table]
 
@@ -26,7 +27,7 @@ _FOOTER_KEY = b"tilesim"
 _BATCH_NAME = re.compile(r"(?P<index>\w+)-\d{8}T\d{12}-[0-9a-f]{8}\.parquet")
 
 
-class DamagedBatchError(Exception):
+class DamagedBatchError(StoreError):
     """The message names the file."""
 
 

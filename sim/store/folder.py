@@ -13,14 +13,11 @@ from pyarrow import fs
 
 from scenarios.files.paths import user_path
 from sim.store.schemas.groups import FORMAT_VERSION
+from tilesim.errors import StoreError
 
 DRAFT_SUFFIX = ".draft"
 FORMAT_FILE = "format.json"
 _LOCK_FILE = ".lock"
-
-
-class StoreError(Exception):
-    """A results folder cannot be read or written. What it already holds is intact."""
 
 
 def is_url(location: str) -> bool:

@@ -12,9 +12,10 @@ from sim.store.batches import (
     read_batch,
     without_keys,
 )
-from sim.store.folder import FORMAT_FILE, Folder, StoreError
+from sim.store.folder import FORMAT_FILE, Folder
 from sim.store.schemas.groups import GROUPS, RUNS, SCHEMAS, Group
 from sim.store.store import failures_of
+from tilesim.errors import StoreError
 
 _log = logging.getLogger("tilesim")
 

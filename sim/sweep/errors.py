@@ -1,11 +1,7 @@
-"""What a user is told about a sweep that cannot start or go on."""
+"""What a user is told about a sweep that cannot start."""
 
-from scenarios.files.yaml import InputError
+from tilesim.errors import InputError
 
 
 class SweepError(InputError):
     """A mistake in a sweep file, or in the arguments that stand for one."""
-
-
-class ClusterError(Exception):
-    """Ray cannot be started or reached, or its nodes cannot run this tilesim."""

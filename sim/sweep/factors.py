@@ -8,7 +8,8 @@ from typing import Protocol
 
 import numpy as np
 
-from scenarios.files.yaml import Node, parse_number
+from scenarios.files.yaml import Node
+from scenarios.scalars import parse_number
 
 Condition = Callable[[object], bool]
 

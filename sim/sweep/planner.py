@@ -8,9 +8,8 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from scenarios import load_scenario
-from scenarios.files.yaml import InputError
 from scenarios.scalars import comparable
-from sim.errors import MetalLimitError, SimulationError
+from sim.errors import MetalLimitError
 from sim.execute import Profile, profile_of
 from sim.store import ids
 from sim.sweep.custom import Custom
@@ -23,6 +22,7 @@ from sim.sweep.spec import Name, Section, Source, Spec
 from sim.sweep.spool import Spool
 from sim.workload import prepare
 from sim.workload.model import Workload
+from tilesim.errors import InputError
 
 MAX_RUNS = 1_000_000
 _MOST_LIBRARIES = 64
@@ -159,8 +159,8 @@ class _Works:
             return self._by_trace(name, values, prepare(scenario, self._libraries), hardware)
         except MetalLimitError as error:
             fault = Fault("invalid", str(error))
-        except (InputError, SimulationError) as error:
-            if isinstance(error, InputError) and error.line is None and error.field.startswith("params"):
+        except InputError as error:
+            if error.line is None and error.field.startswith("params"):
                 raise _at_factor(self._spec, "params", error, error.file) from None
             self._first_mistake = self._first_mistake or error
             fault = Fault("failed", str(error))

@@ -9,7 +9,6 @@ import pyarrow as pa
 
 from sim.counters.catalog import CATALOG
 from sim.store import ids
-from sim.store.folder import StoreError
 from sim.store.schemas.groups import (
     CHIPS,
     COUNTERS,
@@ -25,6 +24,7 @@ from sim.sweep.plan import Fault, Plan, Run
 from sim.sweep.reporter import Reporter
 from sim.sweep.spool import Spool
 from sim.sweep.tasks import Replayed
+from tilesim.errors import StoreError
 
 # Waiting for half the time that has passed keeps the number of files low, and also what a kill can lose.
 SHORTEST_WAIT_S = 10.0

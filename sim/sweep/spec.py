@@ -10,12 +10,13 @@ from typing import Any, Literal, NamedTuple
 from scenarios import example_names
 from scenarios.files.chips import field_value, load_chip, match_chips
 from scenarios.files.chips.names import DEFAULT_CHIP
-from scenarios.files.yaml import InputError, Node, from_python, parse_choice, parse_flag, read_yaml
-from scenarios.scalars import comparable
+from scenarios.files.yaml import Node, from_python, read_yaml
+from scenarios.scalars import comparable, parse_choice, parse_flag
 from scenarios.scenes import MODEL_SUFFIXES
 from sim.store.schemas.groups import CHIP_FIELDS
 from sim.sweep.errors import SweepError
 from sim.sweep.factors import Condition, Values, read_condition, read_scalar, read_values, read_whole
+from tilesim.errors import InputError
 
 Source = str | os.PathLike[str] | Mapping[str, Any]
 Section = Literal["params", "set"]

@@ -11,7 +11,7 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
-from sim.store.folder import StoreError
+from tilesim.errors import StoreError
 
 _SHARED_FROM_BYTES = 64 * 1024
 

@@ -11,13 +11,13 @@ from typing import Any
 import pyarrow as pa
 
 from hwmodels.chip import Chip
-from hwmodels.errors import ModelError
-from sim.errors import MetalLimitError, SimulationError
+from sim.errors import MetalLimitError
 from sim.execute import trace_of
 from sim.store.schemas.groups import DETAILS, RUNS, TRACE_DETAILS, TRACES, Group
 from sim.sweep.custom import Custom, is_users_file
 from sim.sweep.plan import Fault, Recipe
 from sim.trace import Trace
+from tilesim.errors import TilesimError
 
 _Rows = dict[str, list[dict[str, Any]]]
 
@@ -112,7 +112,7 @@ def replay_runs(trace: Trace, chips: Mapping[str, Chip], custom: Custom, detail:
 
 
 def fault_of(error: BaseException) -> Fault:
-    if isinstance(error, SimulationError | ModelError):
+    if isinstance(error, TilesimError):
         return Fault("invalid" if isinstance(error, MetalLimitError) else "failed", str(error))
     if isinstance(error, MemoryError):
         return Fault("failed", f"this machine has too little free memory for the run. {error}".rstrip())

@@ -1,9 +1,9 @@
 """A stand-in's declared operations and resources."""
 
 from hwmodels.operations import OperationClass
-from scenarios.files.yaml import parse_choice
 from scenarios.model import scenario as written
 from scenarios.model.metal import TextureUsage
+from scenarios.scalars import parse_choice
 from sim.errors import BindingError
 from sim.workload.bindings import Binder
 from sim.workload.limits import check_stand_in

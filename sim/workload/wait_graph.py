@@ -10,7 +10,7 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
 
-from scenarios.files.yaml import nearest
+from scenarios.errors import nearest
 from scenarios.model import scenario as written
 from sim.errors import BindingError
 from sim.workload.accesses import Footprint

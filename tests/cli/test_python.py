@@ -1,4 +1,5 @@
 import os
+import pickle
 import re
 import subprocess
 import sys
@@ -9,6 +10,10 @@ import pyarrow as pa
 import pytest
 
 import tilesim
+from hwmodels.errors import ModelError
+from scenarios.errors import ScenarioError
+from sim.errors import MetalLimitError, OverrunError, UndefinedSymbolError
+from sim.store.batches import DamagedBatchError
 from tests.sweep.project import ROOT, TILESIM
 
 
@@ -39,6 +44,25 @@ def test_arrays_go_in_and_arrow_comes_out(project):
 def test_errors_have_public_types(project, options, error):
     with pytest.raises(error):
         tilesim.run("scale.yaml", **options)
+
+
+@pytest.mark.parametrize(
+    ("inner", "public"),
+    [
+        (ScenarioError("wrong", "s.yaml", 3, "a.b"), tilesim.InputError),
+        (UndefinedSymbolError("no such symbol", "f"), tilesim.InputError),
+        (MetalLimitError("too wide"), tilesim.InputError),
+        (OverrunError("too far", "out", 8, 4), tilesim.RunError),
+        (ModelError("no such core"), tilesim.RunError),
+        (DamagedBatchError("cut short"), tilesim.StoreError),
+    ],
+)
+def test_an_inner_error_is_of_one_public_kind_and_crosses_processes_whole(inner, public):
+    copy = pickle.loads(pickle.dumps(inner))
+
+    kinds = (tilesim.InputError, tilesim.RunError, tilesim.StoreError, tilesim.ClusterError)
+    assert [kind for kind in kinds if isinstance(copy, kind)] == [public]
+    assert (type(copy), copy.args, vars(copy)) == (type(inner), (str(inner),), vars(inner))
 
 
 def test_every_public_name_exists():

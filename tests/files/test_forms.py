@@ -9,13 +9,12 @@ import pytest
 import tilesim
 from scenarios import load_scenario
 from scenarios.files.chips import load_chip
-from scenarios.files.yaml import InputError
 from scenarios.scalars import comparable
-from sim.errors import SimulationError
 from sim.execute import execute
 from sim.sweep.points import points
 from sim.sweep.spec import read_spec
 from sim.workload import prepare
+from tilesim.errors import InputError
 from tilesim.studies.cases import read_cases
 
 EVERYTHING = Path(__file__).with_name("everything.yaml")
@@ -126,7 +125,7 @@ def test_metals_names_in_any_of_its_languages(tmp_path):
     ],
 )
 def test_what_is_ambiguous_or_repeated_is_refused_with_its_line(tmp_path, old, new, problem):
-    with pytest.raises((InputError, SimulationError), match=rf"s\.yaml:\d+: .*{problem}"):
+    with pytest.raises(InputError, match=rf"s\.yaml:\d+: .*{problem}"):
         rewritten(tmp_path, (old, new))
 
 

@@ -7,11 +7,12 @@ from pathlib import Path
 import pytest
 
 import tilesim
-from scenarios.files.yaml import InputError, read_yaml
+from scenarios.files.yaml import read_yaml
 from scenarios.limits import Limit
 from sim.errors import SimulationError
 from sim.execute import execute
 from tests.support import dispatch, floats, workload_of
+from tilesim.errors import InputError
 
 
 def prepared(declarations="", body="out[0] = 1;", count=64, threads=32, repeat=1):
@@ -51,9 +52,7 @@ def test_work_is_refused_by_a_lower_limit_and_runs_under_the_default(
     work = work | {"declarations": f'{work.get("declarations", "")}\nstatic_assert(true, "{tmp_path}");'}
     with monkeypatch.context() as patch:
         patch.setenv(limit.variable, str(lowered))
-        with pytest.raises(
-            (SimulationError, InputError), match=f"more than {lowered} .*{limit.variable} raises"
-        ):
+        with pytest.raises(InputError, match=f"more than {lowered} .*{limit.variable} raises"):
             execute(prepared(**work))
     assert execute(prepared(**work)).trace.stages
 

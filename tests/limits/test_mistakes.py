@@ -9,11 +9,11 @@ import pytest
 
 import scenarios
 from scenarios import example_names, load_scenario
-from scenarios.files.yaml import InputError, read_yaml
-from sim.errors import SimulationError
+from scenarios.files.yaml import read_yaml
 from sim.workload import prepare
 from tests.limits.mistakes import at, misspelt, mistakes, places, with_value
 from tests.support import frame_result
+from tilesim.errors import InputError
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 
@@ -33,7 +33,7 @@ def accepted(file, count, use):
         message = None
         try:
             use(prepare(load_scenario(changed), LIBRARIES))
-        except (InputError, SimulationError) as error:
+        except InputError as error:
             message = str(error)
         except Exception as error:
             error.add_note(f"{path} was {what}")
@@ -71,7 +71,7 @@ def test_no_misspelt_key_is_ignored(monkeypatch):
     document = read_yaml(EVERYTHING).value
     keys = [path for path in places(document) if isinstance(path[-1], str) and len(path) > 1]
     for path in keys:
-        with pytest.raises((InputError, SimulationError)):
+        with pytest.raises(InputError):
             prepare(load_scenario(misspelt(document, path)), LIBRARIES)
 
 

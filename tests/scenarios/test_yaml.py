@@ -6,7 +6,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from scenarios.errors import ScenarioError
-from scenarios.files.yaml import InputError, from_python, parse_choice, parse_number, read_yaml
+from scenarios.files.yaml import from_python, read_yaml
+from scenarios.scalars import parse_choice, parse_number
+from tilesim.errors import InputError
 
 
 def read(tmp_path, content):

@@ -18,11 +18,12 @@ import pytest
 import tilesim
 from sim.store import store
 from sim.store.batches import write_batch
-from sim.store.folder import Folder, StoreError
+from sim.store.folder import Folder
 from sim.store.schemas import groups as schemas
 from sim.store.store import Store
 from sim.sweep import recorder, tasks
 from tests.sweep.project import RUN_TABLES, contents, rows, sweep
+from tilesim.errors import StoreError
 
 CORES = {"cores": [1, 2, 3, 4]}
 # Dies as kill -9 would, just before its nth file gets its name.

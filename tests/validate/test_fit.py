@@ -9,8 +9,8 @@ import pytest
 import tilesim
 from scenarios.files.chips import describe_chip, load_chip
 from scenarios.files.chips.names import bundled_file
-from scenarios.files.yaml import InputError
 from sim.sweep.reporter import Reporter
+from tilesim.errors import InputError
 from tilesim.studies.cases import Case
 from tilesim.studies.chip_files import family_variables, write_changes
 from tilesim.studies.fit import Change

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from scenarios.files.yaml import InputError
+from tilesim.errors import InputError
 from tilesim.studies.cases import read_cases
 
 pytestmark = pytest.mark.usefixtures("project")

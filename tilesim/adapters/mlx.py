@@ -13,7 +13,6 @@ from numpy.lib.stride_tricks import as_strided
 
 from sim.compiler.opcodes import ThreadInput
 from sim.workload.layouts import SCALAR_DTYPES
-from tilesim.api.errors import InputError
 from tilesim.api.profile.job import (
     SOURCE_FILE,
     Array,
@@ -24,6 +23,7 @@ from tilesim.api.profile.job import (
     shaped,
     write_file,
 )
+from tilesim.errors import InputError
 
 _TYPES = {dtype.name: name for name, dtype in SCALAR_DTYPES.items() if name != "bfloat"} | {
     "bfloat16": "bfloat"

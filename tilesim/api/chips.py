@@ -5,12 +5,12 @@ import pyarrow as pa
 from scenarios.files.chips import chip_names, load_chip
 from sim.sweep.hardware import definition_rows
 from tilesim.api.arguments import Location
-from tilesim.api.errors import public_errors
+from tilesim.errors import explaining_os_errors
 
 _HEADLINE_FIELDS = ("family", "cores", "clock_mhz", "llc_kib", "slc_mib", "dram_gb_s")
 
 
-@public_errors()
+@explaining_os_errors()
 def chips(chip: Location | None = None) -> pa.Table:
     """A row for each bundled chip. Given a chip's name or file: a row for each of its parameters."""
     if chip is None:

@@ -8,13 +8,13 @@ from analysis.diff import compare, gate_failures
 from scenarios.files.paths import user_path
 from sim.store.folder import public_name
 from tilesim.api.arguments import Location
-from tilesim.api.errors import InputError, RunError, public_errors
 from tilesim.api.results import Results, results_of
+from tilesim.errors import InputError, RunError, explaining_os_errors
 
 _MOST_REASONS = 10
 
 
-@public_errors()
+@explaining_os_errors()
 def diff(
     before: Location | Results,
     after: Location | Results,

@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from scenarios.files.yaml import from_python
+from scenarios.errors import UnknownNameError
 from scenarios.model.formats import Encoding
 from scenarios.model.metal import StorageMode, TextureType
 from sim.workload.model import Buffer, Workload
 from sim.workload.textures import Texture
-from tilesim.api.errors import InputError
 from tilesim.api.files import writing
+from tilesim.errors import InputError
 
 Targets = Mapping[str, Path | None]  # None: only to be returned
 
@@ -37,7 +37,7 @@ def check_resources(targets: Targets, workload: Workload) -> None:
     resources.update((each.name, each) for each in workload.textures)
     for name, path in targets.items():
         if name not in resources:
-            raise from_python(None, "dump").unknown("resource", name, resources)
+            raise InputError(f"dump: {UnknownNameError('resource', name, resources)}")
         resource = resources[name]
         if resource.storage is StorageMode.MEMORYLESS:
             raise InputError(f"dump of {name}: a memoryless texture has no contents after its pass")

@@ -6,12 +6,12 @@ from collections.abc import Sequence
 from analysis.database import bundled_sql
 from analysis.detail import NO_DETAIL
 from analysis.rows import run_title
-from scenarios.files.yaml import from_python
+from scenarios.errors import UnknownNameError
 from sim.counters.tables.rows import Row
 from sim.store.folder import public_name
-from tilesim.api.errors import InputError
 from tilesim.api.results import Results
 from tilesim.api.run_choice import candidates, short_id, stored_chip
+from tilesim.errors import InputError
 
 _MOST_LISTED = 5
 
@@ -40,7 +40,7 @@ def choose_encoder(
         labels = dict.fromkeys(label for each in runs for label in each["labels"])
         if encoder is None:
             raise InputError(f"name an encoder: {', '.join(labels)}")
-        raise from_python(None, "encoder").unknown("encoder", str(encoder), labels)
+        raise InputError(f"encoder: {UnknownNameError('encoder', str(encoder), labels)}")
     detailed = [pair for pair in fitting if pair[0]["has_detail"]]
     if not detailed:
         raise InputError(f"{run_title(fitting[0][0])} {NO_DETAIL}")

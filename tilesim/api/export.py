@@ -12,15 +12,15 @@ from scenarios.scalars import comparable
 from sim.counters.tables.rows import Row, Rows
 from sim.store.folder import public_name
 from tilesim.api.arguments import Location
-from tilesim.api.errors import InputError, public_errors
 from tilesim.api.files import writing
 from tilesim.api.results import Results, results_of
 from tilesim.api.run_choice import candidates, short_id, stored_chip
+from tilesim.errors import InputError, explaining_os_errors
 
 _MOST_LISTED = 12
 
 
-@public_errors()
+@explaining_os_errors()
 def export(
     folder: Location | Results,
     export_format: str,

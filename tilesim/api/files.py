@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from sim.store.folder import replacing
-from tilesim.api.errors import InputError, StoreError
+from tilesim.errors import InputError, StoreError
 
 
 def check_replaceable(path: Path) -> None:

@@ -9,13 +9,13 @@ import numpy as np
 import pyarrow as pa
 
 from analysis import detail
+from scenarios.errors import UnknownNameError
 from scenarios.files.paths import user_path
-from scenarios.files.yaml import from_python
 from tilesim.api.arguments import Location
 from tilesim.api.encoder_choice import choose_encoder
-from tilesim.api.errors import InputError, public_errors
 from tilesim.api.files import writing
 from tilesim.api.results import Results, results_of
+from tilesim.errors import InputError, explaining_os_errors
 
 _DEFAULT_STAGES = ("fragment", "kernel", "tile", "mesh", "vertex")
 
@@ -33,7 +33,7 @@ class Inspection:
 
     def __init__(self, out: Location | Results, encoder: str | int | None, **scope: Unpack[Scope]) -> None:
         if unknown := scope.keys() - Scope.__annotations__.keys():
-            raise from_python(None, "inspect").unknown("argument", min(unknown), Scope.__annotations__)
+            raise InputError(f"inspect: {UnknownNameError('argument', min(unknown), Scope.__annotations__)}")
         results = results_of(out)
         self.run, self.encoder = choose_encoder(results, encoder, scope.get("chip"), scope.get("run"))
         self.label: str = self.run["labels"][self.encoder]
@@ -92,7 +92,7 @@ class Inspection:
         return detail.describe(self.groups, self.costs, rows, own_lanes)
 
 
-@public_errors()
+@explaining_os_errors()
 def inspect(
     out: Location | Results,
     encoder: str | int | None = None,
@@ -124,7 +124,7 @@ def inspect(
     return inspection.detail.history(chosen) if show == "history" else inspection.detail.lines(chosen)
 
 
-@public_errors()
+@explaining_os_errors()
 def heat_map(
     out: Location | Results,
     encoder: str | int | None = None,

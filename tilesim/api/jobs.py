@@ -8,10 +8,10 @@ from sim.store.store import Store
 from sim.sweep.ray import jobs
 from sim.sweep.spec import Source
 from tilesim.api.arguments import Location, Paths
-from tilesim.api.errors import public_errors
 from tilesim.api.planning import DEFAULT_OUT, SweepOptions, check_workers, planned, usable_folder
 from tilesim.api.progress import reporting
 from tilesim.api.results import Results
+from tilesim.errors import explaining_os_errors
 
 
 @dataclass(frozen=True)
@@ -21,21 +21,21 @@ class Job:
     id: str
     address: str = jobs.DEFAULT_ADDRESS
 
-    @public_errors()
+    @explaining_os_errors()
     def status(self) -> str:
         """`pending`, `running`, `succeeded`, `failed` or `stopped`."""
         return jobs.status(self.id, self.address)
 
-    @public_errors()
+    @explaining_os_errors()
     def logs(self) -> str:
         return jobs.logs(self.id, self.address)
 
-    @public_errors()
+    @explaining_os_errors()
     def stop(self) -> None:
         """Finished runs are kept, and submitting the sweep again resumes it."""
         jobs.stop(self.id, self.address)
 
-    @public_errors()
+    @explaining_os_errors()
     def fetch(self, out: Location = DEFAULT_OUT) -> Results:
         """Adds the runs that the job's folder has so far to `out`, and gives all that `out` then holds."""
         location = usable_folder(out)
@@ -44,7 +44,7 @@ class Job:
         return Results(location)
 
 
-@public_errors()
+@explaining_os_errors()
 def submit(
     source: Source,
     chips: Paths = (),

@@ -10,9 +10,9 @@ from typing import Any
 from scenarios.files.paths import user_path
 from sim.compiler.frontend.diagnostics import suggestion
 from tilesim.api.arguments import Location, Paths, listed
-from tilesim.api.errors import InputError, public_errors
 from tilesim.api.progress import reporting
 from tilesim.api.shader_files import as_paths, compile_options
+from tilesim.errors import InputError, explaining_os_errors
 from tilesim.shaders.starter.choice import STAND_IN_VERTEX, choose, stand_in_vertex
 from tilesim.shaders.starter.draft import Draft
 from tilesim.shaders.survey.entries import ShaderFile
@@ -20,7 +20,7 @@ from tilesim.shaders.survey.entries import ShaderFile
 _log = logging.getLogger("tilesim")
 
 
-@public_errors()
+@explaining_os_errors()
 def new(
     files: Paths,
     *,

@@ -19,7 +19,7 @@ from sim.sweep.reporter import Reporter
 from sim.sweep.spec import Source, is_sweep, read_spec
 from sim.sweep.spool import Spool
 from tilesim.api.arguments import Location, Paths, listed
-from tilesim.api.errors import InputError
+from tilesim.errors import InputError
 
 DEFAULT_OUT = "results"
 

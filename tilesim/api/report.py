@@ -9,9 +9,9 @@ from analysis.report import build_report
 from scenarios.files.paths import user_path
 from sim.store.folder import is_url, public_name
 from tilesim.api.arguments import Location, listed
-from tilesim.api.errors import InputError, public_errors
 from tilesim.api.files import check_replaceable, writing
 from tilesim.api.results import Results, results_of
+from tilesim.errors import InputError, explaining_os_errors
 
 _FILE_NAME = "report.html"
 _BYTES_PER_MB = 1e6
@@ -20,7 +20,7 @@ _LEAST_MB, _MOST_MB = 3, 500  # the plotting library takes 2; a browser's longes
 _log = logging.getLogger("tilesim")
 
 
-@public_errors()
+@explaining_os_errors()
 def report(
     results: Location | Results, out: Location | None = None, *, runs: Sequence[str] = (), max_mb: float = 24
 ) -> Path:

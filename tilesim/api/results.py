@@ -17,8 +17,8 @@ from sim.store.folder import Folder
 from sim.store.schemas.groups import SCHEMAS
 from sim.store.snapshot import snapshot
 from tilesim.api.arguments import Location
-from tilesim.api.errors import InputError, RunError, public_errors
 from tilesim.api.notebook import tables_html
+from tilesim.errors import InputError, RunError, explaining_os_errors
 
 _QUESTION_NAME = re.compile(r"\s*[\w-]+\s*")
 US_PER_S = 1e6
@@ -43,7 +43,7 @@ class Results:
         self.computed = computed
         self.outputs = dict(outputs or {})
         self._run_ids = run_ids
-        with public_errors():
+        with explaining_os_errors():
             self._folder = Folder(self.out)
 
     @functools.cached_property
@@ -54,7 +54,7 @@ class Results:
         tables = [StoredTable(name, SCHEMAS[name], paths, scratch.path) for name, paths in files.items()]
         return Database(tables, scratch, self._run_ids)
 
-    @public_errors()
+    @explaining_os_errors()
     def sql(self, query: str) -> pa.Table:
         """`query` is SQL, or the name of a bundled question. The tables hold these runs only."""
         is_name = _QUESTION_NAME.fullmatch(query)

@@ -5,9 +5,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from tilesim.api.arguments import Paths, listed
-from tilesim.api.errors import InputError, public_errors
 from tilesim.api.shader_files import as_paths, compile_options
 from tilesim.api.shader_survey import Survey
+from tilesim.errors import InputError, explaining_os_errors
 from tilesim.shaders.survey.entries import Assumptions
 
 if TYPE_CHECKING:
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 _MOST_TRIPS = 2**32
 
 
-@public_errors()
+@explaining_os_errors()
 def shader(
     files: Paths,
     chips: Paths = (),

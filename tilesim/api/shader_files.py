@@ -8,7 +8,7 @@ from typing import Any
 
 from scenarios.files.paths import user_path
 from tilesim.api.arguments import Paths, listed
-from tilesim.api.errors import InputError
+from tilesim.errors import InputError
 from tilesim.shaders.survey.entries import Options
 
 

@@ -16,8 +16,8 @@ from sim.counters.tables.rows import Row
 from sim.errors import SimulationError
 from sim.host import thread_count
 from tilesim.api.arguments import Location
-from tilesim.api.errors import InputError
 from tilesim.api.shader_files import as_named
+from tilesim.errors import InputError
 from tilesim.shaders.survey.entries import Assumptions, Compiled, Options, ShaderFile
 
 if TYPE_CHECKING:

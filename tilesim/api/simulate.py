@@ -26,7 +26,6 @@ from sim.sweep.tasks import fault_of
 from sim.trace import Trace
 from tilesim.api import dumps
 from tilesim.api.arguments import Location, Paths, listed
-from tilesim.api.errors import InputError, public_errors
 from tilesim.api.planning import (
     DEFAULT_OUT,
     SweepOptions,
@@ -37,9 +36,10 @@ from tilesim.api.planning import (
 )
 from tilesim.api.progress import reporting
 from tilesim.api.results import Results, check_frame_rate
+from tilesim.errors import InputError, explaining_os_errors
 
 
-@public_errors()
+@explaining_os_errors()
 def run(
     scenario: Source,
     chips: Paths = (),
@@ -120,7 +120,7 @@ def _execute_for(
     return execution.outputs, {work.trace_id: execution.trace} if is_the_same else {}
 
 
-@public_errors()
+@explaining_os_errors()
 def sweep(
     source: Source,
     chips: Paths = (),
@@ -171,7 +171,7 @@ def sweep(
     return Results(location, [plan.run_id(each) for each in plan.runs()], computed)
 
 
-@public_errors()
+@explaining_os_errors()
 def dry_run(
     source: Source,
     chips: Paths = (),

@@ -5,8 +5,8 @@ from typing import Annotated, Literal
 from typer import Argument, Option
 
 import tilesim
-from tilesim.api.errors import public_errors
 from tilesim.cli.options import Format, OutputFormat
+from tilesim.errors import explaining_os_errors
 
 Show = Literal["groups", "history", "lines"]
 
@@ -57,7 +57,7 @@ def inspect(
     elif map_name is not None or z:
         raise tilesim.InputError("--map and --slice need --out FILE.png. A pixel's slice is its third number")
     elif show is None and output_format is Format.TABLE:
-        with public_errors():
+        with explaining_os_errors():
             inspection = Inspection(folder, encoder, **scope)
             inspection_report.print_inspection(inspection, at_pixel, at_thread, vertex, group)
     else:

@@ -106,7 +106,7 @@ def _macros(given: list[str] | None) -> dict[str, object]:
 
 
 def _constants(given: list[str] | None) -> dict[str, Any]:
-    from scenarios.files.yaml import parse_flag, parse_number
+    from scenarios.scalars import parse_flag, parse_number
 
     def value_of(name: str, text: str) -> Any:
         try:

@@ -18,7 +18,7 @@ from scenarios import Scenario, load_scenario
 from scenarios.files.edits import edited
 from sim.compiler.frontend import Library
 from sim.counters.tables.rows import Row
-from sim.errors import SimulationError
+from sim.errors import ExecutionError
 from sim.execute import Profile, profile_of, trace_of
 from sim.store.ids import content_id
 from sim.store.schemas.groups import TRIALS
@@ -30,10 +30,10 @@ from sim.sweep.spec import Source
 from sim.sweep.tasks import replay_runs
 from sim.workload import prepare
 from tilesim.api.arguments import Location, Paths
-from tilesim.api.errors import public_errors
 from tilesim.api.planning import DEFAULT_OUT, check_single, planned, usable_folder
 from tilesim.api.progress import reporting
 from tilesim.api.results import Results
+from tilesim.errors import InputError, explaining_os_errors
 
 _DEVICE_BYTES = ("bytes_read_from_device_memory", "bytes_written_to_device_memory")
 _log = logging.getLogger("tilesim")
@@ -61,7 +61,7 @@ def advise(
     return results.sql(bundled_sql("advice/ranking"))
 
 
-@public_errors()
+@explaining_os_errors()
 def try_fixes(
     source: Source,
     chips: Paths,
@@ -126,7 +126,7 @@ def _simulate(
         for run_id, chip in chips.items():
             alike[profile_of(workload, chip)].append(run_id)
         traces = {profile: trace_of(workload, plan.exact, profile) for profile in alike}
-    except SimulationError as error:
+    except (InputError, ExecutionError) as error:
         yield from dict.fromkeys(chips, str(error)).items()
         return
     for profile, run_ids in alike.items():

@@ -11,10 +11,12 @@ from pathlib import Path
 from typing import TypeVar
 
 import scenarios
+from scenarios.errors import nearest
 from scenarios.files.chips import load_chip
 from scenarios.files.chips.names import is_chip_file
 from scenarios.files.paths import user_path
-from scenarios.files.yaml import InputError, nearest, parse_choice
+from scenarios.scalars import parse_choice
+from tilesim.errors import InputError
 from tilesim.studies.sheets import Row, Sheet
 
 SUITE = Path(scenarios.__file__).parent / "validation" / "cases.csv"

@@ -15,7 +15,7 @@ from scipy.optimize import least_squares
 from hwmodels.chip import Chip
 from sim.counters.error_range import LONG_US
 from sim.replay.census import Reals
-from tilesim.api.errors import RunError
+from tilesim.errors import RunError
 from tilesim.studies.cases import Case
 from tilesim.studies.fit_settings import Settings, Variable
 from tilesim.studies.predictions import Failure, Pool, Prediction

@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from scenarios.files.chips import load_chip
 from scenarios.files.chips.names import bundled_file, is_chip_file
-from tilesim.api.errors import InputError
+from tilesim.errors import InputError
 from tilesim.studies.cases import Case
 from tilesim.studies.chip_files import change_table, lineage, own_variables, write_changes
 from tilesim.studies.fit import Subject, fit_values

@@ -13,7 +13,6 @@ import joblib
 import hwmodels
 from hwmodels.chip import Chip
 from scenarios import load_scenario
-from scenarios.files.yaml import InputError
 from sim.cache import cached, digest, source_digest
 from sim.counters.error_range import kind_of
 from sim.counters.tables.work_rows import work_rows
@@ -29,7 +28,7 @@ from sim.sweep.reporter import Reporter
 from sim.sweep.tasks import fault_of
 from sim.trace import Trace
 from sim.workload import prepare
-from tilesim.api.errors import RunError
+from tilesim.errors import RunError
 from tilesim.studies.cases import Case, Params
 
 # The chips' files are left out: a chip enters the key by value.
@@ -126,5 +125,5 @@ def _answer(
             work = work or Work(scenario, params)
             answers[case] = function(work, job)
         except Exception as error:
-            answers[case] = Failure(str(error) if isinstance(error, InputError) else fault_of(error).error)
+            answers[case] = Failure(fault_of(error).error)
     return answers

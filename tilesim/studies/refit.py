@@ -6,9 +6,9 @@ from typing import Annotated
 import typer
 
 from scenarios.files.chips import load_chip
-from tilesim.api.errors import TilesimError, public_errors
 from tilesim.api.progress import reporting
 from tilesim.cli.validation_report import print_fitted
+from tilesim.errors import TilesimError, explaining_os_errors
 from tilesim.studies.cases import SUITE, Case, read_cases
 from tilesim.studies.chip_files import change_table, family_variables, write_changes
 from tilesim.studies.fit import Change, Subject, fit_values
@@ -37,7 +37,7 @@ def main(
 ) -> None:
     """Fit the parameters in fit.yaml, and write them to the family files."""
     try:
-        with public_errors(), reporting(True) as reporter:
+        with explaining_os_errors(), reporting(True) as reporter:
             cases = select(read_cases(SUITE), case or (), "fit")
             changes = fit_families(cases, read_settings(), Pool(workers, reporter))
         print_fitted(change_table(changes))

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from scenarios.files.paths import decoded
-from scenarios.files.yaml import InputError
+from tilesim.errors import InputError
 
 _US_PER_UNIT = {
     **dict.fromkeys(("ns", "nsec", "nanosecond", "nanoseconds"), 1e-3),

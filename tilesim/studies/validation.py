@@ -8,12 +8,13 @@ import pyarrow as pa
 
 from scenarios.files.chips import load_chip
 from scenarios.files.paths import user_path
-from scenarios.files.yaml import parse_choice, read_yaml
+from scenarios.files.yaml import read_yaml
+from scenarios.scalars import parse_choice
 from sim.counters.error_range import RECORDED
 from tilesim.api.arguments import Location, listed
-from tilesim.api.errors import InputError, RunError, StoreError, public_errors
 from tilesim.api.planning import check_workers
 from tilesim.api.progress import reporting
+from tilesim.errors import InputError, RunError, StoreError, explaining_os_errors
 from tilesim.studies import scores
 from tilesim.studies.cases import SPLITS, SUITE, Case, read_cases
 from tilesim.studies.predictions import Pool
@@ -38,7 +39,7 @@ class Validation:
             raise RunError(f"{failed[0]['id']} failed{others}: {failed[0]['reason']}")
 
 
-@public_errors()
+@explaining_os_errors()
 def validate(
     measurements: Location | None = None,
     *,

@@ -13,8 +13,9 @@ from pydantic import ValidationError
 from hwmodels.chip import Chip
 from scenarios.errors import ChipError
 from scenarios.files.chips.names import bundled_file, bundled_name, chip_names, is_chip_file
-from scenarios.files.yaml import Node, from_python, parse_choice, parse_flag, parse_number, read_yaml
+from scenarios.files.yaml import Node, from_python, read_yaml
 from scenarios.files.yaml.node import describe
+from scenarios.scalars import parse_choice, parse_flag, parse_number
 
 GRADES = ("vendor", "measured", "fitted", "estimated")
 

@@ -7,8 +7,9 @@ from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
-from scenarios.errors import InputError, UnknownNameError
+from scenarios.errors import UnknownNameError
 from scenarios.limits import Limit
+from tilesim.errors import InputError
 
 _Model = TypeVar("_Model", bound=BaseModel)
 

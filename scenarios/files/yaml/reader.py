@@ -12,10 +12,10 @@ from typing import Any
 from ruamel.yaml import YAML, events
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
 
-from scenarios.errors import InputError
 from scenarios.files.yaml.node import Lines, Node
 from scenarios.files.yaml.scanner import WhiteSpaceScanner
 from scenarios.limits import Limit
+from tilesim.errors import InputError
 
 _NULLS = ("", "~", "null", "Null", "NULL")
 _MERGE_KEY = "<<"

@@ -48,7 +48,8 @@ class WhiteSpaceScanner(Scanner):
 
     def scan_block_scalar_indentation(self) -> tuple[list[str], int, Any]:
         """The empty lines that open a `|` or `>` may be indented less than its text."""
-        breaks, deepest = [], 0
+        breaks: list[str] = []
+        deepest = 0
         while True:
             while self.reader.peek() == " ":
                 self.reader.forward()

@@ -5,7 +5,7 @@ import os
 import socket
 from urllib.parse import urlsplit
 
-from sim.sweep.errors import ClusterError
+from tilesim.errors import ClusterError
 
 QUIET_SWITCHES = {
     "RAY_USAGE_STATS_ENABLED": "0",

@@ -21,7 +21,6 @@ from hwmodels.chip import Chip
 from scenarios.limits import adopt_limits, changed_limits
 from sim.host import THREADS_VARIABLE
 from sim.store.ids import model_version
-from sim.sweep.errors import ClusterError
 from sim.sweep.needs import data_bytes
 from sim.sweep.plan import Fault, Plan, Recipe, Run
 from sim.sweep.ray.shipping import pack
@@ -30,6 +29,7 @@ from sim.sweep.reporter import Reporter
 from sim.sweep.spool import Spool
 from sim.sweep.tasks import Replayed, Traced, make_trace, replay_runs
 from sim.trace import Trace
+from tilesim.errors import ClusterError
 
 _TASKS_PER_WORKER = 2  # one runs while the next one travels
 _SHORTEST_BATCH_S = 1.0

@@ -10,15 +10,15 @@ from pathlib import Path
 
 from scenarios.files.paths import user_path
 from sim.store.batches import DamagedBatchError, batch_names, read_batch
-from sim.store.folder import Folder, StoreError, is_url
+from sim.store.folder import Folder, is_url
 from sim.store.ids import model_version
 from sim.store.schemas.groups import GROUPS, RUNS
 from sim.store.store import Store
 from sim.sweep.driver import Place, carry_out
-from sim.sweep.errors import ClusterError
 from sim.sweep.ray.jobs import FILE_MARK, PLAN_FILE, REQUEST_FILE
 from sim.sweep.reporter import LineReporter
 from sim.sweep.spool import Spool
+from tilesim.errors import ClusterError, StoreError
 
 _JOB_CONFIG = "RAY_JOB_CONFIG_JSON_ENV_VAR"
 _MOST_BYTES_SENT = 512 * 2**20

@@ -20,11 +20,11 @@ from scenarios.limits import changed_limits
 from sim.store.folder import Folder, is_url
 from sim.store.ids import model_version
 from sim.store.store import Store
-from sim.sweep.errors import ClusterError
 from sim.sweep.plan import Plan
 from sim.sweep.ray.address import cluster_switches
 from sim.sweep.ray.session import ray_environment
 from sim.sweep.spool import Spool
+from tilesim.errors import ClusterError
 
 DEFAULT_ADDRESS = "http://127.0.0.1:8265"
 REQUEST_FILE = "request.json"

@@ -17,9 +17,9 @@ from pathlib import Path
 from typing import Any
 
 from sim.cache import cache_directory
-from sim.sweep.errors import ClusterError
 from sim.sweep.ray.address import LOOPBACK_SWITCH, QUIET_SWITCHES, cluster_switches
 from sim.sweep.signals import handlers_restored
+from tilesim.errors import ClusterError
 
 _LONGEST_TEMP_PATH = 20  # the paths of Ray's sockets must fit in 104 bytes
 _PACKAGES_ROOT = str(Path(__file__).parents[3])

@@ -15,13 +15,13 @@ from analysis.database import bundled_sql
 from sim.compiler.frontend.diagnostics import suggestion
 from tilesim.adapters.mlx import Body, Call, mlx_job
 from tilesim.api.arguments import Location, Paths, listed
-from tilesim.api.errors import InputError, public_errors
 from tilesim.api.profile.job import Array, Job
 from tilesim.api.profile.whole_kernel import whole_kernel_job
 from tilesim.api.results import Results
 from tilesim.api.shader_files import as_paths
 from tilesim.api.shader_files import compile_options as read_options
 from tilesim.api.simulate import run
+from tilesim.errors import InputError, explaining_os_errors
 from tilesim.shaders.starter.text import literal_text
 from tilesim.shaders.survey.entries import Options
 
@@ -53,7 +53,7 @@ class KernelProfile(Results):
         return iter(self.outputs.values())
 
 
-@public_errors()
+@explaining_os_errors()
 def profile(
     source: str,
     inputs: Mapping[str, Any] | Sequence[Any] = (),

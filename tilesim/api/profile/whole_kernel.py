@@ -12,8 +12,8 @@ from sim.compiler.frontend import Library
 from sim.compiler.frontend.diagnostics import suggestion
 from sim.compiler.signature import AddressSpace, Parameter, StructLayout
 from sim.workload.layouts import innermost
-from tilesim.api.errors import InputError
 from tilesim.api.profile.job import SOURCE_FILE, Job, as_array, bundled_text, shaped, write_file
+from tilesim.errors import InputError
 from tilesim.shaders.survey.entries import Options
 
 

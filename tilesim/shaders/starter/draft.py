@@ -7,10 +7,9 @@ from pathlib import Path
 from scenarios import load_scenario
 from scenarios.files.chips import load_chip
 from scenarios.files.chips.names import DEFAULT_CHIP
-from scenarios.files.yaml import InputError
 from sim.compiler.frontend import Library
 from sim.compiler.signature import Layout
-from sim.errors import ExecutionError, OverrunError, SimulationError
+from sim.errors import ExecutionError, OverrunError
 from sim.execute import profile_of, trace_of
 from sim.sweep.needs import kernel_families
 from sim.sweep.priming import compile_once
@@ -19,6 +18,7 @@ from sim.trace import Statistic, Tally, Trace
 from sim.workload import prepare
 from sim.workload.layouts import builtin_layout
 from sim.workload.limits import MAX_THREADGROUP_MEMORY_BYTES
+from tilesim.errors import InputError
 from tilesim.shaders.starter.resources import Resources
 from tilesim.shaders.starter.text import Block, Noted, literal_text, yaml_text
 from tilesim.shaders.starter.work import THREADGROUP_SIZES, TOPOLOGIES, compute_encoder, render_encoder
@@ -77,7 +77,7 @@ class Draft:
             self.write()
             try:
                 return None if self._does_work(self._trace(reporter)) else self._idleness()
-            except (SimulationError, InputError) as error:
+            except (InputError, ExecutionError) as error:
                 problems.append(str(error))
                 if len(problems) == _MOST_TRIALS or not (
                     isinstance(error, ExecutionError) and self._mend(error)
