@@ -94,8 +94,8 @@ class GltfData:
                 data = self.fetch(buffer.uri) if buffer.uri else self.document.binary_blob() or b""
                 if len(data) < buffer.byteLength:
                     is_file = buffer.uri and not buffer.uri.startswith("data:")
-                    holder = unquote(buffer.uri) if is_file else "it"
-                    raise ValueError(f"{holder} has {len(data):,} bytes, not {buffer.byteLength:,}")
+                    subject = unquote(buffer.uri) if is_file else "it"
+                    raise ValueError(f"{subject} has {len(data):,} bytes, not {buffer.byteLength:,}")
             self._buffers[index] = data
         return self._buffers[index]
 

@@ -13,7 +13,7 @@ from sim.sweep.ray.session import joined_cluster, local_ray
 from sim.sweep.recorder import Recorder
 from sim.sweep.reporter import Reporter
 from sim.sweep.signals import unwinding_on_signals
-from sim.sweep.spool import Spool
+from sim.sweep.staging import StagingArea
 from sim.sweep.tasks import describe_trace, make_trace
 from sim.trace import Trace
 
@@ -32,7 +32,7 @@ IN_PROCESS = Place(workers=0)
 @unwinding_on_signals()
 def carry_out(
     plan: Plan,
-    spool: Spool,
+    staging: StagingArea,
     store: Store,
     reporter: Reporter,
     place: Place,
@@ -43,14 +43,14 @@ def carry_out(
     missing = find_missing(plan, store, detail)
     store.renew((plan.run_id(run), plan.point_id(run), plan.created_at) for run in plan.runs())
     families = {family for work in plan.works if work.trace_id in missing.replays for family in work.kernels}
-    recorder = Recorder(plan, spool, store, reporter)
+    recorder = Recorder(plan, staging, store, reporter)
     try:
         recorder.add_descriptions()
         if not missing.replays or place == IN_PROCESS:
             if missing.replays:
                 compile_once(families, reporter)
             _start(missing, recorder, reporter)
-            _compute_here(plan, spool, missing, recorder, detail, traces or {})
+            _compute_here(plan, staging, missing, recorder, detail, traces or {})
         else:
             if place.address is None:
                 compile_once(families, reporter)
@@ -60,7 +60,7 @@ def carry_out(
 
                 _start(missing, recorder, reporter)
                 try:
-                    FanOut(plan, spool, recorder, reporter, detail, place.workers).run(missing.replays)
+                    FanOut(plan, staging, recorder, reporter, detail, place.workers).run(missing.replays)
                 finally:
                     recorder.write()  # before Ray takes its seconds to shut down
     finally:
@@ -75,14 +75,19 @@ def _start(missing: Missing, recorder: Recorder, reporter: Reporter) -> None:
 
 
 def _compute_here(
-    plan: Plan, spool: Spool, missing: Missing, recorder: Recorder, detail: bool, traces: Mapping[str, Trace]
+    plan: Plan,
+    staging: StagingArea,
+    missing: Missing,
+    recorder: Recorder,
+    detail: bool,
+    traces: Mapping[str, Trace],
 ) -> None:
     for trace_id, runs in missing.replays.items():
         trace = traces.get(trace_id)
         if trace is None:
-            trace, traced = make_trace(spool.get(trace_id), detail)
+            trace, traced = make_trace(staging.get(trace_id), detail)
         else:
-            traced = describe_trace(trace, spool.get(trace_id))
+            traced = describe_trace(trace, staging.get(trace_id))
         if traced.fault:
             recorder.add_fault(runs, traced.fault)
             continue

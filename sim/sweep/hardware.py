@@ -51,7 +51,7 @@ class BaseChip:
         try:
             chip = Chip.model_validate(self.values | {name: field_value(name, to) for name, to in overrides})
         except ValueError:
-            # Too slow for every run, but it finds the value that is to blame.
+            # Too slow for every run, but it finds the value that is wrong.
             chip = load_chip(self.source, dict(overrides))
         values = ((name, getattr(chip, name)) for name in sorted(dict(overrides)))
         return tuple((name, value) for name, value in values if value != self.values[name])

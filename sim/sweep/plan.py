@@ -47,7 +47,7 @@ class Run(NamedTuple):
 
 @dataclass(frozen=True)
 class Plan:
-    """The recipe of each trace id, and the text of each sources id, is in the spool."""
+    """The recipe of each trace id, and the text of each sources id, is in the staging area."""
 
     works: list[Work]
     custom: Custom

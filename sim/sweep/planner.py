@@ -19,7 +19,7 @@ from sim.sweep.plan import Fault, Plan, Recipe, Work
 from sim.sweep.points import Point, exclusions_met, points, run_count
 from sim.sweep.reporter import Reporter
 from sim.sweep.spec import Name, Section, Source, Spec
-from sim.sweep.spool import Spool
+from sim.sweep.staging import StagingArea
 from sim.workload import prepare
 from sim.workload.model import Workload
 from tilesim.errors import InputError
@@ -32,7 +32,7 @@ _log = logging.getLogger("tilesim")
 
 def make_plan(
     spec: Spec,
-    spool: Spool,
+    staging: StagingArea,
     reporter: Reporter,
     custom: Custom,
     buffers: Mapping[str, ArrayLike] | None = None,
@@ -53,7 +53,7 @@ def make_plan(
     reporter.start("Checking", sum(map(len, requests)))
     works: list[Work] = []
     for source, by_params in zip(spec.scenarios, requests, strict=True):
-        found = _Works(spec, source, spool, buffers).prepare_all(by_params, reporter)
+        found = _Works(spec, source, staging, buffers).prepare_all(by_params, reporter)
         if twins := {work.scenario for work in found} & {work.scenario for work in works}:
             raise spec.document["scenarios"].error(
                 f"two scenarios are called {min(twins)}; give one of them another `name`"
@@ -126,9 +126,9 @@ class _Works:
     """Prepares one scenario with each of its sets of parameters."""
 
     def __init__(
-        self, spec: Spec, source: Source, spool: Spool, buffers: Mapping[str, ArrayLike] | None
+        self, spec: Spec, source: Source, staging: StagingArea, buffers: Mapping[str, ArrayLike] | None
     ) -> None:
-        self._spec, self._source, self._spool, self._buffers = spec, source, spool, buffers
+        self._spec, self._source, self._staging, self._buffers = spec, source, staging, buffers
         self._libraries: dict[str, Any] = {}
         self._warned: set[str] = set()
         self._first_mistake: Exception | None = None
@@ -175,7 +175,7 @@ class _Works:
                 self._warned.add(warning)
                 _log.warning("%s", warning)
         sources_id = ids.content_id(dict(workload.sources))
-        self._spool.put(sources_id, dict(workload.sources))
+        self._staging.put(sources_id, dict(workload.sources))
         works: dict[Profile, Work] = {}
         invalid: list[Work] = []
         for each in hardware:
@@ -186,7 +186,7 @@ class _Works:
                 continue
             if profile not in works:
                 trace_id = ids.trace_id(workload.digest, repr(profile), self._spec.exact)
-                self._spool.put(trace_id, Recipe(trace_id, workload, profile, self._spec.exact))
+                self._staging.put(trace_id, Recipe(trace_id, workload, profile, self._spec.exact))
                 works[profile] = Work(name, params, trace_id, sources_id, kernel_families(workload))
             works[profile].hardware[each] = None
         return [*works.values(), *invalid]

@@ -22,7 +22,7 @@ from sim.store.schemas.groups import (
 from sim.store.store import Store
 from sim.sweep.plan import Fault, Plan, Run
 from sim.sweep.reporter import Reporter
-from sim.sweep.spool import Spool
+from sim.sweep.staging import StagingArea
 from sim.sweep.tasks import Replayed
 from tilesim.errors import StoreError
 
@@ -43,8 +43,8 @@ def _concatenated(pieces: Sequence[Mapping[str, pa.Table]]) -> dict[str, pa.Tabl
 
 
 class Recorder:
-    def __init__(self, plan: Plan, spool: Spool, store: Store, reporter: Reporter) -> None:
-        self._plan, self._spool, self._store, self._reporter = plan, spool, store, reporter
+    def __init__(self, plan: Plan, staging: StagingArea, store: Store, reporter: Reporter) -> None:
+        self._plan, self._staging, self._store, self._reporter = plan, staging, store, reporter
         self._schema = runs_schema(work.params for work in plan.works)
         # A piece holds whole runs, so an interrupt at any moment leaves only whole runs to be written.
         self._pieces: list[Mapping[str, pa.Table]] = []
@@ -59,7 +59,7 @@ class Recorder:
         self._add_rows(CHIPS, [row for base in bases for row in base.definition])
         for key in dict.fromkeys(work.sources_id for work in self._plan.works):
             if key and not self._store.has(SOURCES, key):
-                texts = self._spool.get(key).items()
+                texts = self._staging.get(key).items()
                 self._add_rows(SOURCES, [{"sources_id": key, "file": f, "text": text} for f, text in texts])
 
     def add_runs(self, runs: Sequence[Run], replayed: Replayed) -> None:

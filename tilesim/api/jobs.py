@@ -62,5 +62,5 @@ def submit(
     """
     check_workers(workers, address)
     jobs.check_address(address)
-    with reporting(progress) as reporter, planned(source, chips, reporter, **options) as (plan, spool):
-        return Job(jobs.submit(plan, spool, address, os.fspath(out), detail, workers), address)
+    with reporting(progress) as reporter, planned(source, chips, reporter, **options) as (plan, staging):
+        return Job(jobs.submit(plan, staging, address, os.fspath(out), detail, workers), address)

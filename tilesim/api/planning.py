@@ -17,7 +17,7 @@ from sim.sweep.plan import Plan
 from sim.sweep.planner import MAX_RUNS, make_plan
 from sim.sweep.reporter import Reporter
 from sim.sweep.spec import Source, is_sweep, read_spec
-from sim.sweep.spool import Spool
+from sim.sweep.staging import StagingArea
 from tilesim.api.arguments import Location, Paths, listed
 from tilesim.errors import InputError
 
@@ -49,15 +49,15 @@ def planned(
     scheduler: ClassSource | None = None,
     memory_levels: Mapping[str, ClassSource] | None = None,
     max_runs: int = MAX_RUNS,
-) -> Iterator[tuple[Plan, Spool]]:
+) -> Iterator[tuple[Plan, StagingArea]]:
     changed_limits()  # so that a mistake in one is not stored as the failure of each run
     names = [os.fspath(chip) for chip in listed(chips)]
     spec = read_spec(source, names, params, overrides, exact)
     custom = load_custom(scheduler, memory_levels)
     arrays = {**(buffers or {}), **(textures or {})}  # resources of both kinds share their names
     with tempfile.TemporaryDirectory(prefix="tilesim-") as scratch:
-        spool = Spool(Path(scratch))
-        yield make_plan(spec, spool, reporter, custom, arrays, max_runs), spool
+        staging = StagingArea(Path(scratch))
+        yield make_plan(spec, staging, reporter, custom, arrays, max_runs), staging
 
 
 def usable_folder(out: Location) -> str:

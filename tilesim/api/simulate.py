@@ -21,7 +21,7 @@ from sim.sweep.priming import compile_once
 from sim.sweep.ray.address import cluster_switches
 from sim.sweep.reporter import Reporter
 from sim.sweep.spec import Source
-from sim.sweep.spool import Spool
+from sim.sweep.staging import StagingArea
 from sim.sweep.tasks import fault_of
 from sim.trace import Trace
 from tilesim.api import dumps
@@ -87,10 +87,10 @@ def run(
             exact=exact,
             scheduler=scheduler,
             memory_levels=memory_levels,
-        ) as (plan, spool),
+        ) as (plan, staging),
     ):
-        outputs, traces = _execute_for(plan, spool, targets, reporter)
-        computed = carry_out(plan, spool, Store(location), reporter, IN_PROCESS, True, traces)
+        outputs, traces = _execute_for(plan, staging, targets, reporter)
+        computed = carry_out(plan, staging, Store(location), reporter, IN_PROCESS, True, traces)
     for name, contents in outputs.items():
         if (path := targets[name]) is not None:
             dumps.save(path, contents)
@@ -101,13 +101,13 @@ def run(
 
 
 def _execute_for(
-    plan: Plan, spool: Spool, targets: dumps.Targets, reporter: Reporter
+    plan: Plan, staging: StagingArea, targets: dumps.Targets, reporter: Reporter
 ) -> tuple[dict[str, NDArray[Any]], dict[str, Trace]]:
     """The dumped contents, and the trace if it is the one that the run would have had without a dump."""
     work = plan.works[0]  # those with a trace come first
     if not targets or work.trace_id is None:
         return {}, {}
-    recipe = spool.get(work.trace_id)
+    recipe = staging.get(work.trace_id)
     dumps.check_resources(targets, recipe.workload)
     compile_once(work.kernels, reporter)
     try:
@@ -165,9 +165,9 @@ def sweep(
             scheduler=scheduler,
             memory_levels=memory_levels,
             max_runs=max_runs,
-        ) as (plan, spool),
+        ) as (plan, staging),
     ):
-        computed = carry_out(plan, spool, Store(location), reporter, Place(workers, address), detail)
+        computed = carry_out(plan, staging, Store(location), reporter, Place(workers, address), detail)
     return Results(location, [plan.run_id(each) for each in plan.runs()], computed)
 
 

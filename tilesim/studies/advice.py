@@ -77,9 +77,9 @@ def try_fixes(
     with reporting(progress) as reporter:
         with planned(
             source, chips, reporter, params=params, overrides=overrides, buffers=arrays, exact=exact
-        ) as (plan, spool):
+        ) as (plan, staging):
             store = Store(location)
-            carry_out(plan, spool, store, reporter, IN_PROCESS, detail=True)
+            carry_out(plan, staging, store, reporter, IN_PROCESS, detail=True)
         run_ids = [plan.run_id(run) for run in plan.runs()]
         before = Results(location, run_ids)
         before.check()

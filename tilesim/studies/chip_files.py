@@ -32,18 +32,18 @@ _FITTED = pa.schema(
 )
 
 
-def lineage(chip: str) -> Iterator[Path]:
+def extends_chain(chip: str) -> Iterator[Path]:
     """The file of a chip that loads, and then those that it extends."""
     path = Path(chip).resolve() if is_chip_file(chip) else bundled_file(chip)
     assert path is not None
     yield path
     if base := read_yaml(path)["extends"].value:
-        yield from lineage(str(path.parent / base) if is_chip_file(base) else base)
+        yield from extends_chain(str(path.parent / base) if is_chip_file(base) else base)
 
 
 def family_variables(chip: str, settings: Settings) -> list[Variable]:
     """A value that is published, or that the chip has for itself, is none."""
-    documents = {path: read_yaml(path).value for path in lineage(chip)}
+    documents = {path: read_yaml(path).value for path in extends_chain(chip)}
     files = list(documents)
     family = next(path for path in files if "family" in documents[path])
     variables = []
@@ -110,7 +110,7 @@ def change_table(changes: Sequence[Change]) -> pa.Table:
 
 
 def _first_source(chip: str, field: str) -> str | None:
-    entries = (read_yaml(path)[field].value for path in lineage(chip))
+    entries = (read_yaml(path)[field].value for path in extends_chain(chip))
     entry = next(entry for entry in entries if entry is not None)
     if not isinstance(entry, dict) or not entry.get("source"):
         return None

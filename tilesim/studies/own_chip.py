@@ -10,7 +10,7 @@ from scenarios.files.chips import load_chip
 from scenarios.files.chips.names import bundled_file, is_chip_file
 from tilesim.errors import InputError
 from tilesim.studies.cases import Case
-from tilesim.studies.chip_files import change_table, lineage, own_variables, write_changes
+from tilesim.studies.chip_files import change_table, extends_chain, own_variables, write_changes
 from tilesim.studies.fit import Subject, fit_values
 from tilesim.studies.fit_settings import read_settings
 from tilesim.studies.predictions import Pool
@@ -58,7 +58,7 @@ def _stands_for(file: Path) -> list[str]:
     """Itself and what it extends, as far as the first bundled chip."""
     load_chip(file)
     covered = []
-    for path in lineage(str(file)):
+    for path in extends_chain(str(file)):
         covered.append(path.stem if path == bundled_file(path.stem) else str(path))
         if not is_chip_file(covered[-1]):
             break

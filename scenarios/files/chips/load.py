@@ -162,7 +162,7 @@ def _validated(settings: dict[str, _Setting]) -> Chip:
     if first["loc"]:
         problem = f"{first['msg'].replace('Input should', 'should')}, not {first['input']}"
         raise settings[str(first["loc"][0])].node.error(problem)
-    # A rule on several fields is broken. Blame the latest change without which the outcome differs.
+    # A rule on several fields is broken. Report the latest change without which the outcome differs.
     changes = (
         setting
         for name, setting in reversed(settings.items())

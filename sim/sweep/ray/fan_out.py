@@ -26,7 +26,7 @@ from sim.sweep.plan import Fault, Plan, Recipe, Run
 from sim.sweep.ray.shipping import pack
 from sim.sweep.recorder import Recorder
 from sim.sweep.reporter import Reporter
-from sim.sweep.spool import Spool
+from sim.sweep.staging import StagingArea
 from sim.sweep.tasks import Replayed, Traced, make_trace, replay_runs
 from sim.trace import Trace
 from tilesim.errors import ClusterError
@@ -85,13 +85,13 @@ class FanOut:
     def __init__(
         self,
         plan: Plan,
-        spool: Spool,
+        staging: StagingArea,
         recorder: Recorder,
         reporter: Reporter,
         detail: bool,
         workers: int | None,
     ) -> None:
-        self._plan, self._spool, self._recorder, self._reporter = plan, spool, recorder, reporter
+        self._plan, self._staging, self._recorder, self._reporter = plan, staging, recorder, reporter
         self._detail, self._most_workers = detail, workers
         self._custom = ray.put(pack(plan.custom, plan.custom))
         self._ready: deque[_Source] = deque()
@@ -146,7 +146,7 @@ class FanOut:
         return int(min(_WORKER_BYTES + rounded_bytes, self._node_bytes))
 
     def _send_trace(self, trace_id: str, runs: list[Run]) -> None:
-        recipe = self._spool.get(trace_id)
+        recipe = self._staging.get(trace_id)
         task: Any = _trace_task.options(memory=self._memory(data_bytes(recipe.workload)))
         trace, traced = task.remote(model_version(), changed_limits(), recipe, self._detail)
         self._in_flight[traced] = (_Source(trace, deque(runs)), None)

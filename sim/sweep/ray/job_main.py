@@ -17,7 +17,7 @@ from sim.store.store import Store
 from sim.sweep.driver import Place, carry_out
 from sim.sweep.ray.jobs import FILE_MARK, PLAN_FILE, REQUEST_FILE
 from sim.sweep.reporter import LineReporter
-from sim.sweep.spool import Spool
+from sim.sweep.staging import StagingArea
 from tilesim.errors import ClusterError, StoreError
 
 _JOB_CONFIG = "RAY_JOB_CONFIG_JSON_ENV_VAR"
@@ -45,7 +45,9 @@ def sweep() -> int:
         )
     plan = pickle.loads(Path(PLAN_FILE).read_bytes())
     store, reporter = Store(_on_head(request["out"])), LineReporter()
-    carry_out(plan, Spool(Path.cwd()), store, reporter, Place(request["workers"], "auto"), request["detail"])
+    carry_out(
+        plan, StagingArea(Path.cwd()), store, reporter, Place(request["workers"], "auto"), request["detail"]
+    )
     failed = sum(not store.has(RUNS, plan.run_id(run)) for run in plan.runs())
     reporter.note(f"{len(plan):,} runs are in {store.folder.name}; {failed:,} failed.")
     return 1 if failed else 0

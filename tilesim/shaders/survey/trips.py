@@ -119,7 +119,7 @@ class _Walk:
 
     def _bound(self, span: range, test: _Test, leaves_on: int) -> int | None:
         """The first trip on which a test comes out as one of `leaves_on`."""
-        left, right = self._course(span, test.left), self._course(span, test.right)
+        left, right = self._start_and_step(span, test.left), self._start_and_step(span, test.right)
         if test.number in (Number.F32, Number.F16) or not left or not right:
             return None
         (left_start, left_step), (right_start, right_step) = left, right
@@ -136,7 +136,7 @@ class _Walk:
                 return trip + 1
         return None
 
-    def _course(self, span: range, value: _Value) -> tuple[_Value, int] | None:
+    def _start_and_step(self, span: range, value: _Value) -> tuple[_Value, int] | None:
         """A value on the first trip, and its step. None if it has no steady one."""
         carried = self._carried[span.start]
         if value.symbol in carried:

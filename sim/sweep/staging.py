@@ -16,7 +16,7 @@ from tilesim.errors import StoreError
 _SHARED_FROM_BYTES = 64 * 1024
 
 
-class Spool:
+class StagingArea:
     def __init__(self, directory: Path) -> None:
         self.directory = directory
 
