@@ -24,7 +24,7 @@ ENGINE = (
     "sim.sweep.spec",
     "sim.workload",
 )
-HEAVY = ("numba", "llvmlite", "simpy", "ray", "pandas", "scipy", "matplotlib", "joblib")
+HEAVY = ("numba", "llvmlite", "simpy", "ray", "scipy", "matplotlib", "joblib")
 COMMANDS = """
 import json, sys
 from tilesim.cli import app
@@ -36,7 +36,6 @@ print(*sys.modules, file=sys.stderr)
 
 def test_reading_commands_load_no_engine(tmp_path):
     folder = str(RELEASED)
-    (tmp_path / "pandas.py").write_text("raise SystemExit('pandas was imported')")  # as if it were installed
     commands = [
         ["sql", "--list"],
         ["sql", folder, "FROM insights"],

@@ -11,7 +11,6 @@ from sim.sweep.signals import unwinding_on_signals
 from tilesim import RunError, TilesimError
 from tilesim.cli import advise, inspection, job, query, shaders, share, simulate, validate
 from tilesim.cli.escapes import harmless, print_any_character
-from tilesim.cli.no_pandas import keep_pandas_out
 
 _OBJECTS_BETWEEN_COLLECTIONS = 50_000
 
@@ -23,7 +22,6 @@ app = typer.Typer(
     rich_markup_mode=None,  # drawing the help with Rich would take most of the start-up time
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-app.callback()(keep_pandas_out)
 app.command(no_args_is_help=True)(simulate.run)
 app.command(no_args_is_help=True)(simulate.sweep)
 app.command(no_args_is_help=True)(query.sql)
