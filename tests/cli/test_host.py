@@ -1,27 +1,30 @@
 import os
+import subprocess
+import sys
 
 import pytest
 
-from sim import host
+import tilesim
+from sim.host import THREADS_VARIABLE, thread_count
+
+SMALL_RUN = "import sys, tilesim; tilesim.run('scale.yaml'); print('joblib' in sys.modules)"
 
 
-@pytest.mark.parametrize(
-    ("files", "threads"),
-    [
-        ({}, 8),
-        ({"cpu.max": "max 100000\n"}, 8),
-        ({"cpu.max": "250000 100000\n"}, 3),
-        ({"cpu.max": "6400000 100000\n"}, 8),
-        ({"cpu/cpu.cfs_quota_us": "-1\n", "cpu/cpu.cfs_period_us": "100000\n"}, 8),
-        ({"cpu/cpu.cfs_quota_us": "50000\n", "cpu/cpu.cfs_period_us": "100000\n"}, 1),
-    ],
-)
-def test_threads_stay_within_the_affinity_and_a_containers_quota(tmp_path, monkeypatch, files, threads):
-    (tmp_path / "cpu").mkdir()
-    for name, text in files.items():
-        (tmp_path / name).write_text(text)
-    monkeypatch.setattr(host, "_CGROUP", tmp_path)
-    monkeypatch.setattr(os, "sched_getaffinity", lambda _: set(range(8)), raising=False)
-    monkeypatch.delenv(host.THREADS_VARIABLE, raising=False)
+@pytest.mark.skipif(not hasattr(os, "sched_setaffinity"), reason="this system has no affinity")
+def test_threads_stay_within_the_affinity_unless_the_user_says(monkeypatch):
+    monkeypatch.delenv(THREADS_VARIABLE, raising=False)
+    allowed = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, {min(allowed)})
+    try:
+        assert thread_count() == 1
+        monkeypatch.setenv(THREADS_VARIABLE, "3")
+        assert thread_count() == 3
+    finally:
+        os.sched_setaffinity(0, allowed)
 
-    assert host.thread_count() == threads
+
+def test_a_small_run_does_not_wait_for_the_count(project, monkeypatch):
+    monkeypatch.delenv(THREADS_VARIABLE, raising=False)
+    tilesim.run("scale.yaml", out="first")  # compiling the kernels does ask
+
+    assert subprocess.check_output([sys.executable, "-c", SMALL_RUN], text=True) == "False\n"
