@@ -1,6 +1,7 @@
 """A disk cache keyed by content. Losing it, or any entry of it, costs only time."""
 
 import contextlib
+import fnmatch
 import functools
 import hashlib
 import os
@@ -22,6 +23,16 @@ _CHECKSUM_BYTES = 32
 _KEY = re.compile("[0-9a-f]{64}")
 _TRIMS_PER_FILLING = 16
 
+ENGINE_FOLDERS = ("hwmodels", "scenarios", "sim")
+# A chip or a scenario enters a key by value, so one of them leaves the entries of the others alone.
+BUNDLED_INPUTS = ("hwmodels/chips/*", "scenarios/examples/*", "scenarios/validation/*")
+# They decide a run's range of error, which is stored but never cached.
+_MEASUREMENTS = "sim/counters/*.csv"
+# An import contract keeps the rest of the engine from using these.
+_AFTER_TRACING = ("sim/replay/*", "sim/counters/*", "sim/store/*", "sim/sweep/*")
+# What an editor or the Finder leaves beside our files.
+_LITTER = ("*/.*", "*/#*", "*~")
+
 
 def cache_directory() -> Path:
     return Path(os.environ.get("TILESIM_CACHE_DIR") or platformdirs.user_cache_dir("tilesim"))
@@ -35,17 +46,49 @@ def digest(*parts: str | bytes | memoryview) -> str:
     return whole.hexdigest()
 
 
+def engine_digest() -> str:
+    """For what any part of the engine may decide."""
+    return source_digest(*ENGINE_FOLDERS, without=(*BUNDLED_INPUTS, _MEASUREMENTS))
+
+
+def tracing_digest() -> str:
+    """For what is made on the way to a trace. It outlasts a change to timing."""
+    return source_digest(*ENGINE_FOLDERS, without=(*BUNDLED_INPUTS, _MEASUREMENTS, *_AFTER_TRACING))
+
+
+def digest_for(module: str) -> str:
+    """A hash of all the code that one of the engine's modules may import."""
+    is_later = re.match(_any_of(_AFTER_TRACING), module.replace(".", "/"))
+    return engine_digest() if is_later else tracing_digest()
+
+
 @functools.cache
-def source_digest(*places: str) -> str:
-    """A hash of our own files and folders, such as `sim/compiler`, so that an upgrade ends old entries."""
-    found = (path for place in places for path in (_ROOT / place, *(_ROOT / place).rglob("*")))
-    files = sorted(path for path in found if path.is_file() and not _is_litter(path))
-    return digest(*(part for file in files for part in (str(file.relative_to(_ROOT)), file.read_bytes())))
+def source_digest(*folders: str, without: tuple[str, ...] = ()) -> str:
+    """A hash of whole folders of ours, so that an upgrade ends old entries. `without` holds glob patterns."""
+    left_out = re.compile(_any_of((*without, *_LITTER)))
+    files = sorted(file for folder in folders for file in _files_in(folder) if not left_out.match(file))
+    return digest("\0".join(files), b"".join(map(_file_digest, files)))
 
 
-def _is_litter(path: Path) -> bool:
-    """What Python, an editor or the Finder leaves beside our files."""
-    return "__pycache__" in path.parts or path.name.startswith((".", "#")) or path.name.endswith("~")
+def _any_of(patterns: tuple[str, ...]) -> str:
+    return "|".join(map(fnmatch.translate, patterns))
+
+
+@functools.cache
+def _files_in(folder: str) -> list[str]:
+    files = []
+    with os.scandir(_ROOT / folder) as entries:
+        for entry in entries:
+            if entry.is_file():
+                files.append(f"{folder}/{entry.name}")
+            elif entry.is_dir() and entry.name != "__pycache__":
+                files += _files_in(f"{folder}/{entry.name}")
+    return files
+
+
+@functools.cache
+def _file_digest(file: str) -> bytes:
+    return hashlib.sha256((_ROOT / file).read_bytes()).digest()
 
 
 def cached(kind: str, key: str, make: Callable[[], _Value]) -> _Value:

@@ -1,14 +1,14 @@
 """Numba, set up so that its cache never goes stale and needs no writable install.
 
 Numba keys a cached function on its own file alone, so it would miss an edit to a callee. We key the cache's
-folder on all the sources that a family of kernels is made from.
+folder on all the code that the kernel's module may import.
 """
 
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
-from sim.cache import cache_directory, source_digest
+from sim.cache import cache_directory, digest_for
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
@@ -37,8 +37,8 @@ REPLAY_SOURCES = (
 )
 
 
-def kernel_cache(sources: tuple[str, ...]) -> Path:
-    return cache_directory() / "numba" / source_digest(*sources)[:24]
+def kernel_cache(module: str) -> Path:
+    return cache_directory() / "numba" / digest_for(module)[:24]
 
 
 def entry_kernel(sources: tuple[str, ...], allocates: bool = True) -> Callable[[_Function], _Function]:
@@ -54,8 +54,8 @@ def entry_kernel(sources: tuple[str, ...], allocates: bool = True) -> Callable[[
 
         kernel = numba.njit(error_model="numpy", nogil=True, _nrt=allocates)(function)
         if kernel is not function:  # NUMBA_DISABLE_JIT leaves it as it is
-            cache_in(kernel_cache(sources), kernel)
-            kernel.compile = guarded(kernel_cache(sources), function)(kernel.compile)
+            cache_in(kernel_cache(function.__module__), kernel)
+            kernel.compile = guarded(kernel_cache(function.__module__), function)(kernel.compile)
         return cast("_Function", kernel)
 
     return decorate
@@ -79,8 +79,8 @@ def separate_kernel(sources: tuple[str, ...], *records: Any) -> Callable[[_Funct
         result = numba.none if function.__annotations__["return"] is None else numba.int64
         arguments = (*map(numba.from_dtype, records), *integers)
         kernel = CFunc(function, (arguments, result), {}, {"error_model": "numpy"})
-        cache_in(kernel_cache(sources), kernel)
-        with guarded(kernel_cache(sources), function):
+        cache_in(kernel_cache(function.__module__), kernel)
+        with guarded(kernel_cache(function.__module__), function):
             kernel.compile()
         symbol = f"{function.__module__}.{function.__name__}"
         # Numba keeps the machine code for as long as the process lasts.

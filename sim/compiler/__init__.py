@@ -20,7 +20,7 @@ def compile_function(
     `lengths` are those of the open arrays in its argument buffers, which otherwise have one element.
     """
     # Imported here, so that code that needs only `sim.compiler.program` does not load the compiler.
-    from sim.cache import cached, digest, source_digest
+    from sim.cache import cached, digest, tracing_digest
 
     values = dict(constants or {})
 
@@ -32,6 +32,5 @@ def compile_function(
         signature = with_handles(signature, lengths or {})
         return signature, lower(signature, function)
 
-    compiler = source_digest("sim/compiler", "hwmodels/operations.py")
     settings = repr((sorted(values.items(), key=str), sorted((lengths or {}).items())))
-    return cached("programs", digest(compiler, library.digest, name, settings), make)
+    return cached("programs", digest(tracing_digest(), library.digest, name, settings), make)

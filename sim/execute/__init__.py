@@ -4,7 +4,7 @@ from collections.abc import Collection
 from typing import TYPE_CHECKING
 
 from scenarios.limits import Limit
-from sim.cache import cached, digest, source_digest
+from sim.cache import cached, digest, tracing_digest
 from sim.execute.profile import Profile, profile_of
 from sim.trace import Execution, Trace
 
@@ -13,24 +13,12 @@ if TYPE_CHECKING:
     from sim.workload.model import Workload
 
 __all__ = [
-    "TRACE_SOURCES",
     "Profile",
     "execute",
     "keeping_changes_trace",
     "profile_of",
     "trace_of",
 ]
-
-# The code that decides a trace. Timing is not part of it.
-TRACE_SOURCES = (
-    "sim/compiler",
-    "sim/execute",
-    "sim/trace.py",
-    "sim/trace_detail.py",
-    "sim/workload",
-    "scenarios/model/formats.py",
-    "hwmodels/operations.py",
-)
 
 
 def execute(
@@ -53,9 +41,7 @@ def trace_of(
     """Sampled traces are cached on disk. An exact one can be as large as the data, and is not."""
     if exact:
         return execute(workload, exact, (), profile, detail).trace
-    key = digest(
-        workload.digest, repr(profile), repr(detail and Limit.SIMD_GROUPS.most), source_digest(*TRACE_SOURCES)
-    )
+    key = digest(workload.digest, repr(profile), repr(detail and Limit.SIMD_GROUPS.most), tracing_digest())
     return cached("traces", key, lambda: execute(workload, profile=profile, detail=detail).trace)
 
 

@@ -3,26 +3,13 @@
 import json
 from collections.abc import Mapping
 
-from sim.cache import digest, source_digest
+from sim.cache import BUNDLED_INPUTS, ENGINE_FOLDERS, digest, engine_digest, source_digest
 
 _ID_DIGITS = 32
-# Reading scenarios and planning sweeps are left out: what they decide enters the ids by value.
-_MODEL_SOURCES = (
-    "hwmodels",
-    "scenarios/model/formats.py",
-    "sim/compiler",
-    "sim/execute",
-    "sim/replay",
-    "sim/counters",
-    "sim/store",
-    "sim/trace.py",
-    "sim/trace_detail.py",
-    "sim/workload",
-)
 
 
 def model_version() -> str:
-    return source_digest(*_MODEL_SOURCES)[:16]
+    return source_digest(*ENGINE_FOLDERS, without=BUNDLED_INPUTS)[:16]
 
 
 def content_id(*parts: object) -> str:
@@ -36,7 +23,7 @@ def point_id(scenario: str, params: Mapping[str, object], chip: str, overrides: 
 
 
 def trace_id(workload_digest: str, profile: str, exact: bool) -> str:
-    return content_id(workload_digest, profile, exact, model_version())
+    return content_id(workload_digest, profile, exact, engine_digest())
 
 
 def run_id(point: str, work: object, hardware: object) -> str:

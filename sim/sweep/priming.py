@@ -15,10 +15,10 @@ from pathlib import Path
 from scenarios import load_scenario
 from scenarios.files.chips import load_chip
 from scenarios.files.chips.names import DEFAULT_CHIP
-from sim.cache import cache_directory, source_digest
+from sim.cache import cache_directory
 from sim.execute import execute, profile_of
 from sim.host import thread_count
-from sim.jit import EXECUTE_SOURCES, REPLAY_SOURCES, kernel_cache
+from sim.jit import kernel_cache
 from sim.replay import replay
 from sim.sweep.reporter import Reporter
 from sim.workload import prepare
@@ -45,11 +45,7 @@ def _prime(family: str) -> None:
 
 
 def _marker(family: str) -> Path:
-    sources = {
-        "compute": (*REPLAY_SOURCES, "sim/execute/detail/kernels"),
-        "render": ("sim/execute/render/kernels",),
-    }.get(family, ())
-    return kernel_cache(EXECUTE_SOURCES) / f"{family}-{source_digest(*sources)[:16]}"
+    return kernel_cache(__name__) / family
 
 
 @contextlib.contextmanager

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from scenarios.model import scenario as written
-from sim.cache import digest, source_digest
+from sim.cache import digest, tracing_digest
 from sim.compiler.frontend import Library
 from sim.errors import BindingError
 from sim.workload import passes
@@ -52,7 +52,7 @@ def assemble(scenario: written.Scenario, libraries: dict[str, Library]) -> Workl
         warnings += concurrent_warnings(encoder, finder, [*scenario.buffers, *scenario.textures])
     return Workload(
         digest=digest(
-            source_digest("sim/workload"),  # which turns the recipes into bytes
+            tracing_digest(),  # of the code that turns the recipes into bytes
             pipelines.library.digest,
             repr([pipeline.label for pipeline in pipelines.compiled]),
             repr((scenario.frames, scenario.frames_in_flight, scenario.warm_caches)),

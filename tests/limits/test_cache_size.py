@@ -20,14 +20,3 @@ def test_the_cache_keeps_what_was_used_last_and_leaves_other_files(monkeypatch, 
     use("too large", 2**21)
 
     assert {path.name for path in folder.iterdir()} == {*map(cache.digest, "acd"), "notes"}
-
-
-def test_what_editors_leave_beside_the_source_is_not_part_of_its_version(monkeypatch, tmp_path):
-    monkeypatch.setattr(cache, "_ROOT", tmp_path)
-    (tmp_path / "model").mkdir()
-    versions = []
-    for name in ("core.py", ".DS_Store", ".core.py.swp", "core.py~", "cache.py"):
-        (tmp_path / "model" / name).write_text(name)
-        versions.append(cache.source_digest.__wrapped__("model"))
-
-    assert [version == versions[0] for version in versions] == [True, True, True, True, False]

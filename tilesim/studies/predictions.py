@@ -5,18 +5,16 @@ from collections.abc import Callable, Mapping
 from concurrent.futures import BrokenExecutor
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
 from typing import TypeVar
 
 import joblib
 
-import hwmodels
 from hwmodels.chip import Chip
 from scenarios import load_scenario
-from sim.cache import cached, digest, source_digest
+from sim.cache import cached, digest, engine_digest, source_digest
 from sim.counters.error_range import kind_of
 from sim.counters.tables.work_rows import work_rows
-from sim.execute import TRACE_SOURCES, profile_of, trace_of
+from sim.execute import profile_of, trace_of
 from sim.execute.profile import Profile
 from sim.host import thread_count
 from sim.replay import replay
@@ -30,18 +28,6 @@ from sim.trace import Trace
 from sim.workload import prepare
 from tilesim.errors import RunError
 from tilesim.studies.cases import Case, Params
-
-# The chips' files are left out: a chip enters the key by value.
-_TIMING_SOURCES = (
-    *TRACE_SOURCES,
-    *(f"hwmodels/{path.name}" for path in Path(hwmodels.__file__).parent.glob("*.py")),
-    "sim/replay",
-    "sim/counters/amounts.py",
-    "sim/counters/catalog",
-    "sim/counters/readings.py",
-    "sim/counters/tables/work_rows.py",
-    "tilesim/studies/predictions.py",
-)
 
 _Job = TypeVar("_Job")
 _Answer = TypeVar("_Answer")
@@ -74,7 +60,8 @@ class Work:
         return self._traces[profile]
 
     def predict(self, chip: Chip) -> Prediction:
-        key = digest(self._workload.digest, chip.model_dump_json(), source_digest(*_TIMING_SOURCES))
+        code = engine_digest(), source_digest("tilesim/studies")
+        key = digest(self._workload.digest, chip.model_dump_json(), *code)
         return cached("predictions", key, partial(self._replay, chip))
 
     def _replay(self, chip: Chip) -> Prediction:

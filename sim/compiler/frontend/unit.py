@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from functools import cached_property
 from typing import Any
 
-from sim.cache import cached, digest, source_digest
+from sim.cache import cached, digest, tracing_digest
 from sim.compiler.frontend import clang
 from sim.compiler.frontend.constant_uses import Mentions
 from sim.compiler.frontend.diagnostics import Fault, SourceError, read_faults
@@ -16,7 +16,6 @@ from sim.compiler.frontend.rewrite import CONSTANT_PROBE, Entry, Rewritten
 from sim.compiler.signature import SIGNIFICAND_BITS, ArrayLayout, Layout, overflows
 
 _LAYOUT_PROBE = "__ts_layout"
-_OUR_CODE = ("sim/compiler", "scenarios/model/metal.py", "scenarios/model/state.py")
 
 
 class Unit:
@@ -24,7 +23,7 @@ class Unit:
         self.file = file
         self.text = text
         self._fast_math = fast_math
-        self.digest = digest(source_digest(*_OUR_CODE), file, text, str(fast_math))
+        self.digest = digest(tracing_digest(), file, text, str(fast_math))
         self.entries: list[Entry]
         self.constant_names: list[str]
         self.entries, self.constant_names = cached(

@@ -6,10 +6,9 @@ from typing import Any
 from llvmlite import binding as llvm
 from numba.core.codegen import get_host_cpu_features
 
-from sim.cache import cache_directory, cached, digest, source_digest
+from sim.cache import cache_directory, cached, digest, tracing_digest
 from sim.execute.native.listing import Listing
 from sim.execute.native.turn import ENTRY, translate
-from sim.jit import EXECUTE_SOURCES
 
 _KIND = "native"
 
@@ -33,8 +32,7 @@ def _host() -> tuple[str, str, str]:
 
 
 def _key(listing: Listing) -> str:
-    sources = source_digest(*EXECUTE_SOURCES, "sim/execute/native")
-    return digest(listing.digest, sources, repr(llvm.llvm_version_info), *_host())
+    return digest(listing.digest, tracing_digest(), repr(llvm.llvm_version_info), *_host())
 
 
 def _target_machine() -> Any:

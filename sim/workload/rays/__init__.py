@@ -6,7 +6,7 @@ import numpy as np
 
 from scenarios.model import scenario as written
 from scenarios.model.structures import PrimitiveStructure, Structure
-from sim.cache import cached, digest, source_digest
+from sim.cache import cached, digest, tracing_digest
 from sim.compiler.ray_layout import INSTANCE_STRUCTURE, PRIMITIVE_STRUCTURE, structure_type
 from sim.compiler.signature import Layout, Parameter
 from sim.errors import BindingError
@@ -30,7 +30,7 @@ def prepare_buffers_and_structures(
 
 def _prepare_structure(source: written.Buffer, structure: Structure, named: NamedBuffers) -> PreparedBuffer:
     inputs = Inputs(structure, named)
-    identity = digest(source_digest("sim/workload/rays", "sim/compiler/ray_layout.py"), inputs.digest)
+    identity = digest(tracing_digest(), inputs.digest)
 
     def build() -> Given:
         from sim.workload.rays.records import write_structure  # it loads Numba
