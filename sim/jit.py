@@ -12,36 +12,12 @@ from sim.cache import cache_directory, digest_for
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
-EXECUTE_SOURCES = (
-    "sim/execute/kernels",
-    "sim/trace.py",
-    "sim/compiler/opcodes.py",
-    "sim/compiler/samplers.py",
-    "scenarios/model/metal.py",
-)
-REPLAY_SOURCES = (
-    "sim/replay/census_kernels.py",
-    "sim/replay/expansion.py",
-    "sim/replay/feed_kernels.py",
-    "sim/replay/loads.py",
-    "sim/replay/pinning.py",
-    "sim/replay/stretch_kernels.py",
-    "sim/trace.py",
-    "hwmodels/activity.py",
-    "hwmodels/cache_kernels.py",
-    "hwmodels/jit.py",
-    "hwmodels/memory_costs.py",
-    "hwmodels/queues.py",
-    "hwmodels/requests.py",
-    "hwmodels/ways.py",
-)
-
 
 def kernel_cache(module: str) -> Path:
     return cache_directory() / "numba" / digest_for(module)[:24]
 
 
-def entry_kernel(sources: tuple[str, ...], allocates: bool = True) -> Callable[[_Function], _Function]:
+def entry_kernel(*, allocates: bool = True) -> Callable[[_Function], _Function]:
     """For a function that Python calls. It is compiled on first use and cached.
 
     One that allocates nothing is called faster, since its arrays' references are not counted.
@@ -61,7 +37,7 @@ def entry_kernel(sources: tuple[str, ...], allocates: bool = True) -> Callable[[
     return decorate
 
 
-def separate_kernel(sources: tuple[str, ...], *records: Any) -> Callable[[_Function], _Function]:
+def separate_kernel(*records: Any) -> Callable[[_Function], _Function]:
     """For a large function, which Numba would otherwise compile again as part of each function above it.
 
     It is compiled or loaded when it is defined. It takes records of these types and then integers, and gives

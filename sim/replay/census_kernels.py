@@ -3,10 +3,10 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from sim.jit import REPLAY_SOURCES, entry_kernel
+from sim.jit import entry_kernel
 
 
-@entry_kernel(REPLAY_SOURCES, allocates=False)
+@entry_kernel(allocates=False)
 def add_rows(
     sums: NDArray[np.float64],
     groups: NDArray[np.int64],

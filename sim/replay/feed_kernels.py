@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from hwmodels.cache_kernels import L1State, SharedState, access_l1, access_shared
 from hwmodels.requests import Requests
-from sim.jit import REPLAY_SOURCES, entry_kernel, inlined_kernel, inner_kernel
+from sim.jit import entry_kernel, inlined_kernel, inner_kernel
 from sim.replay.expansion import Integers, expand
 from sim.replay.pinning import Pointer
 from sim.trace import Recording, Sample, Table, record
@@ -85,14 +85,14 @@ def _walk_on(feeds: Pointer[Feed], depth: int) -> int:
             return Pause.UNFINISHED.value
 
 
-@entry_kernel(REPLAY_SOURCES, allocates=False)
+@entry_kernel(allocates=False)
 def look_up(
     requests: Requests, cache: SharedState, out: Requests, by_port: Integers, totals: Integers
 ) -> int:
     return access_shared(requests, cache, out, by_port, totals)
 
 
-@entry_kernel(REPLAY_SOURCES, allocates=False)
+@entry_kernel(allocates=False)
 def walk_on(feeds: Pointer[Feed], depth: int) -> int:
     """Goes on with the feed's walk, and gives the `Pause` that stopped it."""
     return _walk_on(feeds, depth)

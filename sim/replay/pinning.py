@@ -12,7 +12,7 @@ import numpy as np
 from numba.core.registry import cpu_target
 from numba.extending import NativeValue, models, register_model, unbox
 
-from sim.jit import REPLAY_SOURCES, entry_kernel
+from sim.jit import entry_kernel
 
 _Value = TypeVar("_Value", bound=tuple[Any, ...])
 Pointer = list[_Value]  # how a kernel sees it: the tuple is its item 0
@@ -31,7 +31,7 @@ def _from_integer(kind: Any, address: Any, boxing: Any) -> Any:
     return NativeValue(boxing.builder.inttoptr(boxing.pyapi.long_as_longlong(address), pointer_type))
 
 
-@entry_kernel(REPLAY_SOURCES, allocates=False)
+@entry_kernel(allocates=False)
 def _store(pointer: Pointer[_Value], value: _Value) -> None:
     pointer[0] = value
 

@@ -7,7 +7,7 @@ from hwmodels.activity import Unit
 from hwmodels.jit import formula
 from hwmodels.memory_costs import Amounts, MemoryCosts
 from hwmodels.queues import LATEST_PS, Integers, Ledger, Queues, Reals
-from sim.jit import REPLAY_SOURCES, entry_kernel, inlined_kernel
+from sim.jit import entry_kernel, inlined_kernel
 from sim.replay.expansion import template_of
 from sim.replay.feed_kernels import Feed, feed_stretches
 from sim.replay.loads import Load
@@ -59,7 +59,7 @@ def _serve(course: Course, seat: Any, row: int, traffic: Amounts, now_ps: int) -
     return end_ps if end_ps < LATEST_PS else TOO_LATE
 
 
-@entry_kernel(REPLAY_SOURCES, allocates=False)
+@entry_kernel(allocates=False)
 def launch(courses: Pointer[Course], number: int, core: int, place: int, now_ps: int) -> int:
     course = courses[0]
     seat = course.queues.seats[place]
@@ -67,7 +67,7 @@ def launch(courses: Pointer[Course], number: int, core: int, place: int, now_ps:
     return queues.launch(course.queues, course.ledger, seat, course.launcher, course.launch_ps, now_ps)
 
 
-@entry_kernel(REPLAY_SOURCES, allocates=False)
+@entry_kernel(allocates=False)
 def advance(courses: Pointer[Course], feeds: Pointer[Feed], is_fed: int, place: int, now_ps: int) -> int:
     """Gives the end of the seat's next stretch. On NEEDS_PYTHON, finish the walk and call with `is_fed`."""
     course, feed = courses[0], feeds[0]

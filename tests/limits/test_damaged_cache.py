@@ -17,7 +17,7 @@ DAMAGE = {
 KERNEL = """
 from sim.jit import entry_kernel
 
-@entry_kernel(("sim/jit.py",))
+@entry_kernel()
 def triangle(n):
     total = 0
     for step in range(n + 1):

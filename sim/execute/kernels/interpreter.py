@@ -9,7 +9,7 @@ from sim.execute.kernels.operations import run_access, run_other
 from sim.execute.kernels.raw import call_at, lowest_bit, peek_i32, peek_u32, poke_32, poke_64, popcount
 from sim.execute.kernels.rows import block_at, command_at, immediate, native_at
 from sim.execute.kernels.state import GROUP, INSTRUCTION_BYTES, MACHINE, TURN_OPERATIONS, Status
-from sim.jit import EXECUTE_SOURCES, inlined_kernel, separate_kernel
+from sim.jit import inlined_kernel, separate_kernel
 
 _OPCODES = len(Opcode)
 
@@ -93,7 +93,7 @@ def _interpret(machine: Any, group: Any) -> int:
             return Status.UNREACHABLE.value
 
 
-@separate_kernel(EXECUTE_SOURCES, MACHINE, GROUP)
+@separate_kernel(MACHINE, GROUP)
 def take_turn(machine: Any, group: Any) -> int:
     """Runs until a barrier, the end, a fault or the end of the turn, and logs each block that it enters.
 

@@ -12,10 +12,10 @@ from sim.execute.kernels.memory import access_memory, repeat_access
 from sim.execute.kernels.raw import call_at, peek_i32
 from sim.execute.kernels.rows import immediate, result, source
 from sim.execute.kernels.state import GROUP, MACHINE, Status
-from sim.jit import EXECUTE_SOURCES, separate_kernel
+from sim.jit import separate_kernel
 
 
-@separate_kernel(EXECUTE_SOURCES, MACHINE, GROUP)
+@separate_kernel(MACHINE, GROUP)
 def run_access(machine: Any, group: Any, code: int, mask: int) -> int:
     """A load, a store or an atomic."""
     if repeat_access(machine, group, code, mask):
@@ -24,7 +24,7 @@ def run_access(machine: Any, group: Any, code: int, mask: int) -> int:
     return access_memory(machine, group, code, mask)
 
 
-@separate_kernel(EXECUTE_SOURCES, MACHINE, GROUP)
+@separate_kernel(MACHINE, GROUP)
 def run_other(machine: Any, group: Any, code: int, mask: int) -> int:
     opcode, registers = peek_i32(code), group.registers
     out, a, b = result(code, registers, 0), source(code, registers, 0), source(code, registers, 1)

@@ -3,11 +3,11 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from sim.jit import EXECUTE_SOURCES, entry_kernel
+from sim.jit import entry_kernel
 from sim.trace import BLOCK_BYTES, RUN_LENGTH_BITS, Movement, Recording, Table
 
 
-@entry_kernel(EXECUTE_SOURCES)
+@entry_kernel()
 def count_visitors(
     recording: Recording, extrapolations: Table, visitors: NDArray[np.int32], last_visitor: NDArray[np.int32]
 ) -> None:

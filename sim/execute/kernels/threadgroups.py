@@ -16,7 +16,7 @@ from sim.execute.kernels.state import (
     LaneInput,
     Status,
 )
-from sim.jit import EXECUTE_SOURCES, entry_kernel, inlined_kernel, inner_kernel
+from sim.jit import entry_kernel, inlined_kernel, inner_kernel
 from sim.trace import Tally
 
 _SMALL_THREADGROUP_SIMDGROUPS = 2
@@ -110,7 +110,7 @@ def _stretch_operations(machine: Any) -> int:
     return int(machine.group_count * TURN_OPERATIONS if is_small and has_accesses else STRETCH_OPERATIONS)
 
 
-@entry_kernel(EXECUTE_SOURCES)
+@entry_kernel()
 def run_threadgroups(machines: Any) -> int:
     """Stops at a fault, or with RUNNING, after which it can be called again to go on."""
     machine = machines[0]

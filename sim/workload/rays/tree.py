@@ -11,7 +11,6 @@ from sim.jit import entry_kernel, inlined_kernel
 Boxes = NDArray[np.float32]  # [box, low x y z and high x y z]
 Integers = NDArray[np.int32]
 
-_SOURCES = ("sim/workload/rays/tree.py",)
 _BINS = 16
 _NODE_COST = 1.0  # in tests of a primitive
 _FIRST, _END, _CHILD, _LEVEL = range(4)
@@ -66,7 +65,7 @@ def _centre(boxes: Boxes, row: int, axis: int) -> float:
     return float(np.float64(boxes[row, axis]) + boxes[row, 3 + axis])
 
 
-@entry_kernel(_SOURCES)
+@entry_kernel()
 def _split_all(
     boxes: Boxes,
     order: Integers,

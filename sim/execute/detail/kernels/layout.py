@@ -4,14 +4,6 @@ from sim.execute.kernels.raw import row_reader
 from sim.execute.kernels.records import record_of
 from sim.trace import record
 
-DETAIL_SOURCES = (
-    "sim/execute/detail/kernels",
-    "sim/trace_detail.py",
-    "sim/execute/kernels/events.py",
-    "sim/execute/kernels/raw.py",
-    "sim/execute/kernels/records.py",
-)
-
 PATH_BUCKETS = 1 << 18
 TILE_SIDE = 32  # words in a row of tile memory, and rows in a plane
 NONE = -1

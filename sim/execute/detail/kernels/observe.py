@@ -4,7 +4,6 @@ from typing import Any
 
 from sim.execute.detail.kernels.histories import close, extend
 from sim.execute.detail.kernels.layout import (
-    DETAIL_SOURCES,
     NONE,
     PATH_BUCKETS,
     STEP,
@@ -134,7 +133,7 @@ def _copy_tile(journal: Any, tile: int, x: int, y: int) -> None:
                 poke_32(target + 4 * column, peek_u32(source + 4 * column * step))
 
 
-@separate_kernel(DETAIL_SOURCES)
+@separate_kernel()
 def observe(address: int, event: int, a: int, b: int, c: int, d: int) -> None:
     watch = watch_at(address, 0)
     journal = journal_at(watch.journal, 0)
@@ -156,7 +155,7 @@ def observe(address: int, event: int, a: int, b: int, c: int, d: int) -> None:
             _place_vertices(group, heap_at(journal.vertices, 0), a, b)
 
 
-@entry_kernel(DETAIL_SOURCES, allocates=False)
+@entry_kernel(allocates=False)
 def absorb(journals: Any, parts: Any, first_workgroup: int, new_paths: Any) -> None:
     """Adds the groups that another journal has seen, which are no vertices. `new_paths` has a row a path."""
     journal, part = journals[0], parts[0]

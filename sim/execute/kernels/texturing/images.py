@@ -16,11 +16,11 @@ from sim.execute.kernels.state import LANES
 from sim.execute.kernels.texturing.compression import measure_rectangle
 from sim.execute.kernels.texturing.state import INDICES, RESULTS, ROW, TEXELS, descriptor_at, level_at
 from sim.execute.kernels.texturing.texels import pack, put, read_texels, scatter_words
-from sim.jit import EXECUTE_SOURCES, entry_kernel, inlined_kernel
+from sim.jit import entry_kernel, inlined_kernel
 from sim.trace import Size
 
 
-@entry_kernel(EXECUTE_SOURCES)
+@entry_kernel()
 def convert_texels(descriptor: int, first_texel: int, count: int, values: int, is_store: bool) -> None:
     """Between a run of texels and `values`, which has four words for each."""
     view = descriptor_at(descriptor, 0)
@@ -46,7 +46,7 @@ def _neighbour(position: int, size: int, finer_size: int, end: int) -> tuple[int
     return min(int(centre) + end, finer_size - 1), fraction if end else 1 - fraction
 
 
-@entry_kernel(EXECUTE_SOURCES)
+@entry_kernel()
 def filter_down(descriptor: int, level_index: int, is_volume: bool) -> None:
     """Makes a level by sampling the one before linearly. Integers cannot be filtered, and take one texel."""
     view = descriptor_at(descriptor, 0)
@@ -75,7 +75,7 @@ def filter_down(descriptor: int, level_index: int, is_volume: bool) -> None:
             scatter_words(view, (1 << min(level.width - left, LANES)) - 1)
 
 
-@entry_kernel(EXECUTE_SOURCES)
+@entry_kernel()
 def measure_box(descriptor: int, level: int, origin: Size, size: Size) -> None:
     for slice_index in range(origin[2], origin[2] + size[2]):
         measure_rectangle(

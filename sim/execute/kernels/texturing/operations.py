@@ -31,7 +31,7 @@ from sim.execute.kernels.texturing.state import (
     level_at,
 )
 from sim.execute.kernels.texturing.texels import pack, put, read_texels, scatter_words
-from sim.jit import EXECUTE_SOURCES, inlined_kernel, separate_kernel
+from sim.jit import inlined_kernel, separate_kernel
 from sim.trace import Statistic
 
 # Positions among the sources of TEXTURE_READ and TEXTURE_WRITE.
@@ -131,7 +131,7 @@ def _run_on_view(machine: Any, group: Any, region: int, sampler: int, code: int,
     record_footprint(machine, peek_i32(code + SITE), region, is_write)
 
 
-@separate_kernel(EXECUTE_SOURCES, MACHINE, GROUP)
+@separate_kernel(MACHINE, GROUP)
 def run_texture(machine: Any, group: Any, code: int, mask: int) -> None:
     opcode, registers = peek_i32(code), group.registers
     results = 0 if opcode == Opcode.TEXTURE_WRITE else 1 if opcode == Opcode.TEXTURE_QUERY else 4

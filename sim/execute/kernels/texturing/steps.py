@@ -16,7 +16,7 @@ from sim.execute.kernels.rows import region_at
 from sim.execute.kernels.state import LANES, Space
 from sim.execute.kernels.texturing.accounts import record_footprint, tally_passes, tally_unfiltered, view_of
 from sim.execute.kernels.texturing.footprint import begin_footprint, cell_of, note_cells
-from sim.jit import EXECUTE_SOURCES, entry_kernel, inlined_kernel
+from sim.jit import entry_kernel, inlined_kernel
 from sim.trace import FIXED_FUNCTION, Access, Table, Tally
 
 # A rectangle of a texture, or `height` rows of `width` bytes of a buffer from `x` on. `passes` and `quads`
@@ -46,7 +46,7 @@ def _record_rectangle(machine: Any, step: Any) -> None:
     tally_unfiltered(machine, view, is_write, step.quads)
 
 
-@entry_kernel(EXECUTE_SOURCES)
+@entry_kernel()
 def record_steps(states: Table, workgroups: Table, steps: Table) -> None:
     """The steps are in the order of their workgroups."""
     machine, position = states[0], 0

@@ -12,7 +12,6 @@ from sim.execute.render.kernels.core import move_tile, round_color
 from sim.execute.render.kernels.layout import (
     FRAME,
     NONE,
-    RENDER_SOURCES,
     ROW_BYTES,
     Aspect,
     attachment_at,
@@ -43,7 +42,7 @@ def _clear(frame: Any, attachment: Any) -> None:
                 write(plane + row * ROW_BYTES, value, ALL_LANES)
 
 
-@separate_kernel(RENDER_SOURCES, MACHINE, FRAME)
+@separate_kernel(MACHINE, FRAME)
 def load_attachments(machine: Any, frame: Any) -> None:
     width, height = _extent(frame)
     for sample in range(frame.samples):
@@ -103,7 +102,7 @@ def _count_stored(machine: Any, region: int, pixels: int) -> None:
     count(machine, Statistic.LOSSLESS_PIXELS_STORED, pixels * (view_of(machine, region).lossless_levels > 0))
 
 
-@separate_kernel(RENDER_SOURCES, MACHINE, FRAME)
+@separate_kernel(MACHINE, FRAME)
 def store_attachments(machine: Any, frame: Any) -> None:
     """A resolve overwrites sample 0, so the stencil, which may be chosen by depth, comes before the depth."""
     work_for(machine, frame, frame.draw_count)

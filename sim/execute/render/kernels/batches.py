@@ -14,7 +14,6 @@ from sim.execute.render.kernels.fetch import fetch_inputs
 from sim.execute.render.kernels.layout import (
     ENTRY_BYTES,
     NONE,
-    RENDER_SOURCES,
     ROW_BYTES,
     TILE_LISTS_START,
     draw_at,
@@ -67,7 +66,7 @@ def _bin_primitives(machine: Any, frame: Any, draw: Any) -> None:
     count(machine, Statistic.PARAMETER_BLOCK_BYTES, block_bytes)
 
 
-@entry_kernel(RENDER_SOURCES)
+@entry_kernel()
 def run_batches(machines: Any, frames: Any) -> bool:
     """Runs a few, or until a fault or a table's room ends. True if the parameter buffer has overflowed."""
     machine, frame = machines[0], frames[0]
@@ -92,7 +91,7 @@ def run_batches(machines: Any, frames: Any) -> bool:
     return False
 
 
-@entry_kernel(RENDER_SOURCES)
+@entry_kernel()
 def bin_mesh(machines: Any, frames: Any) -> None:
     """Ends a mesh workgroup. Its vertices and primitives have been put in the place of a batch's."""
     machine, frame = machines[0], frames[0]

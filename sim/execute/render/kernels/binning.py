@@ -4,7 +4,7 @@ from typing import Any
 
 from sim.execute.kernels.raw import peek_i64, poke_32, poke_64
 from sim.execute.render.kernels.coverage import edge_of
-from sim.execute.render.kernels.layout import FRAME, RENDER_SOURCES, SUBPIXELS, primitive_at
+from sim.execute.render.kernels.layout import FRAME, SUBPIXELS, primitive_at
 from sim.jit import entry_kernel, inlined_kernel, separate_kernel
 
 
@@ -18,7 +18,7 @@ def _touches(frame: Any, index: int, column: int, row: int) -> bool:
     return True
 
 
-@separate_kernel(RENDER_SOURCES, FRAME)
+@separate_kernel(FRAME)
 def bin_primitive(frame: Any, index: int, entries: int) -> int:
     """Lengthens each tile's list, and writes the entry unless `entries` is zero. Gives the tiles' number."""
     primitive, tiles = primitive_at(frame.primitives, index), 0
@@ -35,7 +35,7 @@ def bin_primitive(frame: Any, index: int, entries: int) -> int:
     return tiles
 
 
-@entry_kernel(RENDER_SOURCES)
+@entry_kernel()
 def write_tile_lists(frames: Any, first: int, end: int) -> None:
     frame = frames[0]
     for index in range(first, end):

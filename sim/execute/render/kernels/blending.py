@@ -9,7 +9,6 @@ from sim.execute.kernels.state import ALL_LANES, PLANE_BYTES
 from sim.execute.render.kernels.core import round_color
 from sim.execute.render.kernels.layout import (
     FRAME,
-    RENDER_SOURCES,
     ROW_BYTES,
     TARGET,
     BlendRow,
@@ -62,7 +61,7 @@ def _blend(frame: Any, target: Any, plane: int, mask: int) -> None:
         write(row + _RESULT, value, ALL_LANES)
 
 
-@separate_kernel(RENDER_SOURCES, FRAME, TARGET)
+@separate_kernel(FRAME, TARGET)
 def write_color(frame: Any, target: Any, outputs: int) -> None:
     """To the samples of `frame.lane_masks`."""
     result = frame.blend_rows + _RESULT

@@ -12,7 +12,6 @@ from sim.execute.render.kernels.layout import (
     CORNER,
     CORNER_VALUES,
     FRAME,
-    RENDER_SOURCES,
     SUBPIXELS,
     gradient_at,
     primitive_at,
@@ -51,7 +50,7 @@ def rows_of(frame: Any, primitive: Any) -> tuple[int, int]:
     return max(primitive.top - frame.y, 0) & ~3, min(primitive.bottom - frame.y + 3, frame.tile_height) & ~3
 
 
-@separate_kernel(RENDER_SOURCES, FRAME)
+@separate_kernel(FRAME)
 def cover(frame: Any, index: int, first_row: int, end_row: int, masks: int) -> None:
     primitive = primitive_at(frame.primitives, index)
     top, bottom = max(first_row, primitive.top - frame.y), min(end_row, primitive.bottom - frame.y)
@@ -76,7 +75,7 @@ def cover(frame: Any, index: int, first_row: int, end_row: int, masks: int) -> N
                 value += along_y * SUBPIXELS
 
 
-@separate_kernel(RENDER_SOURCES, FRAME)
+@separate_kernel(FRAME)
 def set_up_gradients(frame: Any, index: int, count: int) -> None:
     """For the first `count` of a corner's values. From an origin in the tile, 32 bits suffice."""
     first, second, third = corner_of(frame, index, 0), corner_of(frame, index, 1), corner_of(frame, index, 2)

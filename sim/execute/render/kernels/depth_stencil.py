@@ -6,7 +6,7 @@ from scenarios.model.metal import StencilOperation
 from sim.execute.kernels.lanes import f32, select, splat_32, u32, write
 from sim.execute.kernels.masks import passing_lanes
 from sim.execute.render.kernels.core import round_color
-from sim.execute.render.kernels.layout import FRAME, RENDER_SOURCES, ROW_BYTES, STATE, stencil_face_at
+from sim.execute.render.kernels.layout import FRAME, ROW_BYTES, STATE, stencil_face_at
 from sim.jit import inner_kernel, separate_kernel
 
 _LARGEST_STENCIL = 255
@@ -34,7 +34,7 @@ def _update_stencil(frame: Any, face: Any, operation: int, stencils: int, mask: 
     write(stencils, old ^ ((old ^ new) & face.write_mask & _LARGEST_STENCIL), mask)
 
 
-@separate_kernel(RENDER_SOURCES, FRAME, STATE)
+@separate_kernel(FRAME, STATE)
 def run_tests(
     frame: Any, state: Any, is_front: int, new_depths: int, depths: int, stencils: int, mask: int, writes: int
 ) -> int:

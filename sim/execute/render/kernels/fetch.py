@@ -9,7 +9,6 @@ from sim.execute.kernels.state import ALL_LANES, LANES, MACHINE
 from sim.execute.render.kernels.core import record_attribute
 from sim.execute.render.kernels.layout import (
     FRAME,
-    RENDER_SOURCES,
     ROW_BYTES,
     VERTEX_OUT_OF_RANGE,
     VertexSource,
@@ -69,7 +68,7 @@ def _read_component(frame: Any, attribute: Any, component: int, lanes: int, row:
         write(row, larger(value, splat_f32(-1.0)) if attribute.is_normalized else value, ALL_LANES)
 
 
-@separate_kernel(RENDER_SOURCES, MACHINE, FRAME)
+@separate_kernel(MACHINE, FRAME)
 def fetch_inputs(machine: Any, frame: Any, inputs: int, first: int, lanes: int) -> None:
     """For the batch's vertices from `first` on, into the rows at `inputs`. It may set `frame.status`."""
     draw = draw_at(frame.draws, frame.draw)

@@ -10,7 +10,6 @@ from sim.execute.render.kernels.layout import (
     DRAW,
     FRAME,
     NONE,
-    RENDER_SOURCES,
     ROW_BYTES,
     SUBPIXELS,
     FragmentSource,
@@ -142,7 +141,7 @@ def _set_inputs(frame: Any, draw: Any, index: int, inputs: int, lanes: int, help
         write(row, inverse_w if wanted.source == FragmentSource.INVERSE_W else value, lanes)
 
 
-@separate_kernel(RENDER_SOURCES, FRAME, DRAW)
+@separate_kernel(FRAME, DRAW)
 def interpolate(frame: Any, draw: Any, quads: int, count: int, inputs: int, helpers: int) -> None:
     """Also leaves each sample's depth in `frame.depths`, if it will be tested after shading."""
     state = state_at(draw.state, 0)

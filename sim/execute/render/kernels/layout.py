@@ -8,10 +8,7 @@ from enum import IntEnum, auto
 from sim.execute.kernels.raw import row_reader
 from sim.execute.kernels.records import record_of
 from sim.execute.kernels.state import LANES, PLANE_BYTES, REGISTER_BYTES, Status
-from sim.jit import EXECUTE_SOURCES
 from sim.trace import record
-
-RENDER_SOURCES = (*EXECUTE_SOURCES, "sim/execute/render/kernels")
 
 ROW_BYTES = REGISTER_BYTES
 SUBPIXEL_BITS = 8

@@ -18,7 +18,6 @@ from sim.execute.render.kernels.layout import (
     FRAME,
     NONE,
     PRIMITIVE_BYTES,
-    RENDER_SOURCES,
     ROW_BYTES,
     SUBPIXEL_BITS,
     SUBPIXELS,
@@ -209,7 +208,7 @@ def _set_up(machine: Any, frame: Any, assembled: Any) -> int:
     return fate
 
 
-@separate_kernel(RENDER_SOURCES, MACHINE, FRAME)
+@separate_kernel(MACHINE, FRAME)
 def set_up_primitives(machine: Any, frame: Any) -> None:
     """Those of the batch, whose vertices have been shaded and classified."""
     first_primitive, first_entry = frame.primitive_count, frame.entry_count

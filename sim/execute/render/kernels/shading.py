@@ -18,7 +18,6 @@ from sim.execute.render.kernels.layout import (
     FRAME,
     NONE,
     QUAD,
-    RENDER_SOURCES,
     ROW_BYTES,
     Shading,
     draw_at,
@@ -112,7 +111,7 @@ def _settle_samples(frame: Any, draw: Any, outputs: int, survivors: int) -> int:
     return writers
 
 
-@separate_kernel(RENDER_SOURCES, MACHINE, FRAME)
+@separate_kernel(MACHINE, FRAME)
 def shade_quads(machine: Any, frame: Any, quads: int, length: int) -> None:
     """They belong to one draw. It may set `frame.status`, and does nothing once that is set."""
     if length == 0 or frame.status:

@@ -13,7 +13,6 @@ from sim.execute.render.kernels.layout import (
     ENTRY_BYTES,
     FRAME,
     NONE,
-    RENDER_SOURCES,
     TILE_LISTS_START,
     draw_at,
     primitive_at,
@@ -39,7 +38,7 @@ def _read_parameters(machine: Any, frame: Any, draw: Any) -> None:
     record_range(machine, region, access, start, end - start)
 
 
-@separate_kernel(RENDER_SOURCES, MACHINE, FRAME)
+@separate_kernel(MACHINE, FRAME)
 def work_for(machine: Any, frame: Any, command: int) -> None:
     """What is recorded from here on belongs to this command: a draw, or after the last the tile's actions."""
     if frame.stretch_draw != command:

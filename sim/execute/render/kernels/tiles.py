@@ -7,7 +7,7 @@ from sim.execute.kernels.raw import peek_i32, peek_i64
 from sim.execute.kernels.state import MACHINE
 from sim.execute.render.kernels.actions import load_attachments, round_colors, store_attachments
 from sim.execute.render.kernels.core import end_stretch
-from sim.execute.render.kernels.layout import FRAME, NONE, RENDER_SOURCES, draw_at, primitive_at
+from sim.execute.render.kernels.layout import FRAME, NONE, draw_at, primitive_at
 from sim.execute.render.kernels.stretches import work_for
 from sim.execute.render.kernels.visibility import drain_queue, flush, rasterize
 from sim.jit import entry_kernel, inlined_kernel, separate_kernel
@@ -41,7 +41,7 @@ def _charge_unshaded(machine: Any, frame: Any, entry: int, end_entry: int) -> No
         entry = draw.end_entry
 
 
-@separate_kernel(RENDER_SOURCES, MACHINE, FRAME)
+@separate_kernel(MACHINE, FRAME)
 def _run_part(machine: Any, frame: Any, tile: int, first_draw: int, end_draw: int) -> None:
     first_entry = peek_i64(frame.tile_ends + 8 * (tile - 1)) if tile else 0
     end_entry = peek_i64(frame.tile_ends + 8 * tile)
@@ -65,7 +65,7 @@ def _run_part(machine: Any, frame: Any, tile: int, first_draw: int, end_draw: in
         end_stretch(machine, 0)
 
 
-@entry_kernel(RENDER_SOURCES)
+@entry_kernel()
 def run_tiles(machines: Any, frames: Any, tiles: Any, first_draw: int, end_draw: int) -> None:
     """Some of the draws, with the load actions if they are the first and the store actions if the last.
 

@@ -22,7 +22,6 @@ from sim.execute.render.kernels.layout import (
     FRAME,
     NONE,
     QUEUE_QUADS,
-    RENDER_SOURCES,
     ROW_BYTES,
     TILE_QUADS,
     Shading,
@@ -37,7 +36,7 @@ from sim.execute.render.kernels.shading import shade_quads
 from sim.jit import inlined_kernel, separate_kernel
 
 
-@separate_kernel(RENDER_SOURCES, FRAME)
+@separate_kernel(FRAME)
 def _queue_quads(frame: Any, index: int, masks: int, queue: int, length: int) -> int:
     """Adds a primitive's quads in blocks of 8x4 pixels, the shape of a SIMD group. Gives the new length."""
     primitive = primitive_at(frame.primitives, index)
@@ -81,7 +80,7 @@ def _take_pending(frame: Any, index: int) -> tuple[int, int]:
     return taken, left
 
 
-@separate_kernel(RENDER_SOURCES, MACHINE, FRAME)
+@separate_kernel(MACHINE, FRAME)
 def flush(machine: Any, frame: Any, is_whole: int) -> None:
     """Shades what is pending in the whole tile, or under the queue."""
     columns = 0
@@ -106,7 +105,7 @@ def flush(machine: Any, frame: Any, is_whole: int) -> None:
     frame.pending_count = kept
 
 
-@separate_kernel(RENDER_SOURCES, MACHINE, FRAME)
+@separate_kernel(MACHINE, FRAME)
 def drain_queue(machine: Any, frame: Any) -> None:
     if frame.queue_count == 0:
         return
@@ -170,7 +169,7 @@ def _overlaps_queue(frame: Any, first_row: int, end_row: int) -> bool:
     return shared != 0
 
 
-@separate_kernel(RENDER_SOURCES, MACHINE, FRAME)
+@separate_kernel(MACHINE, FRAME)
 def rasterize(machine: Any, frame: Any, index: int) -> None:
     """Takes one primitive as far as it can go without being shaded."""
     primitive = primitive_at(frame.primitives, index)
