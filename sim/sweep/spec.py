@@ -13,7 +13,7 @@ from scenarios.files.chips.names import DEFAULT_CHIP
 from scenarios.files.yaml import Node, from_python, read_yaml
 from scenarios.scalars import comparable, parse_choice, parse_flag
 from scenarios.scenes import MODEL_SUFFIXES
-from sim.store.schemas.groups import CHIP_FIELDS
+from sim.store.schemas.wide_columns import CHIP_FIELDS
 from sim.sweep.errors import SweepError
 from sim.sweep.factors import Condition, Values, read_condition, read_scalar, read_values, read_whole
 from tilesim.errors import InputError

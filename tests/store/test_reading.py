@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 import tilesim
-from sim.store.schemas import wide_columns
+from tests.checkout import Checkout
 
 RELEASED = Path(__file__).parents[1] / "released/format-1/results"
 ENGINE = (
@@ -32,10 +32,12 @@ for arguments in json.loads(sys.argv[1]):
     assert not app(arguments, standalone_mode=False)
 print(*sys.modules, file=sys.stderr)
 """
+FIRST_RUN = "import sys, tilesim; print(tilesim.sql(sys.argv[1], 'FROM runs').to_pylist()[0])"
 
 
 def test_reading_commands_load_no_engine(tmp_path):
     folder = str(RELEASED)
+    tilesim.sql(folder, "FROM runs")  # the first command of a new version caches its columns
     commands = [
         ["sql", "--list"],
         ["sql", folder, "FROM insights"],
@@ -55,9 +57,14 @@ def test_reading_commands_load_no_engine(tmp_path):
     assert not {*ENGINE, *HEAVY}.intersection(loaded)
 
 
-def test_the_recorded_columns_are_current():
-    recorded, declared = (json.dumps(each()) for each in (wide_columns.recorded, wide_columns.declared))
-    assert recorded == declared, "run: python -m sim.store.schemas.wide_columns"
+def test_an_older_folder_has_null_in_a_chip_field_that_was_added_since(tmp_path):
+    checkout = Checkout(tmp_path)
+    before = checkout.printed_by(FIRST_RUN, RELEASED)
+
+    checkout.replace("hwmodels/chip.py", "    family: str\n", "    family: str\n    new_field: int\n")
+
+    assert "new_field" not in before
+    assert "'new_field': None" in checkout.printed_by(FIRST_RUN, RELEASED)
 
 
 def test_a_query_defines_only_what_it_names():

@@ -11,10 +11,10 @@ from dataclasses import dataclass
 
 import pyarrow as pa
 
-from sim.store.schemas import wide_columns
 from sim.store.schemas.columns import FLAG, REAL, TEXT, WHOLE, each
 from sim.store.schemas.detail import TRACE_DETAIL_TABLES
 from sim.store.schemas.measured import DETAIL_TABLES, RUN_FIELDS, TABLES, TRACE_TABLES
+from sim.store.schemas.wide_columns import CHIP_FIELDS
 
 FORMAT_VERSION = 1
 PARAMETER_PREFIX = "param_"
@@ -22,8 +22,6 @@ PARAMETER_PREFIX = "param_"
 _TIME = pa.timestamp("us", tz="UTC")
 _ARROW_TYPES: dict[object, pa.DataType] = {bool: FLAG, int: WHOLE, float: REAL}
 _LARGEST_WHOLE = 2**63 - 1
-
-CHIP_FIELDS = wide_columns.recorded()["chip_fields"]
 
 
 def _keyed(key: str, schemas: Mapping[str, pa.Schema]) -> dict[str, pa.Schema]:

@@ -2,12 +2,12 @@
 
 import pyarrow as pa
 
-from sim.store.schemas import wide_columns
 from sim.store.schemas.columns import FLAG, REAL, TEXT, WHOLE, each
 from sim.store.schemas.detail import LAUNCH_COSTS
 from sim.store.schemas.graph import GRAPH_TABLES
+from sim.store.schemas.wide_columns import COUNTER_NAMES
 
-_COUNTERS = [(name, REAL) for name in wide_columns.recorded()["counters"]]
+_COUNTERS = [(name, REAL) for name in COUNTER_NAMES]
 _TIMES = [("start_us", REAL), ("end_us", REAL), ("gpu_time_us", REAL)]
 _BOTTLENECK = [("top_limiter", TEXT), ("top_limiter_percent", REAL), ("top_stall", TEXT)]
 _LINE = [("pipeline", TEXT), ("file", TEXT), ("line", WHOLE)]
