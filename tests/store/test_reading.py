@@ -16,7 +16,7 @@ RELEASED = Path(__file__).parents[1] / "released/format-1/results"
 ENGINE = (
     "scenarios.files.load",
     "scenarios.model",
-    "pydantic",
+    "scenarios.files.yaml",
     "hwmodels",
     "sim.compiler",
     "sim.execute",
@@ -24,7 +24,7 @@ ENGINE = (
     "sim.sweep.spec",
     "sim.workload",
 )
-HEAVY = ("numba", "llvmlite", "simpy", "ray", "scipy", "matplotlib", "joblib")
+HEAVY = ("numba", "llvmlite", "simpy", "ray", "scipy", "matplotlib", "joblib", "ruamel.yaml")
 COMMANDS = """
 import json, sys
 from tilesim.cli import app
