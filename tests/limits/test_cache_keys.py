@@ -57,7 +57,7 @@ def test_adding_or_editing_a_chip_keeps_the_runs_of_the_others_and_compiles_noth
     _, m1, m3 = checkout.printed_by(RUN, "m1", "m3").split()
     keys = checkout.printed_by(KEYS)
 
-    checkout.append("hwmodels/chips/z1.yaml", "name: z1\nextends: m3\ncores: {value: 3, grade: assumed}\n")
+    checkout.append("hwmodels/chips/z1.yaml", "name: z1\nextends: m3\ncores: {value: 3, grade: estimated}\n")
     checkout.replace("hwmodels/chips/m1.yaml", "cores: {value: 8", "cores: {value: 9")
     computed, new_m1, new_m3, _ = checkout.printed_by(RUN, "m1", "m3", "z1").split()
 
