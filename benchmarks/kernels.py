@@ -28,8 +28,8 @@ def inputs() -> Matrix:
 
 
 def by_tilesim(function: str, repeats: int) -> tuple[float, Matrix]:
-    from scenarios import load_scenario
     from scenarios.files.chips import load_chip
+    from scenarios.files.load import load_scenario
     from sim.counters.measured import measure
     from sim.execute import execute
     from sim.replay import replay

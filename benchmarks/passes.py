@@ -52,8 +52,8 @@ def by_mesa(function: str, driver: str, repeats: int) -> tuple[float, Picture]:
 
 
 def by_tilesim(function: str, repeats: int) -> tuple[float, Picture]:
-    from scenarios import load_scenario
     from scenarios.files.chips import load_chip
+    from scenarios.files.load import load_scenario
     from sim.counters.measured import measure
     from sim.execute import execute, profile_of
     from sim.replay import replay

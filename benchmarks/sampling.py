@@ -11,14 +11,14 @@ MOST_PERCENT = 3
 
 
 def examples() -> list[str]:
-    from scenarios import example_names
+    from scenarios.files.load import example_names
 
     return list(example_names())
 
 
 def changes_percent(example: str) -> list[float]:
-    from scenarios import load_scenario
     from scenarios.files.chips import load_chip
+    from scenarios.files.load import load_scenario
     from sim.counters.measured import measure
     from sim.execute import execute, profile_of
     from sim.replay import replay

@@ -15,8 +15,8 @@ import simpy
 from figures import MAXRSS_UNIT_BYTES, Figure
 
 import tilesim
-from scenarios import load_scenario
 from scenarios.files.chips import load_chip
+from scenarios.files.load import load_scenario
 from sim.execute import trace_of
 from sim.replay import replay
 from sim.workload import prepare

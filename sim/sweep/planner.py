@@ -7,7 +7,7 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
-from scenarios import load_scenario
+from scenarios.files.load import load_scenario
 from scenarios.scalars import comparable
 from sim.errors import MetalLimitError
 from sim.execute import Profile, profile_of

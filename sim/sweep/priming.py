@@ -12,9 +12,9 @@ import sys
 from collections.abc import Collection, Iterator
 from pathlib import Path
 
-from scenarios import load_scenario
 from scenarios.files.chips import load_chip
 from scenarios.files.chips.names import DEFAULT_CHIP
+from scenarios.files.load import load_scenario
 from sim.cache import cache_directory
 from sim.execute import execute, profile_of
 from sim.host import thread_count

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
-from scenarios import example_names
 from scenarios.files.chips import field_value, load_chip, match_chips
 from scenarios.files.chips.names import DEFAULT_CHIP
+from scenarios.files.load import example_names
 from scenarios.files.yaml import Node, from_python, read_yaml
 from scenarios.scalars import comparable, parse_choice, parse_flag
 from scenarios.scenes import MODEL_SUFFIXES

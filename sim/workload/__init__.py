@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from scenarios import Scenario
+    from scenarios.model.scenario import Scenario
     from sim.compiler.frontend import Library
     from sim.workload.model import Workload
 

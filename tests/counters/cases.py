@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from scenarios import load_scenario
+from scenarios.files.load import load_scenario
 from sim.workload import prepare
 from tests.frames.work import render, target
 from tests.rays.tracing import of_triangles, soup

@@ -3,7 +3,7 @@
 import pytest
 
 from hwmodels.operations import OperationClass
-from scenarios import load_scenario
+from scenarios.files.load import load_scenario
 from sim.compiler.opcodes import Opcode
 from sim.compiler.program import Operation
 from sim.compiler.source import Location

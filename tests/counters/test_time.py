@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 import tilesim
-from scenarios import load_scenario
 from scenarios.files.chips import load_chip
+from scenarios.files.load import load_scenario
 from sim.counters.measured import measure
 from sim.execute import execute
 from sim.replay import replay

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from scenarios import load_scenario
+from scenarios.files.load import load_scenario
 from sim.execute import execute
 from sim.workload import prepare
 

@@ -8,8 +8,8 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import scenarios
-from scenarios import load_scenario
 from scenarios.files.chips import chip_names, load_chip
+from scenarios.files.load import load_scenario
 from sim.execute import execute, profile_of
 from sim.workload import prepare
 

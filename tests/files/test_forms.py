@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 
 import tilesim
-from scenarios import load_scenario
 from scenarios.files.chips import load_chip
+from scenarios.files.load import load_scenario
 from scenarios.scalars import comparable
 from sim.execute import execute
 from sim.sweep.points import points

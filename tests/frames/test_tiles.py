@@ -2,7 +2,7 @@
 
 import pytest
 
-from scenarios import load_scenario
+from scenarios.files.load import load_scenario
 from sim.workload import prepare
 from tests.frames.work import SIDE, counters, layer, render, run, target, traffic
 from tests.support import frame_result

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from scenarios import load_scenario
+from scenarios.files.load import load_scenario
 from sim.workload import prepare
 from tests.support import frame_result
 

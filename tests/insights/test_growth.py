@@ -5,8 +5,8 @@ import sys
 
 import pytest
 
-from scenarios import load_scenario
 from scenarios.files.chips import load_chip
+from scenarios.files.load import load_scenario
 from sim.counters.graph.spans import WHOLE, Span
 from sim.counters.graph.tables import graph_tables
 from sim.counters.graph.uses import Use

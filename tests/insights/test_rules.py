@@ -9,9 +9,9 @@ import pytest
 import tilesim
 from analysis.database import bundled_sql
 from analysis.derived import rules
-from scenarios import load_scenario
 from scenarios.files.chips import load_chip
 from scenarios.files.edits import edited
+from scenarios.files.load import load_scenario
 from sim.counters.catalog import LIMITERS
 from sim.execute import execute, profile_of
 from sim.workload import prepare

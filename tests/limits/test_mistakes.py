@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 import scenarios
-from scenarios import example_names, load_scenario
+from scenarios.files.load import example_names, load_scenario
 from scenarios.files.yaml import read_yaml
 from sim.workload import prepare
 from tests.limits.mistakes import at, misspelt, mistakes, places, with_value

@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 
 import tilesim
-from scenarios import example_names, load_scenario
 from scenarios.files.chips import chip_names, load_chip
+from scenarios.files.load import example_names, load_scenario
 from sim.workload import prepare
 from tests.manual.pages import PAGES, blocks, page
 from tests.sweep.project import ROOT

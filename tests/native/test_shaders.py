@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import scenarios
-from scenarios import load_scenario
+from scenarios.files.load import load_scenario
 from sim.errors import ExecutionError, SimulationError
 from sim.execute import execute
 from sim.execute.native import objects

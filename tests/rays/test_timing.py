@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 import tilesim
-from scenarios import load_scenario
 from scenarios.files.chips import chip_names, load_chip
+from scenarios.files.load import load_scenario
 from sim.execute import execute
 from sim.replay.rays import as_run_on
 from sim.workload import prepare

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from scenarios import load_scenario
+from scenarios.files.load import load_scenario
 from sim.execute import execute
 from sim.workload import prepare
 from tests.support import dispatch

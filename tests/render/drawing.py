@@ -5,8 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
-from scenarios import load_scenario
 from scenarios.files.chips import load_chip
+from scenarios.files.load import load_scenario
 from sim.execute import execute, profile_of
 from sim.trace import Statistic
 from sim.workload import prepare

@@ -4,7 +4,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from scenarios import load_scenario
+from scenarios.files.load import load_scenario
 from sim.execute import execute
 from sim.workload import prepare
 from tests.support import time_on

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from scenarios import load_scenario
 from scenarios.files.chips import load_chip
+from scenarios.files.load import load_scenario
 from sim.workload import prepare
 from tests.support import FREE_LAUNCHES, dispatch, floats, frame_result, time_on, traced
 

@@ -6,8 +6,8 @@ import weakref
 import pytest
 
 from hwmodels.memory_system import MemorySystem
-from scenarios import load_scenario
 from scenarios.files.chips import load_chip
+from scenarios.files.load import load_scenario
 from sim.execute import execute, profile_of
 from sim.execute.machine.memory import Memory
 from sim.replay import replay

@@ -2,8 +2,8 @@ import textwrap
 
 import pytest
 
-from scenarios import load_scenario
 from scenarios.errors import ScenarioError
+from scenarios.files.load import load_scenario
 
 BASE = """\
 params: {n: 64, side: 8}

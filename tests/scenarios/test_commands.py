@@ -1,6 +1,6 @@
 import pytest
 
-from scenarios import load_scenario
+from scenarios.files.load import load_scenario
 from scenarios.model.scenario import BufferSlice, InlineData, MemoryBarrier, ThreadgroupMemory
 
 K = "function: k, threads: 1, threadgroup: 1"

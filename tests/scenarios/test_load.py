@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from scenarios import example_names, load_scenario
+from scenarios.files.load import example_names, load_scenario
 from scenarios.model.scenario import Fill, Pattern, Uniform, Values
 
 

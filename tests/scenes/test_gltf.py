@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from scenarios import load_scenario
 from scenarios.errors import ScenarioError
+from scenarios.files.load import load_scenario
 from scenarios.model.metal import PrimitiveType
 from scenarios.scenes.gltf import load_gltf
 from tests.scenes.builders import SQUARE, SQUARE_TEXCOORDS, TRIANGLE, Gltf, png

@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from scenarios import load_scenario
 from scenarios.errors import ScenarioError
+from scenarios.files.load import load_scenario
 from sim.workload import prepare
 from tests.scenes.builders import FAN, SAMPLES, SQUARE, SQUARE_TEXCOORDS, Gltf
 from tests.scenes.rendering import final_contents

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 import tilesim
-from scenarios import load_scenario
 from scenarios.files.chips import load_chip
+from scenarios.files.load import load_scenario
 from sim.execute import execute, profile_of
 from sim.workload import prepare
 

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from scenarios import load_scenario
+from scenarios.files.load import load_scenario
 from sim.workload import prepare
 
 # One library serves most tests, so that it is compiled once.

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from scenarios import load_scenario
+from scenarios.files.load import load_scenario
 from sim.workload import prepare
 
 SHADER = Path(__file__).with_name("frame.metal")

@@ -3,7 +3,7 @@ import struct
 import numpy as np
 import pytest
 
-from scenarios import load_scenario
+from scenarios.files.load import load_scenario
 from sim.errors import BindingError, MetalLimitError, ShaderError
 from sim.workload import prepare
 from sim.workload.arguments import BufferArgument, BytesArgument, ThreadgroupArgument

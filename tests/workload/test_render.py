@@ -4,8 +4,8 @@ import struct
 import numpy as np
 import pytest
 
-from scenarios import load_scenario
 from scenarios.errors import ScenarioError
+from scenarios.files.load import load_scenario
 from scenarios.model import metal
 from scenarios.model.metal import BlendFactor, LoadAction, StoreAction, TextureUsage
 from scenarios.model.state import Blend, ColorState, RenderState, Sampler, StencilState, VertexFormat

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from scenarios import load_scenario
 from scenarios.errors import ScenarioError
+from scenarios.files.load import load_scenario
 from sim.errors import MetalLimitError
 from tests.workload.frames import TARGET, frame, render, scenario
 

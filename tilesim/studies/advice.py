@@ -14,8 +14,9 @@ from numpy.typing import ArrayLike
 
 from analysis.database import bundled_sql
 from hwmodels.chip import Chip
-from scenarios import Scenario, load_scenario
 from scenarios.files.edits import edited
+from scenarios.files.load import load_scenario
+from scenarios.model.scenario import Scenario
 from sim.compiler.frontend import Library
 from sim.counters.tables.rows import Row
 from sim.errors import ExecutionError

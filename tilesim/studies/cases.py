@@ -14,6 +14,7 @@ import scenarios
 from scenarios.errors import nearest
 from scenarios.files.chips import load_chip
 from scenarios.files.chips.names import is_chip_file
+from scenarios.files.load import example_names, load_scenario
 from scenarios.files.paths import user_path
 from scenarios.scalars import parse_choice
 from tilesim.errors import InputError
@@ -158,11 +159,11 @@ def _chip(sheet: Path, text: str) -> str:
 
 def _scenario(sheet: Path, params: Params, text: str) -> str:
     path = sheet.parent / user_path(text)
-    example = None if path.suffix or os.path.isfile(path) else nearest(text, scenarios.example_names())  # noqa: PTH113
+    example = None if path.suffix or os.path.isfile(path) else nearest(text, example_names())  # noqa: PTH113
     if example not in (None, text):
         raise ValueError(f"unknown scenario '{text}'; did you mean '{example}'?")
     source = example or str(path.absolute())
     # A fault in one of the suite's scenarios is that case's result, and must not hide the others.
     if sheet != SUITE:
-        scenarios.load_scenario(source, dict(params))
+        load_scenario(source, dict(params))
     return source

@@ -10,7 +10,7 @@ from typing import TypeVar
 import joblib
 
 from hwmodels.chip import Chip
-from scenarios import load_scenario
+from scenarios.files.load import load_scenario
 from sim.cache import cached, digest, engine_digest, source_digest
 from sim.counters.error_range import kind_of
 from sim.counters.tables.work_rows import work_rows

@@ -4,9 +4,9 @@ import os
 from collections.abc import Mapping
 from pathlib import Path
 
-from scenarios import load_scenario
 from scenarios.files.chips import load_chip
 from scenarios.files.chips.names import DEFAULT_CHIP
+from scenarios.files.load import load_scenario
 from sim.compiler.frontend import Library
 from sim.compiler.signature import Layout
 from sim.errors import ExecutionError, OverrunError
