@@ -9,7 +9,7 @@ from hwmodels.jit import kernel, load_numba
 from hwmodels.memory.requests import Amounts
 from hwmodels.timing import queues
 from hwmodels.timing.queues import LATEST_PS, Integers, Queues, Reals, Usage
-from sim.jit import REPLAY_SOURCES, entry_kernel
+from sim.jit import entry_kernel
 from sim.replay.addresses.expansion import Expander
 from sim.replay.addresses.feed import Feed, feed_stretches
 from sim.replay.pinning import Pointer
@@ -50,7 +50,7 @@ def price(costs: MemoryCosts, load: Reals, traffic: Amounts, demands_ps: Reals) 
 load_numba()
 
 
-@entry_kernel(REPLAY_SOURCES, allocates=False)
+@entry_kernel(allocates=False)
 def launch(stages: Pointer[RunningStage], number: int, core: int, place: int, now_ps: int) -> int:
     stage = stages[0]
     slot = stage.queues.slots[place]
@@ -60,7 +60,7 @@ def launch(stages: Pointer[RunningStage], number: int, core: int, place: int, no
     return queues.launch(stage.queues, stage.usage, slot, stage.launcher, stage.launch_ps, now_ps)
 
 
-@entry_kernel(REPLAY_SOURCES, allocates=False)
+@entry_kernel(allocates=False)
 def advance(
     stages: Pointer[RunningStage],
     expanders: Pointer[Expander],

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from scenarios import load_scenario
 from scenarios.files.chips import load_chip
+from scenarios.files.load import load_scenario
 from sim.counters.measured import measure
 from sim.execute import execute, profile_of
 from sim.replay import replay

@@ -1,6 +1,6 @@
 """Encoders that overlap share the LLC's lines."""
 
-from scenarios import load_scenario
+from scenarios.files.load import load_scenario
 from sim.workload import prepare
 from tests.agreement.generated import SHADER
 from tests.support import dispatch, floats, frame_result

@@ -8,7 +8,7 @@ from hwmodels.core import l1
 from hwmodels.gpu import Gpu, SharedLevels, access_level, access_shared
 from hwmodels.jit import load_numba
 from hwmodels.memory.requests import Requests, TrafficLog, empty_log
-from sim.jit import REPLAY_SOURCES, entry_kernel, inlined_kernel
+from sim.jit import entry_kernel, inlined_kernel
 from sim.replay.addresses.expansion import Expander, Integers, expand, expander_of, locate
 from sim.replay.pinning import Pinned, Pointer, bind
 from sim.replay.pricing.work import StageWork
@@ -56,7 +56,7 @@ def _past_l1(expanders: Pointer[Expander], feed: Feed, template: int, index: int
     return l1.access(requests, core, feed.l1s, feed.log) if len(requests) else 0
 
 
-@entry_kernel(REPLAY_SOURCES, allocates=False)
+@entry_kernel(allocates=False)
 def _through_l1(
     expanders: Pointer[Expander], feeds: Pointer[Feed], workgroup: int, index: int, core: int
 ) -> int:
@@ -75,6 +75,6 @@ def feed_stretches(
             access_shared(feed.levels, requests, feed.log)
 
 
-@entry_kernel(REPLAY_SOURCES, allocates=False)
+@entry_kernel(allocates=False)
 def look_up(level: Any, requests: Requests, log: TrafficLog) -> int:
     return access_level(level, requests, log)

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hwmodels.memory.requests import ATOMIC, KIND_MASK, LINE_SHIFT, LOAD, STORE, Requests
-from sim.jit import REPLAY_SOURCES, entry_kernel, inlined_kernel
+from sim.jit import entry_kernel, inlined_kernel
 from sim.memo import while_alive
 from sim.replay.addresses.expansion import Expander, Integers, expand, expander_of, locate
 from sim.replay.pinning import Pinned, Pointer, bind
@@ -91,7 +91,7 @@ def _note(found: _Found, requests: Requests) -> bool:
     return False
 
 
-@entry_kernel(REPLAY_SOURCES, allocates=False)
+@entry_kernel(allocates=False)
 def _search(expanders: Pointer[Expander], founds: Pointer[_Found], first: int, end: int, wave: int) -> bool:
     expander, found = expanders[0], founds[0]
     workgroups, templates = expander.recording.workgroups, expander.sample.templates

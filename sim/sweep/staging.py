@@ -11,12 +11,12 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
-from sim.store.folder import StoreError
+from tilesim.errors import StoreError
 
 _SHARED_FROM_BYTES = 64 * 1024
 
 
-class Spool:
+class StagingArea:
     def __init__(self, directory: Path) -> None:
         self.directory = directory
 
