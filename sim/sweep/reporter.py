@@ -13,6 +13,9 @@ class Reporter:
     def advance(self, steps: int) -> None:
         """So many more steps of the stage are done."""
 
+    def within_step(self, activity: str, share_done: float) -> None:
+        """How far one long part of the next step has come."""
+
     def note(self, message: str) -> None:
         """Something that explains a wait."""
 
@@ -23,7 +26,7 @@ class LineReporter(Reporter):
     _EVERY_S = 10.0
 
     def __init__(self) -> None:
-        self._stage, self._done, self._total, self._said = "", 0, 0, 0.0
+        self._stage, self._done, self._total, self._said = "", 0, 0, time.monotonic()
 
     def start(self, stage: str, total: int) -> None:
         self._stage, self._done, self._total, self._said = stage, 0, total, time.monotonic()
@@ -33,6 +36,11 @@ class LineReporter(Reporter):
         if self._done == self._total or time.monotonic() - self._said >= self._EVERY_S:
             self._said = time.monotonic()
             self.note(f"{self._stage}: {self._done:,}/{self._total:,}")
+
+    def within_step(self, activity: str, share_done: float) -> None:
+        if time.monotonic() - self._said >= self._EVERY_S:
+            self._said = time.monotonic()
+            self.note(f"{activity}: {share_done:.0%}")
 
     def note(self, message: str) -> None:
         print(message, file=sys.stderr, flush=True)

@@ -44,8 +44,7 @@ def share_executed(work):
         time_on(execute(work, exact).trace, llc_kib=32, slc_mib=0.25) for exact in (False, True)
     )
     assert sampled.gpu_time_us == exact.gpu_time_us
-    for table, rows in exact.tables.items():
-        assert sampled.tables[table] == [pytest.approx(row) for row in rows]
+    assert sampled.tables == exact.tables
     return sampled.sampled_fraction
 
 

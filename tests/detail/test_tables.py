@@ -63,7 +63,7 @@ def test_paths_and_repeats_are_stored_once_for_all_chips(both):
     [(groups, distinct_groups, traces)], [(paths, distinct_paths)] = rows(both, stored), rows(both, histories)
 
     assert (groups, traces, paths) == (distinct_groups, 1, distinct_paths)
-    assert paths < groups / 100
+    assert paths < rows(both, "SELECT sum(weight) FROM stored.launch_groups")[0][0] / 1000
     assert rows(both, "SELECT count(*), count(DISTINCT simd_group) FROM simd_groups WHERE encoder = 1") == [
         (2 * 3, 1)
     ]

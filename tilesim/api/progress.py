@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from rich import progress
 from rich.console import Console
 
+from sim.progress import listening
 from sim.sweep.reporter import LineReporter, Reporter
 
 
@@ -14,12 +15,17 @@ class _Bar(Reporter):
     def __init__(self, display: progress.Progress) -> None:
         self._display = display
         self._task = display.add_task("", visible=False)
+        self._part = display.add_task("", total=100, visible=False)
 
     def start(self, stage: str, total: int) -> None:
         self._display.reset(self._task, description=stage, total=total, visible=total > 0)
 
     def advance(self, steps: int) -> None:
         self._display.advance(self._task, steps)
+        self._display.update(self._part, visible=False)
+
+    def within_step(self, activity: str, share_done: float) -> None:
+        self._display.update(self._part, description=activity, completed=100 * share_done, visible=True)
 
     def note(self, message: str) -> None:
         self._display.console.print(message, markup=False, highlight=False)
@@ -27,6 +33,12 @@ class _Bar(Reporter):
 
 @contextlib.contextmanager
 def reporting(shown: bool) -> Iterator[Reporter]:
+    with _reporter(shown) as reporter, listening(reporter.within_step):
+        yield reporter
+
+
+@contextlib.contextmanager
+def _reporter(shown: bool) -> Iterator[Reporter]:
     if not shown:
         yield Reporter()
     elif not sys.stderr.isatty():

@@ -12,6 +12,7 @@ from sim.execute.kernels.threadgroups import run_threadgroups
 from sim.execute.machine.imageblocks import SliceWriter
 from sim.execute.machine.machine import Machine
 from sim.execute.parallel.threads import stop_if_called_off
+from sim.progress import report_progress
 from sim.trace import Size
 
 # Python gets control back this often, so that Ctrl-C works.
@@ -76,6 +77,8 @@ class Grid:
             self.machine.compile_hot_programs()
             if self.slices and status == Status.RUNNING:
                 self.slices.write_queued()
+            elif status == Status.RUNNING:
+                report_progress("Executing", state["threadgroup"] / len(positions))
         if status != Status.FINISHED:
             position = positions[state["threadgroup"]]
             shape = (state["shape_z"], state["shape_y"], state["shape_x"])

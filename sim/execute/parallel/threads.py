@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sim.host import thread_count
+from sim.progress import report_progress
 
 _MOST_PARTS = 32
 _Part = TypeVar("_Part")
@@ -36,10 +37,16 @@ def in_threads(run: Callable[[_Part], _Done], parts: Sequence[_Part]) -> Iterato
         thread_count(), "tilesim", setattr, (_this_thread, "called_off", called_off)
     ) as pool:
         try:
-            yield pool.map(run, parts)
+            yield _reported(pool.map(run, parts), len(parts))
         finally:
             called_off.set()
             pool.shutdown(cancel_futures=True)
+
+
+def _reported(results: Iterator[_Done], count: int) -> Iterator[_Done]:
+    for done, result in enumerate(results, 1):
+        report_progress("Executing", done / count)
+        yield result
 
 
 def stop_if_called_off() -> None:

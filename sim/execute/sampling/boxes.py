@@ -106,8 +106,10 @@ class Search:
             lasts = range(first + 2, side[-1] - 1)
             return lasts.start + bisect_left(lasts, True, key=lambda last: not is_regular(first, last))
 
-        middle = side[len(side) // 2]
-        if len(side) > _MOST_PIECES and not any(is_regular(at, at + 2) for at in (middle - 3, middle)):
+        # With so few, most runs of this length lie within one.
+        length = max(len(side) // (2 * _MOST_PIECES), 2)
+        trials = (side[len(side) * fifths // 5] for fifths in (2, 3, 1))
+        if len(side) > _MOST_PIECES and not any(is_regular(at, at + length) for at in trials):
             return []
         edges = [side.start]
         while edges[-1] < side.stop:
