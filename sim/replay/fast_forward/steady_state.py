@@ -32,6 +32,8 @@ WINDOW_ACCESSES, _ACCESSES_FOR_AN_EVENT = 6_000_000, 100
 _WINDOW_WAVES, _WINDOW_STRETCHES = 2, 64
 _LEAST_WINDOWS_LEFT = 5  # for a repetition to be worth watching
 _TOLERANCE = 0.01
+# Misses vary more than time, with how a row's lines fall on the sets. A jump takes the mean of two windows.
+_MISS_TOLERANCE = 0.03
 _FIRST_TRUST, _TRUST_GROWTH = 16, 4  # in windows
 _WAVES_THAT_HIDE_THE_LAST = 128
 
@@ -54,7 +56,7 @@ class _Totals(NamedTuple):
     def agrees_with(self, other: "_Totals") -> bool:
         """In time, and in the share of the lines that each level is asked for."""
         is_as_fast = math.isclose(self._pace_ps, other._pace_ps, rel_tol=_TOLERANCE) and self._pace_ps > 0
-        return is_as_fast and bool(np.abs(self._onward - other._onward).max() <= _TOLERANCE)
+        return is_as_fast and bool(np.abs(self._onward - other._onward).max() <= _MISS_TOLERANCE)
 
     @property
     def _pace_ps(self) -> float:
