@@ -14,7 +14,7 @@ from pathlib import Path
 from commands import first_run_figures
 from figures import Figure, report
 
-GROUPS = ("commands", "kernels", "passes", "scaling", "sampling", "report_scale", "sweep_scale")
+GROUPS = ("commands", "kernels", "passes", "scaling", "agreement", "report_scale", "sweep_scale", "released")
 
 
 def figures(options: argparse.Namespace) -> Iterator[Figure]:
@@ -33,6 +33,8 @@ def main() -> int:
     parser.add_argument("--model-4k", type=Path, action="append", default=[], help="one to draw at 4K")
     parser.add_argument("--repeats", type=int, default=3, help="runs behind each median")
     parser.add_argument("--runs", type=int, default=10_000, help="in the sweep; a multiple of 100")
+    parser.add_argument("--seeds", type=int, default=10, help="generated cases of each kind")
+    parser.add_argument("--first-seed", type=int, default=0, help="for fresh cases")
     parser.add_argument("--cache", type=Path, help="a cache folder whose compiled kernels to start from")
     options = parser.parse_args()
     if options.repeats < 1 or options.runs < 100 or options.runs % 100:

@@ -38,13 +38,16 @@ class Swept(NamedTuple):
     driver_mb: float
 
 
-def sweep(out: Path, runs: int, workers: int) -> Swept:
-    """Through the command line, start-up included. Every size has the same mix of cores and LLC."""
+def sweep_file(runs: int) -> dict[str, object]:
+    """Every size has the same mix of cores and LLC."""
     bandwidths = [100 + step for step in range(runs // GRID_RUNS)]
+    return {"scenarios": [SCENARIO], "params": PARAMS, "set": GRID | {"dram_gb_s": bandwidths}}
+
+
+def sweep(out: Path, runs: int, workers: int) -> Swept:
+    """Through the command line, start-up included."""
     file = out.with_suffix(".yaml")
-    file.write_text(
-        json.dumps({"scenarios": [SCENARIO], "params": PARAMS, "set": GRID | {"dram_gb_s": bandwidths}})
-    )
+    file.write_text(json.dumps(sweep_file(runs)))
     # A process inherits its parent's peak across exec, but not across a shell's fork.
     command = ["sh", "-c", '"$@"; exit $?', "sh", sys.executable, "-c", DRIVER]
     command += ["sweep", str(file), "--out", str(out), "--workers", str(workers)]

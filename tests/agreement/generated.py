@@ -192,6 +192,10 @@ def compare(kind, seed, scale=1.0, **overrides):
         {}, {}, {"llc_kib": 128, "slc_mib": 1}, {"llc_kib": 256, "slc_mib": 4, "llc_policy": "random"}
     )
     chip = load_chip(work.pick(*CHIPS), caches | overrides)
+    return difference_on(workload, chip, f"{kind} {seed} on {chip.name}{', starved' * bool(caches)}")
+
+
+def difference_on(workload, chip, description):
     results, stretches = [], []
     for exact in (False, True):
         trace = execute(workload, exact, (), profile_of(workload, chip)).trace
@@ -211,7 +215,7 @@ def compare(kind, seed, scale=1.0, **overrides):
         max((100 * (ratio - 1) for ratio in ratios), key=abs),
         max(points, key=abs),
         stretches[0] / stretches[1],
-        f"{kind} {seed} on {chip.name}{', starved' * bool(caches)}",
+        description,
     )
 
 

@@ -3,9 +3,12 @@
 from pathlib import Path
 
 import tilesim
+from hwmodels.activity import Unit
 from scenarios.files.chips import load_chip
 from sim.counters.catalog import stages
+from sim.replay import replay
 from tests.manual.pages import blocks, command_lines, page, prose
+from tests.support import dispatch, floats, traced
 from tests.sweep.project import ROOT
 
 SMALLER = {"blur.yaml": ["--param", "n=128"], "deferred": ["--param", "width=96", "--param", "height=54"]}
@@ -47,3 +50,16 @@ def test_the_added_counter_and_the_opcode():
 
     assert (counter.counter, counter.xcode_name) == ("threads_per_mesh", None)
     assert opcode in (ROOT / "sim/compiler/opcodes.py").read_text()
+
+
+def test_the_threadgroup_that_the_model_follows():
+    source = (ROOT / "scenarios/examples/saxpy.metal").read_text()
+    command = dispatch({"x": "x", "y": "y", "a": 2.0}, 512, 256, "saxpy")
+    trace = traced(source, {"x": floats(512), "y": floats(512)}, [command], caches="cold")
+    [[timed]] = replay(trace, load_chip("m3")).encoders
+
+    demands_ns = timed.outcome.busy_ps[0] / 2 / 1000
+    for unit in (Unit.F32, Unit.ISSUE, Unit.L1, Unit.L1_FILL, Unit.LLC, Unit.SLC, Unit.DRAM):
+        assert f" | {demands_ns[unit]:.1f} | {demands_ns[unit]:.1f} | " in page("model.md")
+    assert f"take {timed.launch_ps / 1000:,.0f} ns to start" in page("model.md")
+    assert f"The run takes {timed.end_ps / 1e6:.3f} us" in page("model.md")

@@ -113,7 +113,7 @@ def _execute_for(
     try:
         execution = execute(recipe.workload, plan.exact, list(targets), recipe.profile, detail=True)
     except (ExecutionError, MetalLimitError) as error:
-        # A sampled trace may miss the fault, and must not be stored as if all were well.
+        # The run without a dump may skip the work that faults, and must not be stored as if all were well.
         work.fault, work.trace_id = fault_of(error), None
         return {}, {}
     is_the_same = plan.exact or not keeping_changes_trace(recipe.workload, targets)

@@ -24,7 +24,7 @@ Chip = Annotated[
     Option("--chip", metavar="CHIP", help="A chip's name, a pattern such as 'm3*', or a file. Default: m3."),
 ]
 Out = Annotated[str, Option(metavar="DIR", help="The results folder: a path or an object-store URL.")]
-Exact = Annotated[bool, Option("--exact", help="Execute every threadgroup, with no sampling.")]
+Exact = Annotated[bool, Option("--exact", help="Execute and time every threadgroup, even those that repeat.")]
 Scheduler = Annotated[
     str | None, Option(metavar="FILE.py:CLASS", help="Your own class in place of the chip's scheduler.")
 ]

@@ -88,8 +88,8 @@ def profile(
     `source` is Metal text, and `inputs` maps its parameters' names to arrays, literals, or bytes of
     threadgroup memory. With `output_names`, it is instead a kernel's body, and the arguments from
     `input_names` on are those of MLX's `mx.fast.metal_kernel` and of its call. `outputs` names what to
-    return: all that the kernel writes, by default. With none, a large grid is only sampled. The results are
-    kept in `out` if that is given.
+    return: all that the kernel writes, by default. With none, a large regular grid is only sampled. The
+    results are kept in `out` if that is given.
     """
     if not isinstance(source, str):
         raise InputError(f"`source` is Metal text, not a {type(source).__name__}")

@@ -196,7 +196,7 @@ function layoutText(layout, stoodIn) {
     layout.pixelName !== "pixel" && `a pixel is a ${layout.pixelName}`,
     sheetOf(layout).wraps && "wrapped",
     layout.step > 1 && `1 in ${layout.step} is drawn`,
-    stoodIn && "sampled: threadgroups that did not run show a neighbour's values",
+    stoodIn && "sampled: threadgroups that did not run show the values of one that does the same",
     "click for its SIMD groups",
   );
 }

@@ -77,7 +77,7 @@ function figures(run, chips) {
     figure(
       "Executed",
       share(run.sampled_fraction),
-      run.sampled_fraction < 1 ? "the rest is estimated from these samples" : "nothing was sampled",
+      run.sampled_fraction < 1 ? "the rest were shown to repeat these" : "nothing was sampled",
     ),
   );
 }
