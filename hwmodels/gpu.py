@@ -204,10 +204,10 @@ class SharedMemory:
         self._levels.slc.access(lines << LINE_SHIFT | STORE, log)
         return log.recent
 
-    def are_replaced_by(self, traffic: Amounts) -> tuple[bool, ...]:
-        """For each cache: whether nothing that it held before this traffic can be left."""
+    def turnovers(self, traffic: Amounts) -> tuple[float, ...]:
+        """For each cache: how many times, at the least, this traffic has replaced all that it holds."""
         return tuple(
-            bool(max(traffic[column + MISSES], traffic[column + DIRTIED]) >= _FILLS_FOR_A_LINE * lines)
+            float(max(traffic[column + MISSES], traffic[column + DIRTIED])) / (_FILLS_FOR_A_LINE * lines)
             for column, lines in zip(LEVEL_COLUMNS, self.capacities_lines, strict=True)
         )
 

@@ -100,6 +100,11 @@ class DispatchRunner:
         steering += (
             regions[i] for i, each in enumerate(program.regions) if each.kind is RegionKind.DISPLACEMENTS
         )
+        # What it writes through one parameter may steer it through another.
+        resources = {region.resource for region in steering}
+        steering += (
+            regions[1 + i] for i in sorted(program.data_flow.written) if regions[1 + i].resource in resources
+        )
         contents = tuple((r.resource, r.start_bytes, self._versions[r.resource], r.data) for r in steering)
         tile = tuple(region for region in regions if region.space is Space.TILE)
         return dispatch.pipeline, dispatch.threads, dispatch.threadgroup, contents, tile

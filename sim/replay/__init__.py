@@ -33,6 +33,6 @@ def replay(
 
     trace = as_run_on(trace, chip)
     gpu = Gpu(chip, scheduler or SCHEDULERS[chip.scheduler], memory_levels or {}, look_up)
-    # Nothing can show that a user's class has reached a steady state within a stage.
-    jumps = not (trace.is_exact or scheduler or memory_levels)
-    return CommandQueues(trace, StageRunner(trace, gpu, jumps, detail)).run()
+    # Nothing can show that a user's class has reached a steady state.
+    fast_forwards = not (trace.is_exact or scheduler or memory_levels)
+    return CommandQueues(trace, StageRunner(trace, gpu, fast_forwards, detail)).run()

@@ -32,6 +32,9 @@ class CommandQueues:
         self._frame_ends_ps: dict[int, int] = {}
         self._encoders: list[RunningEncoder] = []
         self._next_on_channel: dict[int, int] = {}
+        # Under another policy, what a cache holds can depend on all that it has ever seen.
+        is_lru = runner.chip.llc_policy == runner.chip.slc_policy == "lru"
+        self._repeats = Repeats(runner.gpu.memory) if runner.fast_forwards and is_lru else None
         self._line_up()
 
     def run(self) -> Timing:
@@ -58,7 +61,6 @@ class CommandQueues:
         )
 
     def _line_up(self) -> None:
-        repeats = None if self._trace.is_exact else Repeats(self._runner.gpu.memory)
         last: dict[tuple[int, str], tuple[int, Turn]] = {}
         for number, (submission, trace) in enumerate(
             zip(self._submissions, self._trace.encoders, strict=True)
@@ -69,7 +71,7 @@ class CommandQueues:
                 self._next_on_channel[before] = number
                 turns.append(Turn(self._env, turn))
                 last[submission.queue, channel] = number, turns[-1]
-            self._encoders.append(RunningEncoder(trace, self._runner, repeats, turns))
+            self._encoders.append(RunningEncoder(trace, self._runner, self._repeats, turns))
         for submission, encoder in zip(self._submissions, self._encoders, strict=True):
             for wait in submission.waits:
                 other = self._encoders[wait.submission]
@@ -94,6 +96,8 @@ class CommandQueues:
             if running == 0:
                 last = max(encoder.timings.values(), key=lambda timing: timing.end_ps)
                 last.flush, last.end_ps = self._runner.flush()
+                if self._repeats:
+                    self._repeats.note_flush()
                 yield self._env.timeout(last.end_ps - self._env.now)
 
         chip, opening_ns = self._runner.chip, dict.fromkeys(numbers, 0.0)

@@ -113,10 +113,11 @@ class RunningEncoder:
             self._runner.distributor,
             int(self._env.now),
         )
-        key = self._repeats.arrive(stage) if self._repeats else None
+        history = self._repeats.arrive(stage) if self._repeats else None
         # With no event pending, nothing else runs or can start.
-        repeats = self._repeats if may_run_alone and self._env.peek() == math.inf else None
-        if repeats and key and (steady := repeats.recall(key)):
+        is_alone = may_run_alone and self._env.peek() == math.inf
+        repeats = self._repeats if is_alone and history is not None else None
+        if repeats and (steady := repeats.recall(history)):
             duration_ps, outcome = steady
             self._runner.pass_over(stage)
             handed_out.succeed()
@@ -127,8 +128,10 @@ class RunningEncoder:
             yield draws_issued
             handed_out.succeed()
             outcome = yield retired
-            if repeats and key and distributor.stages_started == stages_started + 1:
-                repeats.note(key, int(self._env.now) - launch_ps, outcome)
+            if repeats and distributor.stages_started == stages_started + 1:
+                repeats.note_run(history, int(self._env.now) - launch_ps, outcome)
+        if self._repeats:
+            self._repeats.note_end(outcome)
         work = self._runner.work[stage.trace]
         occupancy = 100 * work.fit_per_core * work.footprint.simdgroups / self._chip.simdgroups_per_core
         self.timings[number] = StageTiming(

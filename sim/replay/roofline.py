@@ -34,7 +34,7 @@ class Roofline:
 
 def stage_traffic(timing: Timing) -> Reals:
     """[stage, Traffic], in the order of submission."""
-    return np.array([timed.outcome.port_traffic.sum(axis=0) for own in timing.encoders for timed in own])
+    return np.array([timed.outcome.traffic for own in timing.encoders for timed in own])
 
 
 def roofline(trace: Trace, chip: Chip, traffic: Reals) -> Roofline:

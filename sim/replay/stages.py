@@ -55,11 +55,10 @@ def _price_list(chip: Chip) -> Callable[[Program], Prices]:
 
 
 class StageRunner:
-    def __init__(self, trace: Trace, gpu: Gpu, jumps: bool = False, detail: bool = False) -> None:
-        """With `jumps`, it may jump over a steady state."""
+    def __init__(self, trace: Trace, gpu: Gpu, fast_forwards: bool = False, detail: bool = False) -> None:
         _check_lines(trace, gpu.chip)
         self.gpu, self.chip, self.env, self.distributor = gpu, gpu.chip, gpu.env, gpu.distributor
-        self._jumps, self._detail = jumps, detail
+        self.fast_forwards, self._detail = fast_forwards, detail
         self.prices_of = _price_list(gpu.chip)
         distinct = dict.fromkeys(stage.trace for stage in trace.stages)
         self.work = {each: StageWork(each, self.prices_of, gpu.chip) for each in distinct}
@@ -80,7 +79,9 @@ class StageRunner:
         progress = Progress(self._now_ps()) if self._detail else None
         feed = AddressFeed(work, stage, self.gpu)
         launches = Launches(work, feed, self.gpu.queues, self.gpu.memory_costs, progress)
-        steady_state = SteadyState(stage, launches, self.gpu) if self._jumps and may_jump(work) else None
+        steady_state = (
+            SteadyState(stage, launches, self.gpu) if self.fast_forwards and may_jump(work) else None
+        )
         job = Job(work.footprint, work.workgroups, launches.launch, launches.advance, steady_state)
         handed_out, all_retired = self.distributor.distribute(job)
 

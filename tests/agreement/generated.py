@@ -24,7 +24,7 @@ REGULAR = (
     *("stream", "update", "mirror", "echo", "two_speeds", "one_long", "reread", "flat_transpose", "total"),
     *("stencil", "transpose", "multiply", "gram", "tiled"),
 )
-SERIES = ("ping_pong", "layers", "shuffled", "chain", "overlap", "late_overlap")
+SERIES = ("ping_pong", "layers", "shuffled", "slices", "hot_table", "chain", "overlap", "late_overlap")
 KINDS = (*IRREGULAR, *REGULAR, *SERIES)
 CHIPS = ("a14", "a17-pro", "m1", "m3", "m4-pro", "m3-max", "m2-ultra")
 LONG_SHARE = 0.01  # of the run, from which an encoder counts as long
@@ -131,6 +131,26 @@ class Work:
         """The encoders of each."""
         if kind in ("ping_pong", "layers", "shuffled"):
             return [self._loop(kind)]
+        if kind == "slices":  # of what one dispatch has just written, from the last to the first
+            count = self.pick(24, 100)
+            threads = self.about(30_000 // count) * 256
+            whole = self.kernel("stream", count * threads, 256, count * threads, 0)
+            parts = [self.kernel("stream", threads, 256, threads, 0) for _ in range(count)]
+            for number, part in enumerate(reversed(parts)):
+                part["bind"] |= {"a": {"buffer": whole["bind"]["b"], "offset": 4 * threads * number}}
+                part["bind"]["b"] = parts[0]["bind"]["b"]
+            self.scenario["frames"] = self.pick(2, 3, 6)
+            return [[{"compute": "whole", "dispatches": [whole]}, {"compute": kind, "dispatches": parts}]]
+        if kind == "hot_table":  # between streams that grow now and then, until they evict it
+            table = self.about(500) * 256
+            reader, encoders = self.kernel("reread", table, 256, table, table // 16), []
+            for growth in (1, 3, 9):
+                threads = self.about(300 * growth) * 256
+                streams = [self.kernel("stream", threads, 256, threads, 0) for _ in range(20)]
+                encoders.append(
+                    {"compute": kind, "dispatches": [each for own in streams for each in (own, reader)]}
+                )
+            return [encoders]
         if kind == "chain":  # each reads what the last one left in the caches
             threads = self.about(150_000) * 128
             commands = [

@@ -1,8 +1,11 @@
 """The default run gives what `--exact` gives. `benchmarks/agreement.py` has the same work, far larger."""
 
+from collections import Counter
+
 import pytest
 
-from tests.agreement.generated import IRREGULAR, KINDS, compare
+from tests.agreement.generated import IRREGULAR, KINDS, SHADER, compare
+from tests.support import dispatch, floats, time_on, traced
 
 # On two cores with small caches, and with short windows, small work is past where every shortcut begins.
 SMALL_CHIP = {"cores": 2, "simdgroups_per_core": 32, "llc_kib": 32, "slc_mib": 0.125}
@@ -26,3 +29,28 @@ def test_time_and_misses_agree(kind):
         assert {(each.time_percent, each.miss_points) for each in differences} == {(0, 0)}
     if kind in (*JUMPS, "ping_pong", "layers"):
         assert min(each.share_replayed for each in differences) < 0.9
+
+
+class Patient:
+    """A cache that keeps a line from its eighth use on."""
+
+    def __init__(self, chip):
+        self._uses = Counter()
+
+    def access(self, lines, writes):
+        self._uses.update(lines.tolist())
+        return [self._uses[line] > 8 for line in lines.tolist()], []
+
+    def flush(self):
+        return []
+
+
+@pytest.mark.parametrize("hardware", [{"memory_levels": {"llc": Patient}}, {"llc_policy": "fifo"}])
+def test_a_loop_runs_in_full_on_caches_whose_past_matters(hardware):
+    buffers = {"a": floats(2**14), "b": floats(2**14)}
+    loop = [dispatch({"a": "a", "b": "b", "n": 2**14, "k": 0}, 2**14, 256, "stream", repeat=30)]
+    default, exact = (
+        time_on(traced(f'#include "{SHADER}"', buffers, loop, exact, caches="cold"), **SMALL_CHIP, **hardware)
+        for exact in (False, True)
+    )
+    assert default.tables["command_counters"] == exact.tables["command_counters"]

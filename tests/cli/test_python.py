@@ -105,3 +105,9 @@ def test_the_first_run_says_that_it_is_compiling(project, monkeypatch):
 def test_a_frame_rate_of_zero_is_refused_when_checking_too(tmp_path):
     with pytest.raises(tilesim.InputError, match="must be a positive number, not 0"):
         tilesim.Results(tmp_path).check(target_fps=0)
+
+
+def test_a_long_stage_says_how_far_it_has_come(tmp_path, capsys, monkeypatch):
+    monkeypatch.setattr("sim.sweep.reporter.LineReporter._EVERY_S", 0)
+    tilesim.run("saxpy", params={"n": 2**20, "group": 32}, out=tmp_path)
+    assert "Timing a compute stage: 50%" in capsys.readouterr().err

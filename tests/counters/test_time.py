@@ -24,8 +24,8 @@ def tracks(result):
         (kernels("floats", "reread", "shared_loads", trips=16, caches="cold"), {}),
         # Most of these repeats are not simulated.
         (kernels("floats", threads=4096, repeat=60), {}),
-        # These threadgroups are launched in bundles.
-        (kernels("reread", trips=16_384, kib=16_384, threads=2**20, threadgroup=32), {"cores": 3}),
+        # Replay jumps over most of these threadgroups.
+        (kernels("floats", trips=1, threads=2**24, threadgroup=32), {"cores": 3}),
     ],
 )
 def test_the_mean_of_a_counters_samples_is_the_counter(described, overrides):

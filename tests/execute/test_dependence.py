@@ -17,6 +17,14 @@ kernel void branch(device const uint *in, device uint *out, THREAD) {
     out[i] = x;
 }
 kernel void address(device const uint *in, device uint *out, THREAD) { out[i * in[i * 1021]] = i; }
+kernel void relay(device const uint *in, device uint *out, device const uint *trips, device uint *sink,
+                  THREAD) {
+    out[i] = in[i];
+    threadgroup_barrier(mem_flags::mem_device);
+    uint x = i;
+    for (uint trip = trips[i ^ 1]; trip > 0; trip--) x = x * x + 1;
+    sink[i] = x;
+}
 kernel void append(device atomic_uint *count, device uint *out, THREAD) {
     uint slot = atomic_fetch_add_explicit(count, 1, memory_order_relaxed);
     if (slot < 100) out[slot] = i;
@@ -83,3 +91,15 @@ def test_a_kept_buffer_is_complete_through_repeats_and_frames():
 def test_a_dispatch_that_its_own_atomics_steer_runs_in_full():
     result = time_on(run(dispatch({"count": "a", "out": "b"}, THREADS, SIZE, "append")).trace)
     assert (result.sampled_fraction, result.buffer_bytes_written) == (1, 400)
+
+
+def aliased(out):
+    return dispatch({"in": "a", "out": out, "trips": "b", "sink": "c"}, 2**16, 32, "relay")
+
+
+def test_a_buffer_that_is_written_through_one_parameter_steers_through_another():
+    assert work_done(produce(9), aliased("b")) == work_done(produce(9), aliased("b"), exact=True)
+
+
+def test_such_a_dispatch_does_not_take_the_trace_of_one_without_the_alias():
+    assert work_done(produce(9), aliased("a"), aliased("b"))[-1] == work_done(produce(9), aliased("b"))[-1]

@@ -41,9 +41,11 @@ def must_run_in_full(memory: Memory, kept: Iterable[int]) -> dict[int, list[bool
         in_full = []
         for dispatch in reversed(encoder.dispatches):
             flow = workload.pipelines[dispatch.pipeline].program.data_flow
+            # First, since it may also write them through another parameter.
+            matters |= resources_of((dispatch.arguments[i] for i in flow.steering), memory)
             is_needed = bool(resources_of((dispatch.arguments[i] for i in flow.written), memory) & matters)
             in_full.append(is_needed or flow.steered_by_atomics or uses_textures(dispatch))
-            inputs = flow.read | flow.steering if is_needed else flow.steering
+            inputs = flow.read if is_needed else ()
             matters |= resources_of((dispatch.indirect, *(dispatch.arguments[i] for i in inputs)), memory)
         answers[number] = in_full[::-1]
     return answers

@@ -1,6 +1,7 @@
 """Turns what a stage did during replay into each of its commands' part in it."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -36,6 +37,10 @@ class Outcome:
     operation_costs_ps: dict[int, Reals]  # for each pipeline
     footprint: Footprint  # of one workgroup
     progress: Progress | None = None  # only with detail
+
+    @cached_property
+    def traffic(self) -> Reals:
+        return np.asarray(self.port_traffic.sum(axis=0))
 
 
 def settle(work: StageWork, usage: Usage, log: TrafficLog, memory: MemoryCosts, chip: Chip) -> Outcome:

@@ -1,75 +1,107 @@
-"""Fast-forwards through a steady loop of dispatches."""
+"""Fast-forwards through a steady loop of dispatches.
 
-from collections import deque
+In caches that evict the line that was used longest ago, what a stage finds is decided by the stages since it
+last ran, or since the caches' lines were all replaced. Those are its *history*. A stage is steady once it has
+run alone twice after a like history, for the same time and with the same misses.
+"""
+
+import math
+from bisect import bisect_right
 from collections.abc import Hashable
 from dataclasses import dataclass
-from typing import NamedTuple
+
+import numpy as np
 
 from hwmodels.gpu import SharedMemory
+from sim.replay.addresses.last_touches import port_bounds
 from sim.replay.attribution.outcome import Outcome
-from sim.replay.pricing.block_counts import Reals
-from sim.trace import Stage, StageTrace
+from sim.replay.fast_forward.agreement import TIME_TOLERANCE, TRUST, TRUST_GROWTH, miss_alike
+from sim.trace import Stage
 
-_STAGES_OF_HISTORY = 2
-_STEADY_TOLERANCE = 0.01
-# A steady stage is simulated again after this many repeats, and then after ever more: the caches may fill.
-_FIRST_TRUST, _TRUST_GROWTH = 16, 4
+_HASH_BASE, _HASH_MODULUS = 0x1F3D5B79_2545F491, 2**61 - 1
 
 
 def identity_of(stage: Stage) -> Hashable:
     return stage.trace, stage.addresses.tobytes()
 
 
-class Circumstances(NamedTuple):
-    history: Hashable  # of it and the stages before it: how far their addresses had moved, and their ages
-    is_new: bool  # it has never run on these addresses
-
-
 @dataclass
 class _Record:
     duration_ps: int
     outcome: Outcome
-    traffic: Reals  # of all the runs in these circumstances
-    trust: int = 0
-    repeats_left: int = 0
+    trust: int
+    repeats_left: int
+
+
+class _Ranges:
+    """The bytes that ports have reached, and by which stage last."""
+
+    def __init__(self) -> None:
+        self._rows: dict[tuple[int, int], int] = {}
+        self._table = np.zeros((3, 16), np.int64)  # the first byte, the one past the last, and the stage
+
+    def use(self, stage: Stage, number: int, oldest: int) -> Hashable:
+        """For each port: how long ago some of its bytes were last reached, and which, from its start."""
+        own = (stage.addresses + port_bounds(stage.trace)).T.tolist()
+        lows, highs, numbers = self._table[:, : len(self._rows)]
+        uses = []
+        for low, high in own:
+            met = np.flatnonzero((lows < high) & (low < highs) & (numbers >= oldest))
+            last = met[numbers[met] == numbers[met].max(initial=0)]
+            uses.append(np.stack([number - numbers[last], lows[last] - low, highs[last] - low]).tobytes())
+        for low, high in own:
+            if (row := self._rows.setdefault((low, high), len(self._rows))) == self._table.shape[1]:
+                self._table = np.pad(self._table, [(0, 0), (0, row)])
+            self._table[:, row] = low, high, number
+        return tuple(uses)
 
 
 class Repeats:
-    """A stage is steady once it has run alone twice, in like circumstances and for the same time.
-
-    On new addresses it may find what earlier work left in the SLC, or room there, and later not. So those
-    runs count only once they have replaced all of its lines.
-    """
-
     def __init__(self, memory: SharedMemory) -> None:
-        self._memory = memory
-        self._recent: deque[Hashable] = deque(maxlen=_STAGES_OF_HISTORY + 1)
-        self._records: dict[Circumstances, _Record] = {}
-        self._last_of_trace: dict[StageTrace, Stage] = {}
+        self._memory, self._ranges = memory, _Ranges()
+        self._records: dict[Hashable, _Record] = {}
         self._last_arrival: dict[Hashable, int] = {}
-        self._arrivals = 0
+        self._kinds: dict[Hashable, int] = {}  # a number for each way in which a stage has followed others
+        # Before each stage: a hash of the kinds of all so far, and how often the caches had been replaced.
+        self._hashes, self._turnovers = [0], list[float]()
+        self._turnover, self._follows_flush = 0.0, False
 
-    def arrive(self, stage: Stage) -> Circumstances:
-        self._arrivals += 1
-        moved = stage.addresses - self._last_of_trace.get(stage.trace, stage).addresses
-        last = self._last_arrival.get(identity_of(stage))
-        age = None if last is None else (self._arrivals - last).bit_length()
-        self._last_of_trace[stage.trace], self._last_arrival[identity_of(stage)] = stage, self._arrivals
-        self._recent.append((stage.trace, moved.tobytes(), age))
-        return Circumstances(tuple(self._recent), age is None)
+    def arrive(self, stage: Stage) -> Hashable | None:
+        """Gives its history, unless that reaches back before the work began."""
+        number = len(self._turnovers)
+        self._turnovers.append(self._turnover)
+        replaced_since = bisect_right(self._turnovers, self._turnover - 1) - 1
+        kind = stage.trace, self._follows_flush, self._ranges.use(stage, number, replaced_since)
+        step = self._kinds.setdefault(kind, len(self._kinds) + 1)
+        self._hashes.append((self._hashes[-1] * _HASH_BASE + step) % _HASH_MODULUS)
+        first = max(self._last_arrival.get(identity_of(stage), -1), replaced_since)
+        self._last_arrival[identity_of(stage)], self._follows_flush = number, False
+        if first < 0:
+            return None
+        earlier = self._hashes[first + 1] * pow(_HASH_BASE, number - first, _HASH_MODULUS)
+        return (self._hashes[-1] - earlier) % _HASH_MODULUS
 
-    def recall(self, circumstances: Circumstances) -> tuple[int, Outcome] | None:
-        record = self._records.get(circumstances)
+    def recall(self, history: Hashable) -> tuple[int, Outcome] | None:
+        record = self._records.get(history)
         if record is None or record.repeats_left == 0:
             return None
         record.repeats_left -= 1
         return record.duration_ps, record.outcome
 
-    def note(self, circumstances: Circumstances, duration_ps: int, outcome: Outcome) -> None:
-        last, trust, traffic = self._records.get(circumstances), 0, outcome.port_traffic.sum(axis=0)
-        if last:
-            is_settled = not circumstances.is_new or self._memory.are_replaced_by(last.traffic)[-1]
-            if is_settled and abs(duration_ps - last.duration_ps) <= _STEADY_TOLERANCE * duration_ps:
-                trust = last.trust * _TRUST_GROWTH or _FIRST_TRUST
-            traffic += last.traffic
-        self._records[circumstances] = _Record(duration_ps, outcome, traffic, trust, trust)
+    def note_run(self, history: Hashable, duration_ps: int, outcome: Outcome) -> None:
+        """Of a stage that ran alone."""
+        last, trust = self._records.get(history), 0
+        if (
+            last
+            and math.isclose(duration_ps, last.duration_ps, rel_tol=TIME_TOLERANCE)
+            and miss_alike(outcome.traffic, last.outcome.traffic)
+        ):
+            trust = last.trust * TRUST_GROWTH or TRUST
+        self._records[history] = _Record(duration_ps, outcome, trust, trust)
+
+    def note_end(self, outcome: Outcome) -> None:
+        """Of any stage."""
+        self._turnover += min(self._memory.turnovers(outcome.traffic))
+
+    def note_flush(self) -> None:
+        self._follows_flush = True

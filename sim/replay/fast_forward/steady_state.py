@@ -16,10 +16,11 @@ import numpy as np
 
 from hwmodels.activity import Unit
 from hwmodels.gpu import LEVEL_COLUMNS, Gpu
-from hwmodels.memory.requests import PAST_L1, Requests, Traffic, empty_log
+from hwmodels.memory.requests import Requests, Traffic, empty_log
 from hwmodels.timing.queues import LATEST_PS, postpone
 from sim.replay.addresses.expansion import segments_of
 from sim.replay.addresses.last_touches import Span, last_touches
+from sim.replay.fast_forward.agreement import TIME_TOLERANCE, TRUST, TRUST_GROWTH, miss_alike
 from sim.replay.fast_forward.periods import Repetition, repetitions_at
 from sim.replay.launches import Launches, too_long
 from sim.replay.pricing.block_counts import Reals
@@ -31,10 +32,6 @@ WINDOW_ACCESSES, _ACCESSES_FOR_AN_EVENT = 6_000_000, 100
 # Resident threadgroups may move in step, so a window's time is known to within one stretch of each.
 _WINDOW_WAVES, _WINDOW_STRETCHES = 2, 64
 _LEAST_WINDOWS_LEFT = 5  # for a repetition to be worth watching
-_TOLERANCE = 0.01
-# Misses vary more than time, with how a row's lines fall on the sets. A jump takes the mean of two windows.
-_MISS_TOLERANCE = 0.03
-_FIRST_TRUST, _TRUST_GROWTH = 16, 4  # in windows
 _WAVES_THAT_HIDE_THE_LAST = 128
 
 
@@ -54,20 +51,12 @@ class _Totals(NamedTuple):
         return _Totals(*(own + others * times for own, others in zip(self, other, strict=True)))
 
     def agrees_with(self, other: "_Totals") -> bool:
-        """In time, and in the share of the lines that each level is asked for."""
-        is_as_fast = math.isclose(self._pace_ps, other._pace_ps, rel_tol=_TOLERANCE) and self._pace_ps > 0
-        return is_as_fast and bool(np.abs(self._onward - other._onward).max() <= _MISS_TOLERANCE)
+        is_as_fast = self._pace_ps > 0 and math.isclose(self._pace_ps, other._pace_ps, rel_tol=TIME_TOLERANCE)
+        return is_as_fast and miss_alike(self.traffic, other.traffic)
 
     @property
     def _pace_ps(self) -> float:
         return float(self.time_ps) / max(float(self.stretches), 1)
-
-    @property
-    def _onward(self) -> Reals:
-        return np.asarray(self.traffic[_ONWARD] / max(self.traffic[list(PAST_L1)].sum(), 1))
-
-
-_ONWARD = [Traffic.LLC_MISSES, Traffic.LLC_WRITTEN_BACK, Traffic.SLC_MISSES, Traffic.SLC_WRITTEN_BACK]
 
 
 @dataclass
@@ -82,7 +71,7 @@ class _Watch:
     fills: Reals  # [Traffic], before that
     last: _Totals | None = None  # of the window before
     has_replaced: tuple[bool, ...] = (False, False)  # each level's lines, before that one
-    trust: int = _FIRST_TRUST
+    trust: int = TRUST
 
 
 def least_window(work: StageWork) -> int:
@@ -130,11 +119,11 @@ class SteadyState:
         if watch.last and not has_straggler and window.agrees_with(watch.last):
             if skipped := self._jump_length(watch, number, window):
                 delay_ps = self._jump(number, skipped, now_ps, window.plus(watch.last))
-                watch.trust *= _TRUST_GROWTH
+                watch.trust *= TRUST_GROWTH
         elif watch.last or has_straggler:  # it is still settling, or noisy
             watch.window += -(-watch.window // 4 // watch.repetition.period) * watch.repetition.period
-            watch.trust = _FIRST_TRUST
-        watch.has_replaced = self._gpu.memory.are_replaced_by(watch.fills)
+            watch.trust = TRUST
+        watch.has_replaced = tuple(times >= 1 for times in self._gpu.memory.turnovers(watch.fills))
         watch.last, watch.mark = None if has_straggler else window, self._totals(now_ps + delay_ps)
         watch.window_start = number + skipped
         watch.fills += watch.mark.traffic - totals.traffic + window.traffic
@@ -181,7 +170,7 @@ class SteadyState:
             repeating_ps = float(window.time_ps) / watch.window * (repetition.end - number)
             levels = zip(self._gpu.memory.capacities_lines, watch.has_replaced, strict=True)
             halves = [capacity / 2 for capacity, has_replaced in levels if not has_replaced]
-            most = min(most, min([_TOLERANCE * repeating_ps / line_ps, *halves]) / lines)
+            most = min(most, min([TIME_TOLERANCE * repeating_ps / line_ps, *halves]) / lines)
         # A last wave that is not full takes its own time, which shows unless there are many.
         has_many_waves = work.workgroups >= _WAVES_THAT_HIDE_THE_LAST * work.wave
         grain = repetition.period if has_many_waves else math.lcm(repetition.period, work.wave)
