@@ -134,7 +134,7 @@ class Shape:
 
 
 class Opcode(IntEnum):
-    """Numbered in the order of declaration: the executor dispatches on ranges."""
+    """An opcode's number means nothing. The named sets below say which are alike."""
 
     shape: Shape
 
@@ -301,3 +301,26 @@ class Opcode(IntEnum):
     TEXTURE_READ = 4, 6, "TEXTURE_READ"  # (texture, x, y, z, layer, level or sample)
     TEXTURE_WRITE = 0, 10, "TEXTURE_WRITE", "", "effect"  # the same, then the texel
     TEXTURE_QUERY = 1, 2, "INTEGER", "property"  # (texture, level)
+
+
+def _named(names: str) -> frozenset[Opcode]:
+    return frozenset(Opcode[name] for name in names.split())
+
+
+CONTROL = _named("JUMP BRANCH RETURN UNREACHABLE BARRIER")
+LOADS_AND_STORES = _named("LOAD STORE")
+ACCESSES = LOADS_AND_STORES | {Opcode.ATOMIC}
+TEXTURE_ACCESSES = _named("TEXTURE_SAMPLE TEXTURE_READ TEXTURE_WRITE")
+TEXTURE_OPERATIONS = TEXTURE_ACCESSES | {Opcode.TEXTURE_QUERY}
+ACROSS_LANES = _named("THREAD_INPUT SHUFFLE REDUCE BALLOT MATRIX_MULTIPLY_ADD DERIVATIVE")
+FLOAT_ARITHMETIC = _named(
+    "F32_ADD F32_SUBTRACT F32_MULTIPLY F32_FMA F16_ADD F16_SUBTRACT F16_MULTIPLY F16_FMA"
+)
+MATHS_LIBRARY = _named(
+    "EXP2 LOG2 FAST_SIN FAST_COS PRECISE_SIN PRECISE_COS PRECISE_TAN PRECISE_EXP PRECISE_EXP10 PRECISE_LOG "
+    "PRECISE_LOG10 PRECISE_POW PRECISE_FMOD ASIN ACOS ATAN ATAN2 SINH COSH TANH ASINH ACOSH ATANH"
+)
+FLOAT_FUNCTIONS = MATHS_LIBRARY | _named(
+    "MIN MAX SATURATE FLOOR CEIL TRUNC RINT ROUND FAST_DIVIDE PRECISE_DIVIDE FAST_RSQRT PRECISE_RSQRT "
+    "FAST_SQRT PRECISE_SQRT"
+)

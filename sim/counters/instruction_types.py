@@ -7,7 +7,7 @@ is part of the cost of what is waited for, and no instruction here is a "Load St
 from collections.abc import Mapping
 
 from hwmodels.operations import PIPE_OF, OperationClass, Pipe
-from sim.compiler.opcodes import Number, Opcode
+from sim.compiler.opcodes import FLOAT_FUNCTIONS, Number, Opcode
 from sim.compiler.program import Operation
 
 Types = tuple[str, str | None]  # of the instruction, and of its data if it computes
@@ -70,7 +70,7 @@ def types_of(operation: Operation, member: OperationClass, constants: Mapping[in
     kind, data = _BY_OPCODE.get((opcode, member), _BY_CLASS[member])
     if member in (_Class.SELECT, _Class.REDUCE):
         named = dict(zip(opcode.shape.immediates, operation.immediates, strict=False))
-        is_float_function = Opcode.MIN <= opcode <= Opcode.ATANH
+        is_float_function = opcode in FLOAT_FUNCTIONS
         data = "Float32" if is_float_function else _FLOATS.get(named.get("number", -1), data)
     if opcode is Opcode.SELECT and {constants.get(source) for source in operation.sources[2:]} == {0, 1}:
         kind = "Comparison"

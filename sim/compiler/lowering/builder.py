@@ -4,8 +4,8 @@ from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 
 from sim.compiler import ir
-from sim.compiler.lowering.machine import ACCESSES, Block, Node, Role, Shader, Value, constant, signed
-from sim.compiler.opcodes import Comparison, Cost, Number, Opcode
+from sim.compiler.lowering.machine import Block, Node, Role, Shader, Value, constant, signed
+from sim.compiler.opcodes import ACCESSES, Comparison, Cost, Number, Opcode
 from sim.compiler.source import Location
 from sim.errors import ShaderError
 

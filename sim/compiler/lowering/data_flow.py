@@ -6,15 +6,13 @@ from collections.abc import Iterable
 from sim.compiler.lowering.handles import Handles
 from sim.compiler.lowering.loops import reachable
 from sim.compiler.lowering.machine import (
-    ACCESSES,
     READ_ONLY_SPACES,
-    TEXTURE_ACCESSES,
     UNKNOWN_REGION,
     Node,
     Shader,
     Value,
 )
-from sim.compiler.opcodes import Opcode
+from sim.compiler.opcodes import ACCESSES, TEXTURE_ACCESSES, Opcode
 from sim.compiler.program import DataFlow, RegionKind
 from sim.compiler.signature import AddressSpace, Meaning
 

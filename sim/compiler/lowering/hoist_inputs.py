@@ -8,8 +8,8 @@ and tile colours move too, since the GPU fetches each of them whole, once.
 """
 
 from sim.compiler.lowering.loops import reachable
-from sim.compiler.lowering.machine import ACCESSES, FETCHED_WHOLE, TEXTURE_ACCESSES, Node, Shader, Value
-from sim.compiler.opcodes import Detail, Lookup, Opcode
+from sim.compiler.lowering.machine import FETCHED_WHOLE, Node, Shader, Value
+from sim.compiler.opcodes import ACCESSES, TEXTURE_ACCESSES, Detail, Lookup, Opcode
 from sim.compiler.program import RegionKind
 
 _COORDINATES = slice(3, 6)

@@ -11,8 +11,6 @@ from sim.compiler.program import RayWork, Region
 from sim.compiler.signature import AddressSpace, Meaning, Signature, Slot
 from sim.compiler.source import Location
 
-ACCESSES = frozenset({Opcode.LOAD, Opcode.STORE, Opcode.ATOMIC})
-TEXTURE_ACCESSES = frozenset({Opcode.TEXTURE_SAMPLE, Opcode.TEXTURE_READ, Opcode.TEXTURE_WRITE})
 READ_ONLY_SPACES = (AddressSpace.CONSTANT, AddressSpace.SAMPLER)
 # Inputs whose components all arrive with one instruction.
 FETCHED_WHOLE = {

@@ -10,8 +10,8 @@ taken to put everything else first. A colour or an imageblock's member that name
 from collections.abc import Iterator
 
 from sim.compiler.lowering.loops import reachable
-from sim.compiler.lowering.machine import ACCESSES, TEXTURE_ACCESSES, Node, Phi, Shader
-from sim.compiler.opcodes import Opcode
+from sim.compiler.lowering.machine import Node, Phi, Shader
+from sim.compiler.opcodes import ACCESSES, TEXTURE_ACCESSES, Opcode
 from sim.compiler.signature import Meaning
 
 

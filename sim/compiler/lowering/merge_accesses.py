@@ -8,9 +8,9 @@ lane, so nothing moves across a barrier, even a SIMD group's: another lane's acc
 
 from collections.abc import Hashable
 
-from sim.compiler.lowering.machine import ACCESSES, UNKNOWN_REGION, Block, Node, Shader
+from sim.compiler.lowering.machine import UNKNOWN_REGION, Block, Node, Shader
 from sim.compiler.lowering.select_memory import MOST_ELEMENTS
-from sim.compiler.opcodes import Opcode
+from sim.compiler.opcodes import ACCESSES, Opcode
 from sim.compiler.program import RegionKind
 
 _WINDOW = 16  # accesses that are searched for partners; a bound keeps the pass linear

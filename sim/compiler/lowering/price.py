@@ -10,7 +10,6 @@ from collections.abc import Callable
 from hwmodels.operations import OperationClass
 from sim.compiler.lowering.builder import FREE
 from sim.compiler.lowering.machine import (
-    TEXTURE_ACCESSES,
     Block,
     Node,
     Phi,
@@ -23,7 +22,17 @@ from sim.compiler.lowering.machine import (
 from sim.compiler.lowering.select_floats import float_constant
 from sim.compiler.lowering.select_integers import zero_extended
 from sim.compiler.lowering.uniformity import varying_values
-from sim.compiler.opcodes import Combine, Cost, Number, Opcode, Scan, Shuffle
+from sim.compiler.opcodes import (
+    FLOAT_ARITHMETIC,
+    FLOAT_FUNCTIONS,
+    TEXTURE_ACCESSES,
+    Combine,
+    Cost,
+    Number,
+    Opcode,
+    Scan,
+    Shuffle,
+)
 from sim.compiler.signature import AddressSpace
 
 _Class = OperationClass
@@ -33,11 +42,7 @@ _LARGEST_FREE_SHIFT = 4
 _DIGITS_BEYOND_HALF = 13
 _FLOAT_NUMBERS = (Number.F32, Number.F16)
 _CONVERSIONS = (Opcode.F16_TO_F32, Opcode.F32_TO_F16)
-_FLOAT_OPERATIONS = frozenset(
-    opcode
-    for opcode in Opcode
-    if Opcode.F32_ADD <= opcode <= Opcode.F16_FMA or Opcode.MIN <= opcode <= Opcode.ATANH
-)
+_FLOAT_OPERATIONS = FLOAT_ARITHMETIC | FLOAT_FUNCTIONS
 _FLOAT_READERS = _FLOAT_OPERATIONS | {
     Opcode.DERIVATIVE,
     Opcode.F32_TO_INTEGER,
@@ -149,7 +154,7 @@ class _Pricer:
 
     def _sign_modifier(self, node: Node) -> Cost | None:
         writer = self._writer(node.sources[0])
-        negates_product = node.opcode is Opcode.XOR and writer and writer.opcode <= Opcode.F16_FMA
+        negates_product = node.opcode is Opcode.XOR and writer and writer.opcode in FLOAT_ARITHMETIC
         return FREE if negates_product or self._all_users(node, self._takes_modifiers) else None
 
     def _half_conversion(self, node: Node) -> Cost:

@@ -2,8 +2,8 @@
 
 from hwmodels.operations import OperationClass
 from sim.compiler.lowering.builder import FREE
-from sim.compiler.lowering.machine import ACCESSES, FETCHED_WHOLE, Node, Shader
-from sim.compiler.opcodes import Cost, Opcode
+from sim.compiler.lowering.machine import FETCHED_WHOLE, Node, Shader
+from sim.compiler.opcodes import ACCESSES, Cost, Opcode
 from sim.compiler.program import RegionKind
 from sim.compiler.signature import Meaning, Slot, StageMemory
 

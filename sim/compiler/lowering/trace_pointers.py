@@ -3,8 +3,8 @@
 from collections import defaultdict
 
 from sim.compiler.lowering.handles import Handles
-from sim.compiler.lowering.machine import ACCESSES, TEXTURE_ACCESSES, UNKNOWN_REGION, Role, Shader, Value
-from sim.compiler.opcodes import Opcode
+from sim.compiler.lowering.machine import UNKNOWN_REGION, Role, Shader, Value
+from sim.compiler.opcodes import ACCESSES, TEXTURE_ACCESSES, Opcode
 
 
 def trace_pointers(shader: Shader) -> None:

@@ -7,8 +7,8 @@ uniform registers. A loop's counter is not: each thread keeps its own, even thou
 from collections.abc import Iterator
 
 from sim.compiler.lowering.loops import reachable
-from sim.compiler.lowering.machine import READ_ONLY_SPACES, TEXTURE_ACCESSES, Node, Phi, Shader, Value
-from sim.compiler.opcodes import Opcode, Scan, Shuffle, ThreadInput
+from sim.compiler.lowering.machine import READ_ONLY_SPACES, Node, Phi, Shader, Value
+from sim.compiler.opcodes import TEXTURE_ACCESSES, Opcode, Scan, Shuffle, ThreadInput
 from sim.compiler.signature import AddressSpace, Meaning
 
 _DISPATCH_WIDE = frozenset(

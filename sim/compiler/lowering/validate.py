@@ -1,7 +1,7 @@
 """Checks what the passes promise each other and the executor. A failure is our fault, never the user's."""
 
-from sim.compiler.lowering.machine import TEXTURE_ACCESSES, Node, Shader
-from sim.compiler.opcodes import Number, Opcode
+from sim.compiler.lowering.machine import Node, Shader
+from sim.compiler.opcodes import TEXTURE_ACCESSES, Number, Opcode
 from sim.compiler.program import Operation, Program
 
 _SUCCESSORS = {Opcode.JUMP: 1, Opcode.BRANCH: 2, Opcode.RETURN: 0, Opcode.UNREACHABLE: 0}

@@ -139,7 +139,8 @@ def _differentiate(out: int, values: int, step: int, mask: int, scratch: int) ->
 
 
 @inner_kernel
-def run_cross_lane(machine: Any, opcode: int, code: int, registers: int, mask: int) -> None:
+def run_cross_lane(machine: Any, opcode: int, code: int, registers: int, mask: int) -> bool:
+    """False for an opcode that has no meaning here."""
     out, a = result(code, registers, 0), source(code, registers, 0)
     if opcode == Opcode.THREAD_INPUT:
         write(out, u32(a) + peek_i64(machine.inputs + 8 * immediate(code, 0)), mask)
@@ -151,5 +152,8 @@ def run_cross_lane(machine: Any, opcode: int, code: int, registers: int, mask: i
         _differentiate(out, a, 1 << immediate(code, 0), mask, machine.scratch)
     elif opcode == Opcode.BALLOT:
         write(out, splat_32(mask & ~(u32(a) == 0)), mask)
-    else:
+    elif opcode == Opcode.MATRIX_MULTIPLY_ADD:
         _multiply_matrices(code, registers, mask, machine.scratch)
+    else:
+        return False
+    return True

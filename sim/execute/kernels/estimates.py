@@ -74,15 +74,14 @@ def _sine(x: Any, half_turns_ahead: float) -> Any:
 @inner_kernel
 def settle_by_estimate(opcode: int, out: int, a: int, mask: int) -> int:
     """Writes the results of which it is sure, and gives the lanes that are left."""
-    x = f32(a)
+    x, is_cosine = f32(a), opcode == Opcode.FAST_COS or opcode == Opcode.PRECISE_COS
     if opcode == Opcode.EXP2 or opcode == Opcode.PRECISE_EXP or opcode == Opcode.PRECISE_EXP10:
         scale = 1 if opcode == Opcode.EXP2 else _LOG2_E if opcode == Opcode.PRECISE_EXP else _LOG2_10
         sure, estimate = x == x, _exp2(to_f64(x) * scale)
     elif opcode == Opcode.LOG2 or opcode == Opcode.PRECISE_LOG or opcode == Opcode.PRECISE_LOG10:
         scale = 1 if opcode == Opcode.LOG2 else 1 / _LOG2_E if opcode == Opcode.PRECISE_LOG else 1 / _LOG2_10
         sure, estimate = (x > _LARGEST_SUBNORMAL) & (x < math.inf) | (x == 0), _log2(x) * scale
-    elif Opcode.FAST_SIN <= opcode <= Opcode.PRECISE_COS:
-        is_cosine = opcode == Opcode.FAST_COS or opcode == Opcode.PRECISE_COS
+    elif is_cosine or opcode == Opcode.FAST_SIN or opcode == Opcode.PRECISE_SIN:
         sure, estimate = absolute(x) < _LARGEST_ANGLE, _sine(to_f64(x), 0.5 * is_cosine)
     else:
         return mask

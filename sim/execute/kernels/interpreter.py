@@ -2,16 +2,27 @@
 
 from typing import Any
 
-from sim.compiler.opcodes import Opcode
+from sim.compiler.opcodes import ACCESSES, CONTROL, LOADS_AND_STORES, TEXTURE_OPERATIONS, Opcode
 from sim.execute.kernels.arithmetic import compare, compute
 from sim.execute.kernels.memory import repeat_access
 from sim.execute.kernels.operations import run_access, run_other
-from sim.execute.kernels.raw import call_at, lowest_bit, peek_i32, peek_u32, poke_32, poke_64, popcount
+from sim.execute.kernels.raw import (
+    call_at,
+    lowest_bit,
+    member_of,
+    peek_i32,
+    peek_u32,
+    poke_32,
+    poke_64,
+    popcount,
+)
 from sim.execute.kernels.rows import block_at, command_at, immediate, native_at
 from sim.execute.kernels.state import GROUP, INSTRUCTION_BYTES, MACHINE, TURN_OPERATIONS, Status
 from sim.jit import EXECUTE_SOURCES, inlined_kernel, separate_kernel
 
-_OPCODES = len(Opcode)
+_FIRST_FORM_WORD = len(Opcode)
+_is_control, _is_access = member_of(CONTROL), member_of(ACCESSES)
+_is_load_or_store, _is_texture_operation = member_of(LOADS_AND_STORES), member_of(TEXTURE_OPERATIONS)
 
 
 @inlined_kernel
@@ -65,21 +76,22 @@ def _interpret(machine: Any, group: Any) -> int:
             code = _enter(machine, block, mask)
             block += 1
         while compute(code, registers, mask) or (
-            Opcode.LOAD <= peek_i32(code) <= Opcode.STORE and repeat_access(machine, group, code, mask)
+            _is_load_or_store(peek_i32(code)) and repeat_access(machine, group, code, mask)
         ):
             code += INSTRUCTION_BYTES
         opcode = peek_i32(code)
-        if opcode >= _OPCODES or opcode == Opcode.JUMP:
+        # The only forms that `compute` leaves are those of a branch.
+        if opcode >= _FIRST_FORM_WORD or opcode == Opcode.JUMP:
             target = _leave_block(opcode, code, group, mask)
             block, mask = target if mask == group.unfinished else min(block, target), 0
-        elif opcode >= Opcode.LOAD:
-            is_access = opcode <= Opcode.ATOMIC
+        elif not _is_control(opcode):
+            is_access = _is_access(opcode)
             status = (
                 run_access(machine, group, code, mask) if is_access else run_other(machine, group, code, mask)
             )
             if status != Status.RUNNING:
                 return status
-            code += INSTRUCTION_BYTES * (2 if opcode >= Opcode.TEXTURE_SAMPLE else 1)
+            code += INSTRUCTION_BYTES * (2 if _is_texture_operation(opcode) else 1)
         elif opcode == Opcode.RETURN:
             group.unfinished, mask = group.unfinished ^ mask, 0
         elif opcode == Opcode.BARRIER:
@@ -90,7 +102,7 @@ def _interpret(machine: Any, group: Any) -> int:
             return Status.DIVERGENT_BARRIER.value
         else:
             machine.fault_code, machine.fault_lane = code, lowest_bit(mask)
-            return Status.UNREACHABLE.value
+            return Status.UNREACHABLE.value if opcode == Opcode.UNREACHABLE else Status.NO_MEANING.value
 
 
 @separate_kernel(EXECUTE_SOURCES, MACHINE, GROUP)

@@ -14,7 +14,7 @@ _MOST_WITHOUT_ESTIMATES = 4  # lanes
 
 
 @inlined_kernel
-def _evaluate(opcode: int, x: float, y: float) -> float:
+def _evaluate(opcode: int, x: float, y: float) -> float | None:
     if opcode == Opcode.EXP2:
         return float(np.exp2(x))
     if opcode == Opcode.LOG2:
@@ -55,15 +55,18 @@ def _evaluate(opcode: int, x: float, y: float) -> float:
         return math.asinh(x)
     if opcode == Opcode.ACOSH:
         return math.acosh(x)
-    return math.atanh(x)
+    if opcode == Opcode.ATANH:
+        return math.atanh(x)
+    return None
 
 
 @inner_kernel
-def run_maths(opcode: int, out: int, a: int, b: int, mask: int) -> None:
+def run_maths(opcode: int, out: int, a: int, b: int, mask: int) -> bool:
+    """False for an opcode that has no meaning here."""
     if popcount(mask) > _MOST_WITHOUT_ESTIMATES:
         mask = settle_by_estimate(opcode, out, a, mask)
     if mask == 0:
-        return
+        return True
     first = 4 * lowest_bit(mask)
     alike = u32(a) == peek_u32(a + first)
     if opcode == Opcode.PRECISE_POW or opcode == Opcode.PRECISE_FMOD or opcode == Opcode.ATAN2:
@@ -74,10 +77,12 @@ def run_maths(opcode: int, out: int, a: int, b: int, mask: int) -> None:
     while mask:
         place = 4 * lowest_bit(mask)
         mask &= mask - 1
-        poke_f32(
-            out + place, _evaluate(opcode, np.float64(peek_f32(a + place)), np.float64(peek_f32(b + place)))
-        )
+        value = _evaluate(opcode, np.float64(peek_f32(a + place)), np.float64(peek_f32(b + place)))
+        if value is None:
+            return False
+        poke_f32(out + place, value)
     write(out, splat_32(peek_u32(out + first)), alike)
+    return True
 
 
 @inner_kernel

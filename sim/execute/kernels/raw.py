@@ -4,6 +4,7 @@ Passing arrays between Numba functions copies seven words for each. The executor
 `machine.py` owns the arrays, and shaders reach memory only through the bounds check in `memory.py`.
 """
 
+from collections.abc import Collection
 from typing import Any
 
 import numpy as np
@@ -82,6 +83,21 @@ def call_at(_: Any, address: Any, arguments: Any) -> Any:
         return context.get_dummy_value()
 
     return types.none(address, arguments), generate
+
+
+def member_of(members: Collection[int]) -> Any:
+    """Gives a kernel's test for being in a set. LLVM makes a comparison or two of it."""
+
+    def is_member(_: Any, value: Any) -> Any:
+        def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+            number, found = _address(context, builder, signature, arguments, 0), cgutils.false_bit
+            for member in sorted(members):
+                found = builder.or_(found, builder.icmp_signed("==", number, number.type(int(member))))
+            return found
+
+        return types.boolean(value), generate
+
+    return intrinsic(is_member)
 
 
 def _bit_counter(count: Any) -> Any:

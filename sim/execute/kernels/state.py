@@ -52,6 +52,7 @@ class Status(IntEnum):
     DIVERGENT_BARRIER = 6
     UNREACHABLE = 7
     ENDLESS = 8
+    NO_MEANING = 9  # no kernel has a branch for the opcode
 
 
 class LaneInput(IntEnum):

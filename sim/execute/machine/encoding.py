@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hwmodels.operations import OperationClass
-from sim.compiler.opcodes import Opcode, ThreadInput
+from sim.compiler.opcodes import TEXTURE_OPERATIONS, Opcode, ThreadInput
 from sim.compiler.program import Operation, Program
 from sim.compiler.signature import Signature
 from sim.execute.kernels.meanings import FORM_WORDS, MEANINGS, Form
@@ -123,7 +123,7 @@ def _with_registers(
 
 def _words(operation: Operation) -> list[int]:
     opcode, immediates = operation.opcode, operation.immediates
-    words = [0] * _WORDS * (2 if opcode >= Opcode.TEXTURE_SAMPLE else 1)
+    words = [0] * _WORDS * (2 if opcode in TEXTURE_OPERATIONS else 1)
     words[0] = (
         FORM_WORDS[Form.of(opcode, immediates)] if opcode in MEANINGS or opcode is Opcode.BRANCH else opcode
     )
@@ -137,7 +137,7 @@ def _words(operation: Operation) -> list[int]:
 
 
 def _describe_site(operation: Operation) -> tuple[int, int, int, bool]:
-    elements, element_bytes = (0, 0) if operation.opcode >= Opcode.TEXTURE_SAMPLE else operation.access_shape
+    elements, element_bytes = (0, 0) if operation.opcode in TEXTURE_OPERATIONS else operation.access_shape
     # A load that is hoisted out of the thread runs once for the dispatch, and leaves no traffic.
     is_traced = bool(operation.cost) and operation.cost[0] not in _WITHOUT_BANKS
     return ACCESS_OF[operation.opcode], elements, element_bytes, is_traced

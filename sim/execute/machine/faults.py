@@ -50,6 +50,8 @@ def _cause(fault: Fault, regions: Sequence[BoundRegion]) -> str:
         return f"not all threads of {fault.group} reach this barrier: {thread} does not"
     if fault.status is Status.UNREACHABLE:
         return f"{thread} reached code whose behaviour is undefined, such as a function's end with no return"
+    if fault.status is Status.NO_MEANING:
+        return f"tilesim's executor has no meaning for the opcode {fault.operation.opcode.name}"
     if fault.status is Status.ENDLESS:
         return (
             f"endless loop: {fault.group} is here after {Limit.INSTRUCTIONS.most:,} "

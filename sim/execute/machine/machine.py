@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from scenarios.limits import Limit
-from sim.compiler.opcodes import Opcode, ThreadInput
+from sim.compiler.opcodes import TEXTURE_OPERATIONS, ThreadInput
 from sim.compiler.program import Region, RegionKind
 from sim.compiler.signature import Signature, StageMemory
 from sim.errors import ExecutionError
@@ -235,7 +235,7 @@ class Machine:
         first_site = self._arena.keep(sites) + sites.itemsize
         if encoding is None:
             return 0, first_site, 0, 0, 0, 0
-        if any(operation.opcode >= Opcode.TEXTURE_SAMPLE for operation in encoding.program.operations):
+        if any(operation.opcode in TEXTURE_OPERATIONS for operation in encoding.program.operations):
             # Imported here, which spares other work the time that it takes to compile or load.
             from sim.execute.kernels.texturing.operations import run_texture
 

@@ -4,7 +4,7 @@ import math
 import os
 import threading
 
-from sim.compiler.opcodes import Opcode
+from sim.compiler.opcodes import LOADS_AND_STORES
 from sim.errors import SimulationError
 from sim.execute.native.listing import Listing
 
@@ -62,6 +62,6 @@ def _would_gain(listing: Listing) -> bool:
     gain, loops, loop_ends = 0, listing.program.loops, list[int]()
     for number, block in enumerate(listing.blocks):
         loop_ends = [end for end in (*loop_ends, loops.get(number, -1)) if end >= number]
-        accesses = sum(Opcode.LOAD <= operation.opcode <= Opcode.STORE for operation in block)
+        accesses = sum(operation.opcode in LOADS_AND_STORES for operation in block)
         gain += (len(block) - (1 + _ARITHMETIC_FOR_AN_ACCESS) * accesses) * _GUESSED_TRIPS ** len(loop_ends)
     return gain > 0 and len(listing.rows) <= _MOST_OPERATIONS

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 
-from sim.compiler.opcodes import Opcode
+from sim.compiler.opcodes import ACCESSES, CONTROL, Opcode
 from sim.compiler.program import Operation
 from sim.execute.kernels.meanings import MEANINGS
 from sim.execute.kernels.operations import run_access, run_other
@@ -99,7 +99,7 @@ class _Turn:
                 self._emit_stop(number, position, mask, number + 1)
             if opcode is Opcode.BARRIER:
                 mask, skipped = self._emit_resumption(self._offset(number, position + 1), skipped)
-            elif opcode >= Opcode.LOAD:
+            elif opcode not in CONTROL:
                 self._emit_call(opcode, self._offset(number, position), mask)
             elif opcode is not Opcode.UNREACHABLE:
                 self._emit_leaving(number, mask, taken)
@@ -137,16 +137,13 @@ class _Turn:
         return builder.load(self._of_group("mask")), skipped
 
     def _emit_call(self, opcode: Opcode, offset: Any, mask: Any) -> None:
-        builder, name = self._builder, symbol_of(run_access if opcode <= Opcode.ATOMIC else run_other)
+        builder, name = self._builder, symbol_of(run_access if opcode in ACCESSES else run_other)
         status = call(
             builder, name, INT_64, self._machine, self._group, builder.add(self._first_code, offset), mask
         )
-        if opcode <= Opcode.ATOMIC or opcode is Opcode.DISCARD:
-            with builder.if_then(
-                builder.icmp_unsigned("!=", status, INT_64(Status.RUNNING.value)), likely=False
-            ):
-                builder.store(status, self._of_group("status"))
-                builder.branch(self._end)
+        with builder.if_then(builder.icmp_unsigned("!=", status, INT_64(Status.RUNNING.value)), likely=False):
+            builder.store(status, self._of_group("status"))
+            builder.branch(self._end)
 
     def _emit_leaving(self, number: int, mask: Any, taken: Any) -> None:
         builder, block = self._builder, self._listing.blocks[number]

@@ -10,7 +10,7 @@ from sim.execute.kernels.masks import quad_count
 from sim.execute.kernels.raw import lowest_bit, peek_i32, peek_i64, peek_u32, popcount
 from sim.execute.kernels.recorder import count, count_among
 from sim.execute.kernels.rows import immediate, region_at, result, source
-from sim.execute.kernels.state import GROUP, MACHINE, SITE, Space
+from sim.execute.kernels.state import GROUP, MACHINE, SITE, Space, Status
 from sim.execute.kernels.texturing import sampler_bits
 from sim.execute.kernels.texturing.accounts import record_footprint, tally_passes, tally_unfiltered, view_of
 from sim.execute.kernels.texturing.filtering import is_cube
@@ -120,10 +120,13 @@ def _run_on_view(machine: Any, group: Any, region: int, sampler: int, code: int,
         if not is_gather and view.levels > 1 and sampler_bits.mip_filter(sampler) != MipFilter.NOT_MIPMAPPED:
             count(machine, Statistic.MIP_NEAREST_SAMPLES, lanes - popcount(blended))
         count(machine, Statistic.GRADIENT_SAMPLES, lanes * (immediate(code, 1) == Detail.GRADIENT))
-    else:
+    elif is_write or opcode == Opcode.TEXTURE_READ:
         _access_texels(view, code, registers, is_write, mask)
         tally_unfiltered(machine, view, is_write, quad_count(mask))
         count(machine, Statistic.TEXTURE_WRITES if is_write else Statistic.TEXTURE_READS, lanes)
+    else:
+        group.status = Status.NO_MEANING.value
+        return
     count(machine, Statistic.QUADS_WRITING if is_write else Statistic.QUADS_SAMPLING, quad_count(mask))
     count_among(machine, Statistic.ACCESSES_1D, view.type, 0 if is_write else lanes)
     count(machine, Statistic.LOSSLESS_SAMPLES, lanes * (view.lossless_levels > 0))
