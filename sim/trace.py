@@ -314,6 +314,7 @@ class Trace:
     warm_caches: bool
     is_exact: bool
     detail: TraceDetail | None = None
+    warnings: tuple[str, ...] = ()
 
     @property
     def stages(self) -> list[Stage]:

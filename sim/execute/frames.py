@@ -49,6 +49,7 @@ def execute_frames(
         warm_caches=workload.warm_caches,
         is_exact=exact,
         detail=observer.finish(encoders) if observer else None,
+        warnings=tuple(sorted(memory.warnings)),
     )
     return Execution(trace, {name: _contents(memory, resource) for resource, name in kept.items()})
 

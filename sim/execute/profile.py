@@ -27,7 +27,10 @@ def render_passes(workload: "Workload") -> list["RenderPass"]:
 
 
 def profile_of(workload: "Workload", chip: Chip) -> Profile:
-    """Raises MetalLimitError if a pass's smallest tile does not fit the chip."""
+    """Raises MetalLimitError if the chip lacks a feature, or a pass's smallest tile does not fit it."""
+    from sim.workload.features import check_features
+
+    check_features(workload, chip.name, chip.family)
     passes = render_passes(workload)
     if not passes:
         return Profile()

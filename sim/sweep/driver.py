@@ -88,6 +88,7 @@ def _compute_here(
             continue
         assert trace is not None
         recorder.add(traced.tables)
+        recorder.warn(traced.warnings)
         by_id = {plan.run_id(run): run for run in runs}
         chips = {run_id: run.hardware.chip for run_id, run in by_id.items()}
         with closing(replay_here(trace, chips, plan.custom, detail)) as finished:

@@ -47,6 +47,7 @@ class Traced:
     fault: Fault | None = None
     tables: Mapping[str, pa.Table] = field(default_factory=dict)
     size_bytes: int = 0
+    warnings: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -78,7 +79,9 @@ def describe_trace(trace: Trace, recipe: Recipe) -> Traced:
     if trace.detail:
         tables |= _as_tables({TRACE_DETAILS.index: rows[TRACES.index]}, TRACE_DETAILS)
         tables |= detail_tables(trace, trace.detail, trace_id)
-    return Traced(None, _Tables(tables), len(rest) + sum(array.raw().nbytes for array in arrays))
+    return Traced(
+        None, _Tables(tables), len(rest) + sum(array.raw().nbytes for array in arrays), trace.warnings
+    )
 
 
 def replay_runs(trace: Trace, chips: Mapping[str, Chip], custom: Custom, detail: bool) -> Replayed:

@@ -46,11 +46,26 @@ kernel void nested(device const float *source, device float *target, THREAD) {
     target[i] = fetch(source, i);  // the caller
 }
 
-kernel void barrier(device float *target, constant uint &leavers, THREAD) {
-    if (i >= leavers) return;
-    target[i] = 1;
-    threadgroup_barrier(mem_flags::mem_device);  // the barrier
+kernel void skip(device float *target, constant uint &leavers, THREAD) {
+    if (i < leavers) {
+        target[i] = 1;
+        threadgroup_barrier(mem_flags::mem_device);  // the skipped barrier
+    }
     target[i] += target[0];
+    threadgroup_barrier(mem_flags::mem_device);
+}
+
+kernel void leave(device float *target, constant uint &stayers, THREAD) {
+    threadgroup float shared[128];
+    if (i >= stayers) {
+        target[i] = -1;
+        return;
+    }
+    shared[i] = i;
+    threadgroup_barrier(mem_flags::mem_threadgroup);  // the barrier
+    const float other = shared[stayers - 1 - i];
+    threadgroup_barrier(mem_flags::mem_threadgroup);
+    target[i] = other;
 }
 
 kernel void spin(device atomic_uint *flag) {

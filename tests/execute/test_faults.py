@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 
 from sim.errors import ExecutionError, MetalLimitError
-from tests.support import dispatch, floats, line_of, traced, uints
+from sim.execute import execute
+from tests.support import dispatch, floats, line_of, traced, uints, workload_of
 
 SOURCE = Path(__file__).with_name("faults.metal").read_text()
 COPY = {"source": "a", "target": "b", "shift": 0}
@@ -108,11 +109,23 @@ def test_a_repeated_dispatch_is_checked_against_its_own_buffers():
     assert "buffer 'short'" in fault(buffers, *commands, exact=False)
 
 
-@pytest.mark.parametrize("leavers", [72, 96], ids=["part of a SIMD group", "a whole SIMD group"])
-def test_a_barrier_that_not_all_threads_reach(leavers):
-    message = fault({"b": floats(128)}, dispatch({"target": "b", "leavers": leavers}, 128, 64, "barrier"))
-    assert place("the barrier") in message
+@pytest.mark.parametrize("leavers", [104, 96], ids=["part of a SIMD group", "a whole SIMD group"])
+def test_threads_that_skip_a_barrier_and_come_to_another(leavers):
+    message = fault({"b": floats(128)}, dispatch({"target": "b", "leavers": leavers}, 128, 64, "skip"))
+    assert place("the skipped barrier") in message
     assert f"threadgroup (1, 0, 0) reach this barrier: thread ({leavers}, 0, 0) does not" in message
+
+
+@pytest.mark.parametrize("native", ["never", "always"])
+@pytest.mark.parametrize("stayers", [4, 32, 72, 128])
+def test_threads_that_have_left_hold_up_no_barrier(monkeypatch, native, stayers):
+    monkeypatch.setenv("TILESIM_NATIVE", native)
+    command = dispatch({"target": "b", "stayers": stayers}, 128, 128, "leave")
+    workload = workload_of(SOURCE, {"b": floats(128)}, [{"compute": "test", "dispatches": [command]}])
+    done = execute(workload, keep=["b"])
+    assert done.outputs["b"].tolist() == [*reversed(range(stayers)), *[-1] * (128 - stayers)]
+    expected = f"{place('the barrier')}: some threads of 'leave' leave without reaching this barrier"
+    assert [each.partition(". ")[0] for each in done.trace.warnings] == [expected] * (stayers < 128)
 
 
 @pytest.mark.parametrize(

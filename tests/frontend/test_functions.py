@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from tests.semantics.float_cases import flushed
 from tests.support import run_kernel
 
 LANES = 32
@@ -94,7 +95,7 @@ def test_infinities_and_nans_survive_fast_math():
         "isinf(x)": np.isinf(x),
         "isfinite(x)": np.isfinite(x),
         "isnormal(x)": x == -2,
-        "max(-INFINITY, x)": np.fmax(-np.inf, x),
+        "max(-INFINITY, x)": np.fmax(-np.inf, flushed(x)),
         "exp(-INFINITY - y)": np.zeros(LANES),
         "nextafter(x, y)": np.nextafter(x, np.float32(1)),
     }

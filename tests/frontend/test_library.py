@@ -214,8 +214,14 @@ def test_wrong_constants_and_names(build, name, constants, message):
         ("void f(float3); kernel void k() { f(1); }", "'f' is declared"),
         ("kernel void k(float i [[thread_position_in_grid]]) {}", "must be uint or ushort"),
         ("kernel void k(device int* a [[buffer(1)]], device int* b [[buffer(1)]]) {}", r"both \[\[buffer\(1"),
-        ("constant float c = sinh(1.); kernel void k(device float* p) { *p = c; }", "'c' has an initialiser"),
-        ("kernel void k(device float* p) { constant float c = sinh(1.); *p = c; }", "'c' has an initialiser"),
+        (
+            "constant float c = simd_sum(1.); kernel void k(device float* p) { *p = c; }",
+            "'c' has an initialiser",
+        ),
+        (
+            "kernel void k(device float* p) { constant float c = simd_sum(1.); *p = c; }",
+            "'c' has an initialiser",
+        ),
         ("kernel void k(device float2* p) { *p = {1, 2, 3}; }", "excess elements"),
         ("uint i [[thread_position_in_grid]]; kernel void k(device uint* p) { *p = i; }", "at program scope"),
         (

@@ -13,6 +13,7 @@ from sim.compiler.opcodes import Comparison, Number, Opcode
 from sim.execute.kernels.meanings import FORM_WORDS, MEANINGS, Operands
 from sim.execute.kernels.vectors import I32, Vector
 from tests.native.bare import END, operation, run_blocks
+from tests.semantics.float_cases import flushed
 
 FLOATS = np.float32([0, 1, 0.5, 1.5, 2.5, 1e-40, 65520, 2**31, 2**32, 2**63, 2**64, 3e38]).view(np.uint32)
 NUMBERS = np.uint32([*FLOATS, *FLOATS | 1 << 31, 1, 2, 31, 32, 0x3C00, 0x8000, 0x7BFF])
@@ -93,6 +94,14 @@ def test_a_nan_keeps_its_bits_where_llvm_would_fold_it(both_ways):
         assert (after[0, 0] == 0x7FC00001).all()
 
 
+def test_a_subnormal_is_flushed_where_llvm_would_fold_it(both_ways):
+    blocks = [[operation(Opcode.F32_MULTIPLY, (0,), (0, 1)), END]]
+    for after in both_ways(
+        partial(run_blocks, blocks, np.ones((1, 3, 32), np.uint32), [(1, 0x3F800000, 32)])
+    ):
+        assert not after[0, 0].any()
+
+
 def test_lanes_share_a_result_only_if_all_their_sources_agree():
     x, y = np.float32([2, 2, 3, 2] * 8), np.float32([5, 4, 5, 5] * 8)
     registers = np.stack([x, y])[None].view(np.uint32)
@@ -120,6 +129,6 @@ def test_estimates_round_as_doubles_do(opcode, function):
     inputs = np.concatenate([anything.view(np.float32), *np.float32(usual)]).reshape(-1, 1, 32)
     found = run_blocks([[operation(opcode, (0,), (0,)), END]], inputs.view(np.uint32)).view(np.float32)
     with np.errstate(all="ignore"):
-        expected = function(inputs.astype(np.float64)).astype(np.float32)
+        expected = flushed(function(flushed(inputs).astype(np.float64)).astype(np.float32))
     np.testing.assert_array_equal(found, expected)
     np.testing.assert_array_equal(np.signbit(found[found == 0]), np.signbit(expected[found == 0]))

@@ -19,6 +19,11 @@ def fused(x, y, z):
     return np.where(inexact, np.nextafter(total, error * np.inf), total)
 
 
+def flushed(x):
+    """As the GPU's arithmetic takes and gives it: a subnormal float is zero, and a subnormal half is not."""
+    return np.where(np.abs(wide(x)) < 2.0**-126, np.copysign(0, x), x).astype(x.dtype)
+
+
 def wide(x):
     return x.astype(np.float64)
 
@@ -61,8 +66,8 @@ PRECISE = [
     ("isfinite(x) ? x : y", lambda x, y, z: np.where(np.isfinite(x), x, y)),
     ("isnormal(x)", lambda x, y, z: np.isfinite(x) & (np.abs(x) >= np.finfo(x.dtype).tiny)),
     (
-        "__builtin_isfpclass(x, 0x68)",
-        lambda x, y, z: (x == 0) | np.isfinite(x) & (x <= -np.finfo(x.dtype).tiny),
+        "__builtin_isfpclass(x, 0xf8)",
+        lambda x, y, z: np.isfinite(x) & (x < np.finfo(x.dtype).tiny),
     ),
     ("int(x >= -60000 && x <= 60000 ? x : T(1)) * 31415", lambda x, y, z: bounded(x, -6e4, 6e4) * 31415),
     ("char(x >= -128 && x <= 127 ? x : T(1))", lambda x, y, z: bounded(x, -128, 127)),
@@ -77,7 +82,7 @@ PRECISE = [
     ("float(bfloat(float(x)))", lambda x, y, z: to_bfloat(x)),
     (
         "float(bfloat(bfloat(float(x)) * bfloat(float(y))))",
-        lambda x, y, z: to_bfloat(to_bfloat(x) * to_bfloat(y)),
+        lambda x, y, z: to_bfloat(flushed(to_bfloat(x) * to_bfloat(y))),
     ),
 ]
 
@@ -134,7 +139,8 @@ def expression(rng, operations, inputs, depth):
         )
     name, number = rng.choice(list(TYPES)), rng.randrange(len(operations))
     operands = [expression(rng, operations, inputs, rng.randrange(depth)) for _ in range(3)]
-    value = operations[number][1](*(value.astype(TYPES[name]) for _, value in operands)).astype(TYPES[name])
+    value = operations[number][1](*(flushed(value.astype(TYPES[name])) for _, value in operands))
+    value = flushed(value.astype(TYPES[name]))
     if operations is FAST and np.abs(value).max() > 12:  # a product of three such values still fits a half
         return operands[0]
     return f"op{number}<{name}>({', '.join(text for text, _ in operands)})", value
@@ -155,8 +161,10 @@ def generate(seed, count, fast_math):
     lines += [
         "kernel void k(device const float* in, device float* out, uint i [[thread_position_in_grid]]) {",
         f"float a = in[i], b = in[{THREADS} + i], c = in[{2 * THREADS} + i];",
-        *(f"out[{number * THREADS} + i] = {text};" for number, (text, _) in enumerate(cases)),
+        # A choice or a change of sign passes a subnormal on, until arithmetic meets it.
+        "float one = simd_broadcast_first(1.0f);",
+        *(f"out[{number * THREADS} + i] = {text} * one;" for number, (text, _) in enumerate(cases)),
         "}",
     ]
     texts, values = zip(*cases, strict=True)
-    return "\n".join(lines), inputs, texts, np.array(values, np.float32)
+    return "\n".join(lines), inputs, texts, flushed(np.array(values, np.float32))

@@ -104,6 +104,13 @@ def test_a_grid_whose_size_is_in_a_buffer():
     assert_array_equal(picture.color, run(ordinary(0, 240)).color)
 
 
+def test_apple8_takes_no_grid_from_a_buffer():
+    draw = chosen(15, indirect={"buffer": "sizes"})
+    del draw["threads"]
+    with pytest.raises(MetalLimitError, match=r"draws\[0\]: indirect draws of meshes need Apple9 or later"):
+        run(draw, chip="m2")
+
+
 def test_meshes_go_on_after_a_partial_render():
     parted = run(chosen(15), parameter_buffer_bytes=1000)
     assert parted.total("partial_renders") == 3

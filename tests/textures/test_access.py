@@ -33,9 +33,18 @@ def test_out_of_range_reads_give_zero_and_writes_are_dropped(kind, name, place):
     described = texture("r32Float", np.ones((4, 4, 6, 1)), kind=kind, levels=2, usage=PLAIN)
     memory = memory_of(described, buffers=[places, out])
     run(source, memory, [memory.textures.whole(0), 0, 1], [len(PLACES)])
-    assert out.tolist() == [[1, 0, 0, 1]] * 2 + [[0, 0, 0, 0]] * (len(PLACES) - 2)
+    assert out.tolist() == [[1, 0, 0, 1]] * 2 + [[0, 0, 0, 1]] * (len(PLACES) - 2)
     changed = [np.argwhere(memory.textures.contents(0, level) != 1).tolist() for level in range(2)]
     assert changed == [[[3, 3, 5, 0]], [[1, 1, 2, 0]]]
+
+
+@pytest.mark.parametrize(("name", "channels", "alpha"), [("rg8Unorm", 2, 1), ("rgba8Unorm", 4, 0)])
+def test_alpha_out_of_range_is_one_only_if_the_format_has_none(name, channels, alpha):
+    source = "kernel void k(texture2d<float> t, device float4* out) { *out = t.read(uint2(9)); }"
+    out = np.full(4, -1, np.float32)
+    memory = memory_of(texture(name, np.ones((1, 2, 2, channels))), buffers=[out])
+    run(source, memory, [memory.textures.whole(0), 0], [1])
+    assert out.tolist() == [0, 0, 0, alpha]
 
 
 def test_each_sample_is_read_on_its_own():

@@ -38,6 +38,9 @@ def prelude(source: str) -> str:
     # A file that is also compiled without the SDK declares SwiftUI's layer itself.
     if "SwiftUI" in source and not re.search(r"namespace\s+SwiftUI\b", source):
         lines.append("#define __TS_NAMES_SWIFTUI")
+    # As Metal's `-fmetal-math-fp32-functions=fast`, which is apart from its maths mode.
+    has_fast_functions = "#pragma tilesim fast_functions" in source
+    lines.append(f"#define __TS_FAST_FUNCTIONS {1 if has_fast_functions else '__TS_FAST_MATH'}")
     if "tensor_ops" in source:
         lines.append("#define __TS_NAMES_TENSOR_OPS")
     return "\n".join((*lines, "#include <library.h>", ""))

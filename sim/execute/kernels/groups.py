@@ -19,6 +19,7 @@ def start_group(machine: Any, group: Any) -> None:
     for block in range(machine.most_blocks if group.unfinished else 0):
         poke_32(group.waiting + 4 * block, 0)
     group.status, group.mask, group.unfinished, group.next_block = Status.RUNNING.value, 0, group.threads, 0
+    group.at_last_barrier = group.threads
     poke_32(group.waiting, group.threads)
 
 

@@ -18,6 +18,7 @@ from sim.execute.kernels.raw import (
 )
 from sim.execute.kernels.rows import block_at, command_at, immediate, native_at
 from sim.execute.kernels.state import GROUP, INSTRUCTION_BYTES, MACHINE, TURN_OPERATIONS, Status
+from sim.execute.kernels.subnormals import restore_mode, start_flushing
 from sim.jit import EXECUTE_SOURCES, inlined_kernel, separate_kernel
 
 _FIRST_FORM_WORD = len(Opcode)
@@ -60,6 +61,17 @@ def _enter(machine: Any, number: int, mask: int) -> int:
 
 
 @inlined_kernel
+def _reach_barrier(machine: Any, group: Any, code: int, mask: int) -> int:
+    """Lanes that are elsewhere are taken to be leaving the kernel: it is a fault if they reach another."""
+    returned = mask & ~group.at_last_barrier
+    if returned:
+        machine.fault_code, machine.fault_lane = group.last_barrier, lowest_bit(returned)
+        return Status.DIVERGENT_BARRIER.value
+    group.last_barrier, group.at_last_barrier = code, mask
+    return Status.AT_BARRIER.value
+
+
+@inlined_kernel
 def _interpret(machine: Any, group: Any) -> int:
     registers, code, mask, block = group.registers, group.code, group.mask, group.next_block
     while True:
@@ -96,22 +108,15 @@ def _interpret(machine: Any, group: Any) -> int:
             group.unfinished, mask = group.unfinished ^ mask, 0
         elif opcode == Opcode.BARRIER:
             group.code, group.mask, group.next_block = code + INSTRUCTION_BYTES, mask, block
-            if mask == group.threads:
-                return Status.AT_BARRIER.value
-            machine.fault_code, machine.fault_lane = code, lowest_bit(mask ^ group.threads)
-            return Status.DIVERGENT_BARRIER.value
+            return _reach_barrier(machine, group, code, mask)
         else:
             machine.fault_code, machine.fault_lane = code, lowest_bit(mask)
             return Status.UNREACHABLE.value if opcode == Opcode.UNREACHABLE else Status.NO_MEANING.value
 
 
-@separate_kernel(EXECUTE_SOURCES, MACHINE, GROUP)
-def take_turn(machine: Any, group: Any) -> int:
-    """Runs until a barrier, the end, a fault or the end of the turn, and logs each block that it enters.
-
-    Native code, if the program has any, goes as far as it can. The interpreter does the rest.
-    """
-    machine.visit_count = machine.turn_operations = 0
+@inlined_kernel
+def _run(machine: Any, group: Any) -> int:
+    """Native code, if the program has any, goes as far as it can. The interpreter does the rest."""
     native = native_at(command_at(machine.commands, machine.command).native, 0)
     entry = native.entry
     if entry:
@@ -121,4 +126,14 @@ def take_turn(machine: Any, group: Any) -> int:
     status = _interpret(machine, group)
     if not entry:
         native.operations += machine.turn_operations
+    return status
+
+
+@separate_kernel(EXECUTE_SOURCES, MACHINE, GROUP)
+def take_turn(machine: Any, group: Any) -> int:
+    """Runs until a barrier, the end, a fault or the end of the turn, and logs each block that it enters."""
+    machine.visit_count = machine.turn_operations = 0
+    mode = start_flushing()
+    status = _run(machine, group)
+    restore_mode(mode)
     return status

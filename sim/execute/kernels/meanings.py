@@ -20,6 +20,7 @@ _OUTCOMES = {
     Comparison.UNORDERED: "uno",
 }
 _ZERO_IS_DEFINED = FLAG.scalar(0)
+_F32_SIGN, _F32_EXPONENT = 1 << 31, 0xFF << 23
 # Adding it to a double leaves the nearest integer in the low bits.
 ROUNDER = 1.5 * 2.0**52
 
@@ -107,14 +108,20 @@ def _divide(operands: Operands) -> Vector:
     return bottom.compare("!=", 0).select(wanted, 0)
 
 
-def _to_bfloat(value: Vector) -> Vector:
+def _flushed(value: Vector) -> Vector:
+    """The bits of an F32, for operations in which the host's mode (`subnormals.py`) may play no part."""
     bits = value.view(U32)
+    return (bits & _F32_EXPONENT).compare("!=", 0).select(bits, bits & _F32_SIGN)
+
+
+def _to_bfloat(value: Vector) -> Vector:
+    bits = _flushed(value)
     return value.is_nan().select(bits | 0x400000, bits + 0x7FFF + (bits >> 16 & 1)) >> 16
 
 
 def _extreme(symbol: str) -> Meaning:
     """LLVM's own would leave open which of two zeros wins."""
-    return _on(F32, F32)(lambda a, b: a.is_nan().select(b, b.if_it_is(symbol, a)).view(U32))
+    return _on(F32, F32)(lambda a, b: _flushed(a.is_nan().select(b, b.if_it_is(symbol, a))))
 
 
 def _intrinsic(element: Element, name: str, *flags: Any) -> Meaning:

@@ -83,6 +83,8 @@ GROUP = record(
     unfinished="i8",  # lanes that have not returned
     waiting="i8",  # address of 32 bits for each block: the lanes that wait at it
     next_block="i8",  # none wait before it
+    last_barrier="i8",
+    at_last_barrier="i8",  # lanes; all of them before the first
 )
 # A program's native code, if it has any yet, and how many operations have been interpreted for want of it.
 NATIVE = record_of("entry operations")
@@ -139,6 +141,6 @@ _FIELDS = """
     spare_rows trace_bytes trace_limit_bytes is_full workgroup_start
     round visits visit_count longest_visits longest_visit_count longest_turn turn_operations
     touched_blocks touched_count known_patterns known_paths atomic_counters observer observation
-    command fault_group fault_lane fault_code fault_pointer
+    command fault_group fault_lane fault_code fault_pointer deserted_barrier
 """
 MACHINE = record_of(_FIELDS + " ".join(f"{table} {table}_count {table}_capacity" for table in GROWING_TABLES))

@@ -74,7 +74,7 @@ def _start_threadgroup(machine: Any) -> None:
 
 @inner_kernel
 def _settle_round(machine: Any) -> int:
-    """RUNNING or FINISHED, or a fault. Releases a barrier that all groups have reached."""
+    """RUNNING or FINISHED, or a fault. Releases a barrier that all unfinished groups have reached."""
     waiter = -1
     for index in range(machine.group_count):
         group = group_at(machine.groups, index)
@@ -91,9 +91,13 @@ def _settle_round(machine: Any) -> int:
     machine.fault_lane, machine.fault_code = 0, after_barrier - INSTRUCTION_BYTES
     for index in range(machine.group_count):
         group, machine.fault_group = group_at(machine.groups, index), index
-        if group.status == Status.FINISHED or group.code != after_barrier:
-            return Status.DIVERGENT_BARRIER.value
-        group.status = Status.RUNNING.value
+        has_left = group.status == Status.FINISHED
+        if not has_left:
+            if group.code != after_barrier:
+                return Status.DIVERGENT_BARRIER.value
+            group.status = Status.RUNNING.value
+        if (has_left or group.at_last_barrier != group.threads) and not machine.deserted_barrier:
+            machine.deserted_barrier = after_barrier - INSTRUCTION_BYTES
     stretch_at(machine.stretches, machine.stretches_count).barriers += 1
     return (
         Status.ENDLESS.value

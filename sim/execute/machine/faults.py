@@ -36,6 +36,13 @@ def error_for(fault: Fault, function: str, place: str, regions: Sequence[BoundRe
     )
 
 
+def deserted_barrier(barrier: Operation, function: str) -> str:
+    return (
+        f"{barrier.location}: some threads of '{function}' leave without reaching this barrier. Metal does "
+        "not define that; Apple's GPUs go on without them, and so does tilesim"
+    )
+
+
 def oversized_trace(place: str) -> str:
     return (
         f"{place}: this command's trace is over {Limit.TRACE_MIB.most} MiB, or has filled the "

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from scenarios.limits import Limit
 from sim.compiler.opcodes import TEXTURE_OPERATIONS, ThreadInput
-from sim.compiler.program import Region, RegionKind
+from sim.compiler.program import Operation, Program, Region, RegionKind
 from sim.compiler.signature import Signature, StageMemory
 from sim.errors import ExecutionError
 from sim.execute.kernels import state
@@ -137,13 +137,22 @@ class Machine:
         command = self.commands[self.state["command"]]
         if status == Status.TRACE_TOO_LARGE or command.encoding is None:
             return ExecutionError(faults.oversized_trace(command.place))
-        row = (
-            self.state["fault_code"] - self._code_addresses[id(command.encoding)]
-        ) // state.INSTRUCTION_BYTES
-        program = command.encoding.program
-        operation = program.operations[np.searchsorted(command.encoding.rows, row)]
+        program, operation = self._operation_at(self.state["fault_code"])
         fault = faults.Fault(Status(status), operation, int(self.state["fault_pointer"]), thread, group)
         return faults.error_for(fault, program.name, command.place, command.regions)
+
+    def note_warnings(self) -> None:
+        """Of the current command, after its threadgroups have run."""
+        if code := self.state["deserted_barrier"]:
+            program, barrier = self._operation_at(code)
+            self._memory.warnings.add(faults.deserted_barrier(barrier, program.name))
+            self.state["deserted_barrier"] = 0
+
+    def _operation_at(self, code: int) -> tuple[Program, Operation]:
+        encoding = self.commands[self.state["command"]].encoding
+        assert encoding
+        row = (code - self._code_addresses[id(encoding)]) // state.INSTRUCTION_BYTES
+        return encoding.program, encoding.program.operations[np.searchsorted(encoding.rows, row)]
 
     def stage(self, simdgroups: int, tile_bytes: int = 0) -> Stage:
         """All that was recorded, for workgroups that each hold so much of a core."""

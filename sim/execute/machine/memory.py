@@ -20,6 +20,7 @@ class Memory:
     def __init__(self, workload: Workload) -> None:
         self.workload = workload
         self.textures = TextureStore(workload.textures)
+        self.warnings: set[str] = set()  # of what shaders have done; all threads share it
         self._buffers: dict[int, NDArray[np.uint8]] = {}
         self._addresses: dict[Hashable, int] = {}
         # The caches take line 0 to mean an empty way.

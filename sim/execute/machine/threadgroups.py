@@ -82,6 +82,7 @@ class Grid:
             local = np.unravel_index(state["fault_group"] * LANES + state["fault_lane"], shape)[::-1]
             thread = tuple((position * self._size + local).tolist())
             raise self.machine.fault(status, f"thread {thread}", f"threadgroup {tuple(position.tolist())}")
+        self.machine.note_warnings()
 
 
 def threadgroups_of(threads: Size, size: Size) -> Size:

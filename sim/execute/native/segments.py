@@ -19,13 +19,20 @@ from sim.execute.kernels.meanings import (
     to_register,
 )
 from sim.execute.kernels.state import LANES, REGISTER_BYTES
-from sim.execute.kernels.vectors import I32, INT_32, INT_64, Element, Vector, store_lanes
+from sim.execute.kernels.vectors import F32, I32, INT_32, INT_64, Element, Vector, store_lanes
 
+_LEAST_NORMAL, _ONE = 0x00800000, 0x3F800000  # as F32
 _EIGHTS = [ir.VectorType(INT_32, 8)(list(range(first, first + 8))) for first in range(0, LANES, 8)]
 
 
 def is_set(builder: Any, mask: Any) -> Any:
     return builder.icmp_unsigned("!=", mask, mask.type(0))
+
+
+def _would_escape_flushing(constant: int | None) -> bool:
+    """LLVM would drop `x * 1` and `x - 0`, which flush `x`, and would take a subnormal at its value."""
+    size = None if constant is None else constant & 0x7FFFFFFF
+    return size is not None and (size < _LEAST_NORMAL or size == _ONE)
 
 
 class Segment:
@@ -80,6 +87,8 @@ class Segment:
     def _operands(self, operation: Operation, read_as_written: list[Vector]) -> Operands:
         def read(position: int, element: Element) -> Vector:
             register = operation.sources[position]
+            if element == F32 and _would_escape_flushing(self._constants.get(register)):
+                return Vector.load(self._builder, self._address(register), F32)
             value = self._written.get(register) or self._load(register, held_as(element))
             if value.element == element:
                 read_as_written.append(value)

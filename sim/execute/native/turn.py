@@ -38,6 +38,8 @@ class _Turn:
         self.module, self._listing = ir.Module(), listing
         self._function = ir.Function(self.module, ir.FunctionType(ir.VoidType(), [INT_64] * 3), ENTRY)
         self._function.attributes.add("nounwind")
+        # For folding constants. llvmlite's own `add` takes only the attributes that it knows.
+        set.add(self._function.attributes, '"denormal-fp-math-f32"="preserve-sign,preserve-sign"')
         self._machine, self._group, self._first_code = self._function.args
         builder = self._builder = ir.IRBuilder(self._new_block())
         self._constants = {register: value % 2**bits for register, value, bits in listing.program.constants}

@@ -187,6 +187,7 @@ class FanOut:
             self._recorder.add_fault(list(source.runs), traced.fault)
             return
         self._recorder.add(traced.tables)
+        self._recorder.warn(traced.warnings)
         source.size_bytes, source.batch_size = traced.size_bytes, self._first_batch_size
         if source.runs:
             self._ready.append(source)

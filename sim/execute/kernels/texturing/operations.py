@@ -27,6 +27,8 @@ from sim.execute.kernels.texturing.state import (
     SAMPLE,
     TEXELS,
     WIDTH,
+    Channel,
+    channel_at,
     footprint_at,
     level_at,
 )
@@ -64,14 +66,14 @@ def _query(view: Any, code: int, registers: int) -> Any:
 
 @inlined_kernel
 def _access_texels(view: Any, code: int, registers: int, is_write: bool, mask: int) -> None:
-    """A lane that is out of range reads zero, and writes nothing."""
+    """A lane that is out of range writes nothing, and reads zero from each channel that the format has."""
     work, slices = view.work, level_at(view.level_table, 0).slices
     x, y, level = (
         u32(source(code, registers, _X)),
         u32(source(code, registers, _Y)),
         u32(source(code, registers, _LEVEL)),
     )
-    is_volume = view.type == TextureType.TYPE_3D
+    is_volume, asking = view.type == TextureType.TYPE_3D, mask
     slice_index = u32(source(code, registers, _Z if is_volume else _LAYER))
     mask &= (level < max(view.levels, view.samples)) & (
         slice_index < _reduced(slices, level * int(is_volume))
@@ -93,7 +95,12 @@ def _access_texels(view: Any, code: int, registers: int, is_write: bool, mask: i
     else:
         read_texels(view, work + TEXELS, ROW)
         for channel in range(4 if view.is_color else 1):
-            write(work + RESULTS + channel * ROW, u32(work + TEXELS + channel * ROW), mask)
+            is_missing = channel_at(view.channel_table, channel).kind == Channel.MISSING
+            write(
+                work + RESULTS + channel * ROW,
+                u32(work + TEXELS + channel * ROW),
+                asking if is_missing else mask,
+            )
 
 
 @inlined_kernel

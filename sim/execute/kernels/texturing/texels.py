@@ -39,7 +39,8 @@ from sim.execute.kernels.texturing.state import (
 )
 from sim.jit import inlined_kernel, inner_kernel
 
-_HALF_REBIAS = 2.0**-112  # gives a float the exponent field of a half
+_HALF_REBIAS = 112 << 23  # gives a float the exponent field of a half
+_LEAST_NORMAL_HALF = 2.0**-14
 _LARGEST_SHARED = 511 * 2.0**7
 _INFINITY = float("inf")
 
@@ -141,8 +142,11 @@ def unpack(view: Any, rows: int, row_bytes: int) -> None:
 @inlined_kernel
 def _to_small_float(values: Any, bits: int) -> Any:
     dropped, infinity = 28 - bits, 31 << (bits - 5)
-    scaled = as_u32(clamp(values, 0, 65536) * _HALF_REBIAS)
-    rounded = scaled + (scaled >> dropped & 1) + ((1 << (dropped - 1)) - 1) >> dropped
+    size = clamp(values, 0, 65536)
+    scaled = as_u32(size) - _HALF_REBIAS
+    normal = scaled + (scaled >> dropped & 1) + ((1 << (dropped - 1)) - 1) >> dropped
+    steps = rint(smaller(size, splat_f32(_LEAST_NORMAL_HALF)) * (1 << (bits + 9)))
+    rounded = select(size < _LEAST_NORMAL_HALF, as_u32(fitting_i32(steps)), normal)
     finite = select(values == _INFINITY, splat_32(infinity), smaller(rounded, splat_32(infinity - 1)))
     return select(values == values, finite, splat_32(infinity + 1))
 

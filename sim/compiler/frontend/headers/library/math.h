@@ -6,18 +6,41 @@ template <__TS_ANY_VECTOR> constexpr T __ts_dot(__TS_VECTOR x, __TS_LIKE_VECTOR 
   __TS_EACH(N - 1, sum += x[i + 1] * y[i + 1]) return sum;
 }
 
+// It compares bits, since a subnormal number compares as zero.
 template <class T> T __ts_next_after(T x, T y) {
-  typedef metal::conditional_t<sizeof(T) == 4, uint, ushort> Bits;
+  typedef metal::conditional_t<sizeof(T) == 4, int, short> Bits;
+  constexpr int size = metal::numeric_limits<Bits>::max();
   if (x != x || y != y) return x + y;
-  if (x == y) return y;
-  if (x == 0) return as_type<T>(Bits(y < 0 ? 1u << (__ts_width<T> - 1) | 1 : 1));
-  return as_type<T>(Bits(as_type<Bits>(x) + ((x < y) == (x > 0) ? 1 : -1)));
+  int from = as_type<Bits>(x), to = as_type<Bits>(y);
+  int start = from < 0 ? -(from & size) : from, end = to < 0 ? -(to & size) : to;
+  if (start == end) return y;
+  if (start == 0) return as_type<T>(Bits(to & ~size | 1));
+  return as_type<T>(Bits(from + ((start < end) == (start > 0) ? 1 : -1)));
 }
 
-constexpr float __ts_fast_pow(float x, float y) {
-  // Shaders square negative numbers this way, and count on the compiler to multiply.
-  if (__builtin_constant_p(y) && y == 2) return x * x;
+constexpr float __ts_fast_powr(float x, float y) {
+  if (__builtin_constant_p(y) && y == 2) return x < 0 ? __builtin_nanf("") : x * x;
   return __ts_exp2(y * __ts_log2(x));
+}
+
+// Unlike `powr`, it raises a negative number to a whole power.
+constexpr float __ts_fast_pow(float x, float y) {
+  typedef float T;
+  if (__builtin_constant_p(y) && y == 2) return x * x;
+  bool flips = (x < 0) & (__TS_ROUNDED(trunc, y) == y), is_odd = __TS_ROUNDED(trunc, 0.5f * y) != 0.5f * y;
+  float size = __ts_fast_powr(flips ? -x : x, y);
+  return flips & is_odd ? -size : size;
+}
+
+// The subtraction rounds to 1 for a small negative number.
+template <class T> constexpr T __ts_below_one(T x) {
+  return x >= 1 ? T(1 - 0.5f * metal::numeric_limits<T>::epsilon()) : x;
+}
+
+// NaN once `t` has overflowed, as on the GPU.
+constexpr float __ts_fast_tanh(float x) {
+  float t = __ts_exp2(x * 2.88539008178f);
+  return __ts_fast_divide(t - 1, t + 1);
 }
 
 // The sine or cosine of pi * x, which is reduced exactly before it is multiplied.
@@ -33,12 +56,15 @@ template <bool Fast> float __ts_sin_pi(float x, bool is_cosine) {
 #define __TS_REAL_3(name, ...) __TS_FOR_REALS(__TS_SCALAR_3, name, __VA_ARGS__) __TS_VECTORS_3(__TS_SPACE, name)
 
 #define __TS_SPACE metal
-#define __TS_FAST __TS_FAST_MATH
+#define __TS_FAST __TS_FAST_FUNCTIONS
+#define __TS_ROUGH (__TS_FAST && sizeof(T) == 4)
 namespace metal {
 #include "math_functions.h"
 }
 #undef __TS_SPACE
 #undef __TS_FAST
+#undef __TS_ROUGH
+#define __TS_ROUGH __TS_FAST
 
 #define __TS_SPACE metal::fast
 #define __TS_FAST 1

@@ -1,4 +1,5 @@
 // Included once for each namespace, which __TS_SPACE names. __TS_FAST chooses the forms.
+// __TS_ROUGH does so for those that would miss the accuracy that a `half` has in every mode.
 // A `half` goes through `float` wherever the hardware has no 16-bit operation.
 
 __TS_REAL_1(fabs, __builtin_is_constant_evaluated() ? T(__builtin_fabsf(x)) : __builtin_elementwise_abs(x))
@@ -21,7 +22,7 @@ __TS_REAL_3(min3, fmin3(x, y, z))
 __TS_REAL_3(max3, fmax3(x, y, z))
 __TS_REAL_3(median3, fmedian3(x, y, z))
 __TS_REAL_2(fdim, x <= y ? T(0) : x - y)
-__TS_REAL_1(fract, __TS_FAST ? x - floor(x) : fmin(x - floor(x), T(1 - 0.5f * numeric_limits<T>::epsilon())))
+__TS_REAL_1(fract, __ts_below_one(T(x - floor(x))))
 __TS_REAL_2(nextafter, __ts_next_after(x, y))
 
 __TS_REAL_1(saturate, __ts_saturate(x))
@@ -37,7 +38,7 @@ __TS_REAL_3(smoothstep, __hermite(saturate(T((z - x) / (y - x)))))
 __TS_REAL_2(divide, __TS_FAST ? __ts_fast_divide(x, y) : __ts_precise_divide(x, y))
 __TS_REAL_1(sqrt, __TS_FAST ? __ts_fast_sqrt(x) : __ts_precise_sqrt(x))
 __TS_REAL_1(rsqrt, __TS_FAST ? __ts_fast_rsqrt(x) : __ts_precise_rsqrt(x))
-__TS_REAL_2(fmod, __TS_FAST ? x - y * trunc(__ts_fast_divide(x, y)) : __ts_precise_fmod(x, y))
+__TS_REAL_2(fmod, __TS_ROUGH ? x - y * trunc(__ts_fast_divide(x, y)) : __ts_precise_fmod(x, y))
 __TS_REAL_1(exp2, __ts_exp2(x))
 __TS_REAL_1(log2, __ts_log2(x))
 __TS_REAL_1(exp, __TS_FAST ? __ts_exp2(x * 1.44269504089f) : __ts_precise_exp(x))
@@ -45,7 +46,7 @@ __TS_REAL_1(exp10, __TS_FAST ? __ts_exp2(x * 3.32192809489f) : __ts_precise_exp1
 __TS_REAL_1(log, __TS_FAST ? __ts_log2(x) * 0.69314718056f : __ts_precise_log(x))
 __TS_REAL_1(log10, __TS_FAST ? __ts_log2(x) * 0.30102999566f : __ts_precise_log10(x))
 __TS_REAL_2(pow, __TS_FAST ? __ts_fast_pow(x, y) : __ts_precise_pow(x, y))
-__TS_REAL_2(powr, __TS_FAST ? __ts_fast_pow(x, y) : x < 0 ? __builtin_nanf("") : __ts_precise_pow(x, y))
+__TS_REAL_2(powr, __TS_FAST ? __ts_fast_powr(x, y) : x < 0 ? __builtin_nanf("") : __ts_precise_pow(x, y))
 
 __TS_REAL_1(sin, __TS_FAST ? __ts_fast_sin(x) : __ts_precise_sin(x))
 __TS_REAL_1(cos, __TS_FAST ? __ts_fast_cos(x) : __ts_precise_cos(x))
@@ -57,12 +58,12 @@ __TS_REAL_1(asin, __ts_asin(x))
 __TS_REAL_1(acos, __ts_acos(x))
 __TS_REAL_1(atan, __ts_atan(x))
 __TS_REAL_2(atan2, __ts_atan2(x, y))
-__TS_REAL_1(sinh, __ts_sinh(x))
-__TS_REAL_1(cosh, __ts_cosh(x))
-__TS_REAL_1(tanh, __ts_tanh(x))
-__TS_REAL_1(asinh, __ts_asinh(x))
-__TS_REAL_1(acosh, __ts_acosh(x))
-__TS_REAL_1(atanh, __ts_atanh(x))
+__TS_REAL_1(sinh, __TS_ROUGH ? 0.5f * (exp(float(x)) - exp(-float(x))) : __ts_sinh(x))
+__TS_REAL_1(cosh, __TS_ROUGH ? 0.5f * (exp(float(x)) + exp(-float(x))) : __ts_cosh(x))
+__TS_REAL_1(tanh, __TS_ROUGH ? __ts_fast_tanh(x) : __ts_tanh(x))
+__TS_REAL_1(asinh, __TS_ROUGH ? log(x + sqrt(float(x) * x + 1)) : __ts_asinh(x))
+__TS_REAL_1(acosh, __TS_ROUGH ? log(x + sqrt(float(x) * x - 1)) : __ts_acosh(x))
+__TS_REAL_1(atanh, __TS_ROUGH ? 0.5f * log(divide(1.0f + x, 1.0f - x)) : __ts_atanh(x))
 
 template <class T> T sincos(T x, __ts_given<T>& cosine) {
   cosine = __TS_SPACE::cos(x);

@@ -26,10 +26,10 @@ template <class T, bool Signed, int... Bits> auto __ts_unpack(uint packed) {
 
 template <class T> T __ts_to_srgb(T linear) {
   float x = __ts_saturate(linear);
-  return T(x <= 0.0031308f ? 12.92f * x : 1.055f * __ts_fast_pow(x, 1 / 2.4f) - 0.055f);
+  return T(x <= 0.0031308f ? 12.92f * x : 1.055f * __ts_fast_powr(x, 1 / 2.4f) - 0.055f);
 }
 template <class T> T __ts_from_srgb(T x) {
-  return T(x <= 0.04045f ? x / 12.92f : __ts_fast_pow((x + 0.055f) / 1.055f, 2.4f));
+  return T(x <= 0.04045f ? x / 12.92f : __ts_fast_powr((x + 0.055f) / 1.055f, 2.4f));
 }
 
 // These are templates only so that they cost nothing to compile until they are used.
