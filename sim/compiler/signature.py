@@ -219,6 +219,7 @@ class Signature:
     payload_bytes: int = 0
     mesh: Mesh | None = None
     max_total_threadgroups_per_mesh_grid: int | None = None
+    required_threads_per_threadgroup: tuple[int, int, int] | None = None
 
     @property
     def all_outputs(self) -> tuple[Slot, ...]:

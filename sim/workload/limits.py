@@ -118,10 +118,14 @@ def check_stand_in(stand_in: StandIn) -> None:
 
 
 def _declared_size_problem(group: Size, pipeline: Pipeline) -> str | None:
-    declared = pipeline.signature.max_total_threads_per_threadgroup
+    signature = pipeline.signature
+    location, required = signature.location, signature.required_threads_per_threadgroup
+    if required not in (None, group):
+        attribute = f"required_threads_per_threadgroup{required}"
+        return f"its threadgroup is {_shown(group)}; {location} declares {attribute}"
+    declared = signature.max_total_threads_per_threadgroup
     if declared is None or math.prod(group) <= declared:
         return None
-    location = pipeline.signature.location
     return f"{_thread_count(group)}; {location} declares max_total_threads_per_threadgroup({declared})"
 
 

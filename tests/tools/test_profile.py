@@ -134,6 +134,23 @@ def mlx_sum(source, **changes):
     return tilesim.profile(source, [np.arange(64.0)], **arguments | changes)
 
 
+def test_mlx_form_has_fast_functions_in_safe_mode_and_rounds_those_of_bfloat():
+    body = """y[0] = tanh(x[0]); y[1] = precise::tanh(x[0]); y[2] = exp(bfloat(x[1]));
+        y[3] = fast::sqrt(bfloat(x[2])); y[4] = (x[1] + x[3]) - x[3];"""
+    kernel = tilesim.metal_kernel("k", ["x"], ["y"], body)
+    shapes = {"output_shapes": [(5,)], "output_dtypes": ["float32"]}
+    [y] = kernel(inputs=[np.float32([50, 1, 2, 1e9])], grid=(1, 1, 1), threadgroup=(1, 1, 1), **shapes)
+    np.testing.assert_array_equal(y, [np.nan, 1, 2.71875, 1.4140625, 0])
+
+
+def test_a_barrier_that_threads_leave_before_is_warned_of_once(caplog):
+    source = """kernel void k(device float* o, uint i [[thread_position_in_grid]]) {
+        if (i >= 4) return;
+        o[i] = 1; threadgroup_barrier(mem_flags::mem_device); o[4 + i] = o[3 - i]; }"""
+    tilesim.profile(source, {"o": np.zeros(8)}, grid=64, threadgroup=64, chips=["m1", "m3"])
+    assert caplog.text.count("source.metal:3: some threads of 'k' leave without reaching") == 1
+
+
 def test_mlx_form_with_atomic_outputs():
     [total] = mlx_sum(
         """float part = simd_sum(x[thread_position_in_grid.x]);

@@ -27,7 +27,7 @@ HEADERS = Path(__file__).parent / "headers"
 _ZIG = Path(ziglang.__file__).with_name("zig")
 _OUT_OF_MEMORY = re.compile("^LLVM ERROR: out of memory|bad_alloc", re.MULTILINE)
 _PRECOMPILING = threading.Lock()  # or each thread that compiles a function would build the same header
-_TARGET = ("-target", "nvptx64", "-nogpulib", "-w", "-fno-caret-diagnostics", "-fno-color-diagnostics")
+_TARGET = ("-target", "nvptx64", "-nogpulib", "-fno-caret-diagnostics", "-fno-color-diagnostics")
 _LANGUAGE = ("-x", "c++", "-std=c++23", "-nostdinc", "-fdeclspec", "-fno-exceptions", "-fno-rtti")
 _TEXT_OUT = ("-S", "-emit-llvm", "-fno-discard-value-names", "-o", "-")
 _CODE_GENERATION = (
@@ -41,6 +41,8 @@ _CODE_GENERATION = (
     *("-fno-builtin", "-fno-math-errno", "-Wno-c++11-narrowing", "-Wno-register", "-Wno-invalid-constexpr"),
     # Errors to this clang, and at most warnings to Apple's: `a < b <= c`, and Xcode's own NS_ENUM.
     *("-Wno-parentheses", "-Wno-elaborated-enum-base"),
+    # Metal wraps a shift's count, and clang would fold a constant one to nothing: `repairs.py` steps in.
+    *("-Werror=shift-count-overflow", "-Werror=shift-count-negative"),
     *("-ftemplate-backtrace-limit=0", "-ferror-limit=200", "-fno-elide-type"),
 )
 # Real kernels seed a maximum with -INFINITY and call isnan, and get away with it on Apple's GPU.
@@ -58,10 +60,13 @@ class ClangError(Exception):
 
 
 def preprocess(file: str, directory: Path, options: Sequence[str]) -> str:
-    """Metal's system headers add only macros here: their declarations come in when compiling."""
+    """Metal's system headers add only macros here: their declarations come in when compiling.
+
+    Each `#define` and `#undef` stays in its place.
+    """
     system = ("-isystem", str(HEADERS / "system"), "-include", str(HEADERS / "predefined.h"))
     # Without Microsoft's extensions, macros in `#pragma unroll(N)` are not expanded.
-    arguments = (*_LANGUAGE, "-E", "-fms-extensions", *options, *system, f"./{file}")
+    arguments = (*_LANGUAGE, "-E", "-dD", "-w", "-fms-extensions", *options, *system, f"./{file}")
     return _run(file, arguments, directory=directory, written=Limit.SHADER_MIB).decode(errors="replace")
 
 
@@ -108,11 +113,11 @@ def assemble(file: str, module: str, linked: Sequence[Path] = ()) -> bytes:
     """Bitcode of `module` joined with other bitcode, with every `alwaysinline` call inlined."""
     links = [part for path in linked for part in ("-Xclang", "-mlink-bitcode-file", "-Xclang", str(path))]
     output = ("-c", "-emit-llvm", "-fno-discard-value-names", "-o", "-")
-    return _run(file, ("-x", "ir", "-O0", *links, *output, "-"), module.encode())
+    return _run(file, ("-x", "ir", "-w", "-O0", *links, *output, "-"), module.encode())
 
 
 def optimise(file: str, bitcode: bytes) -> str:
-    return _run(file, ("-x", "ir", *_OPTIMISATION, *_TEXT_OUT, "-"), bitcode).decode()
+    return _run(file, ("-x", "ir", "-w", *_OPTIMISATION, *_TEXT_OUT, "-"), bitcode).decode()
 
 
 def _run(

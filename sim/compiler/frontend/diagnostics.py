@@ -72,6 +72,12 @@ def read_faults(output: str, main_file: str) -> list[Fault]:
     return list(dict.fromkeys(faults)) or [last_resort]
 
 
+def wide_shifts(output: str) -> set[tuple[str, int]]:
+    """The lines on which clang has met a shift by a count that C++ does not allow."""
+    found = _DIAGNOSTIC.findall(output)
+    return {(file, int(line)) for file, line, _, message in found if "shift count" in message}
+
+
 def suggestion(name: str, known: Iterable[str], least_likeness: float = 0) -> str:
     """The end of a message about an unknown name."""
     nearest = difflib.get_close_matches(name, list(known), n=1, cutoff=least_likeness)

@@ -44,6 +44,7 @@ class Library:
         self._fast_math = fast_math
         self._units: list[Unit] = []
         self._entries: dict[str, tuple[Unit, Entry]] = {}
+        self._warnings: tuple[str, ...] = ()
         root = root.absolute()
         macros = {"__FAST_MATH__": 1} if fast_math else {}
         for path in dict.fromkeys(files):
@@ -51,9 +52,10 @@ class Library:
             found = path.absolute() if not (root / path).exists() and path.exists() else path
             source = preprocess(found, root, include_dirs, {**macros, **(defines or {})})
             self.sources |= source.sources
+            self._warnings += source.warnings
             self._units.append(Unit(source.file, source.text, fast_math))
         texts = (part for name in sorted(self.sources) for part in (name, self.sources[name]))
-        self.digest = digest(*(unit.digest for unit in self._units), *texts)
+        self.digest = digest(*(unit.digest for unit in self._units), *texts, *self._warnings)
         with self._quoting_sources():
             for unit in self._units:
                 for entry in unit.entries:
@@ -154,7 +156,7 @@ class Library:
         module = unit.compile(name, constants)
         reflection = reflect(module)
         signature, wrapper = wrap(entry, reflection, [each.text for each in self._units])
-        warnings = unit.warnings
+        warnings = (*dict.fromkeys(self._warnings), *unit.warnings)
         if any("tensor_ops8matmul2d" in symbol for symbol in module.reachable({reflection.symbol})):
             warnings += (f"{entry.location}: {_MATMUL_WARNING}",)
         signature = replace(signature, warnings=warnings)

@@ -8,7 +8,7 @@ import json
 import os
 import re
 import tempfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -19,6 +19,7 @@ from sim.compiler.frontend.diagnostics import SourceError, read_faults
 from sim.errors import ShaderError
 
 LINE_MARKER = re.compile(r'^# (\d+) "(.*)".*$', re.MULTILINE)
+_DEFINITION = re.compile(r"^#(define|undef) (\w+)(.*)", re.MULTILINE)
 _WIDE_FILE = re.compile(r"byte order mark detected in '(.*)', but")
 _SYSTEM = "<metal>"
 _BINARY_HEADER_BYTES = 16
@@ -29,6 +30,7 @@ class Preprocessed:
     file: str
     text: str  # its line markers name files as `sources` does
     sources: dict[str, str]
+    warnings: tuple[str, ...]
 
 
 def preprocess(
@@ -49,7 +51,24 @@ def preprocess(
             sources[name] = _read(root, name)
         return f"# {marker[1]} {json.dumps(name, ensure_ascii=False)}"
 
-    return Preprocessed(file, LINE_MARKER.sub(rename, _expand(file, root, options)), sources)
+    text = LINE_MARKER.sub(rename, _expand(file, root, options))
+    names = {name.partition("(")[0] for name in defines}
+    return Preprocessed(file, _DEFINITION.sub("", text), sources, tuple(_redefinitions(text, names)))
+
+
+def _redefinitions(text: str, names: Collection[str]) -> Iterator[str]:
+    """The source's own definition wins, so a sweep over the given one would silently change nothing."""
+    given: dict[str, str] = {}
+    for match in _DEFINITION.finditer(text):
+        directive, name, body = match.groups()
+        if directive == "define" and name in names and given.setdefault(name, body.strip()) != body.strip():
+            marker = LINE_MARKER.match(text, text.rfind("\n# ", 0, match.start()) + 1)
+            assert marker
+            line = int(marker[1]) + text.count("\n", marker.end(), match.start()) - 1
+            yield (
+                f"{unescape(marker[2])}:{line}: the source redefines {name}, so its given value is "
+                f"not used from here on. Put this line inside `#ifndef {name}`"
+            )
 
 
 def unescape(text: str) -> str:

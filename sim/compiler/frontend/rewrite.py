@@ -14,6 +14,7 @@ from sim.compiler.frontend.address_spaces import rewrite_address_spaces
 from sim.compiler.frontend.declarations import Declaration, find_declarations, is_constructor
 from sim.compiler.frontend.dialect import dialect_warnings
 from sim.compiler.frontend.repairs import repair
+from sim.compiler.frontend.shifts import wrap_shifts
 from sim.compiler.frontend.stitching import with_effect_entries
 from sim.compiler.frontend.tokens import Tokens
 from sim.compiler.opcodes import ThreadInput
@@ -24,6 +25,7 @@ MISSING_CONSTANT = "__ts_missing."
 CONSTANT_PROBE = "__ts_constant_"
 FIELD_ATTRIBUTE = "__ts_attribute_"  # followed by "field attribute argument", in hexadecimal
 MASTER_PROBE = "__ts_master_"  # followed by the argument of `[[imageblock_data(...)]]`, in hexadecimal
+REQUIRED_THREADS = "required_threads_per_threadgroup"  # its value has 16 bits for each side, from the lowest
 
 _STAGES = ("kernel", "vertex", "fragment")
 _STAGE_ATTRIBUTES = (*_STAGES, "mesh", "object", "intersection")
@@ -44,6 +46,7 @@ _PRAGMAS = (
     (r"METAL fp math_mode\s*\(\s*(fast|relaxed)\s*\)", "clang fp reassociate(on) reciprocal(on)"),
     (r"METAL fp contract", "clang fp contract"),
 )
+_Lines = Collection[tuple[str, int]]
 
 
 @dataclass(frozen=True)
@@ -83,9 +86,7 @@ class Rewritten:
             self._rewrite_declaration(declaration)
         self._read_while_compiling = _constants_in_initialisers(self.tokens, declarations)
 
-    def write(
-        self, entry: str | None, values: Mapping[str, str], repaired: Collection[tuple[str, int]]
-    ) -> str:
+    def write(self, entry: str | None, values: Mapping[str, str], repaired: _Lines, shifting: _Lines) -> str:
         """C++ in which only `entry` is compiled. `values` are initialisers, by function constant."""
         output = list(self.tokens.output)
         for query in self._queries:
@@ -97,6 +98,7 @@ class Rewritten:
             if self.tokens.places[name] not in repaired:
                 output[keyword] += " constexpr"
         repair(self.tokens, output, repaired)
+        wrap_shifts(self.tokens, output, shifting)
         for each in self.entries:
             if each.name == entry:
                 output[each.mark] = f'__attribute__((annotate("{ENTRY_MARK}"), used)) {output[each.mark]}'
@@ -173,6 +175,8 @@ class Rewritten:
                 value = f", __TS_FOLD({argument})" if name in _NUMBERED and argument else ""
                 if name == "patch" and "," in argument:
                     value = f", __TS_FOLD({argument.partition(',')[2]})"
+                if name == REQUIRED_THREADS:
+                    value = f", __ts_packed_size({argument})"
                 tokens.output[end - 1] += (
                     f" __attribute__((annotate({json.dumps(f'{name} {argument}')}{value}))) "
                 )

@@ -8,7 +8,7 @@ from typing import Any
 from sim.cache import cached, digest, source_digest
 from sim.compiler.frontend import clang
 from sim.compiler.frontend.constant_uses import Mentions
-from sim.compiler.frontend.diagnostics import Fault, SourceError, read_faults
+from sim.compiler.frontend.diagnostics import Fault, SourceError, read_faults, wide_shifts
 from sim.compiler.frontend.module import Module
 from sim.compiler.frontend.prelude import prelude
 from sim.compiler.frontend.reflection import probed_layouts
@@ -72,16 +72,20 @@ class Unit:
         values = self._initialisers(constants) if constants else {}
         first_faults: list[Fault] = []
         repaired: set[tuple[str, int]] = set()
-        source = self._rewritten.write(entry, values, repaired) + appendix
+        shifting: set[tuple[str, int]] = set()
+        source = self._rewritten.write(entry, values, repaired, shifting) + appendix
         while True:
             try:
                 return Module(clang.compile_source(self.file, prelude(source), source, self._fast_math))
             except clang.ClangError as error:
-                faults = read_faults(str(error), self.file)
-            first_faults = first_faults or faults
+                faults, shifts = read_faults(str(error), self.file), wide_shifts(str(error))
             failing = {(fault.file, fault.line) for fault in faults}
-            repaired |= failing
-            previous, source = source, self._rewritten.write(entry, values, repaired) + appendix
+            if shifts - shifting:
+                shifting |= shifts
+            else:
+                first_faults = first_faults or faults
+                repaired |= failing
+            previous, source = source, self._rewritten.write(entry, values, repaired, shifting) + appendix
             if source == previous:
                 # What clang said before any repair is about the code as the user wrote it.
                 original = [fault for fault in first_faults if (fault.file, fault.line) in failing]

@@ -14,7 +14,7 @@ from sim.compiler.frontend.ir_body import Body
 from sim.compiler.frontend.module import Module
 from sim.compiler.frontend.reflection import Reflection, Variable, components_of
 from sim.compiler.frontend.resources import Resources, space_of
-from sim.compiler.frontend.rewrite import Entry
+from sim.compiler.frontend.rewrite import REQUIRED_THREADS, Entry
 from sim.compiler.frontend.slots import Slots
 from sim.compiler.frontend.stage_types import DECLARATION, StageTypes
 from sim.compiler.opcodes import ThreadInput
@@ -40,6 +40,8 @@ _DECLARATIONS = (
     "declare void @__ts_stage_output(i32, i32) nomerge nounwind",
     DECLARATION,
 )
+# Or a test of bits could become a comparison. A `bfloat` is flushed as a `float` is, and a `half` is not.
+_SUBNORMALS = '"denormal-fp-math"="dynamic,dynamic" "denormal-fp-math-f32"="preserve-sign,preserve-sign"'
 _IN_THREADGROUPS = ("kernel", "object", "mesh")
 _FOR_THE_RASTERIZER = {"point_size", "clip_distance", "primitive_culled"}
 _FRAGMENT_ONLY = {
@@ -66,6 +68,8 @@ def wrap(entry: Entry, reflection: Reflection, texts: Sequence[str]) -> tuple[Si
         raise SourceError.at(entry.location, f"the vertices of '{entry.name}' have no [[position]]")
     if grid_limit := reflection.attributes.get("max_total_threadgroups_per_mesh_grid"):
         wrapper.types.fields["max_total_threadgroups_per_mesh_grid"] = grid_limit.value
+    if (required := reflection.attributes.get(REQUIRED_THREADS)) and required.value:
+        wrapper.types.fields[REQUIRED_THREADS] = tuple(required.value >> bit & 0xFFFF for bit in (0, 16, 32))
     limit = reflection.attributes.get("max_total_threads_per_threadgroup")
     signature = Signature(
         entry.name,
@@ -111,7 +115,7 @@ class _Wrapper:
         self.types = StageTypes(stage, self.inputs, self.outputs, self._body)
 
     def text(self) -> str:
-        attributes = 'convergent nounwind "no-builtins" "no-jump-tables"="true"'
+        attributes = f'convergent nounwind "no-builtins" "no-jump-tables"="true" {_SUBNORMALS}'
         header = f"define void {WRAPPER}({', '.join(self._bound)}) {attributes} {{"
         return "\n".join((header, "start:", *self._body.lines, "ret void", "}", *_DECLARATIONS, ""))
 

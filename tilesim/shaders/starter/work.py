@@ -38,6 +38,8 @@ def compute_encoder(kernel: Compiled, resources: Resources, threads: int) -> Blo
         grid, threads = {"threads": [SIDE, SIDE], "threadgroup": [side, side]}, side * side
     else:
         grid = {"threads": [TOTAL], "threadgroup": [threads]}
+    if required := signature.required_threads_per_threadgroup:
+        grid["threadgroup"], threads = list(required), math.prod(required)
     is_shaped = any(
         guesses.gives_shape(each.name, each.layout) for each in signature.parameters if not each.texture
     )

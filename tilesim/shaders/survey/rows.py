@@ -1,5 +1,7 @@
 """The rows of `tilesim shader`: one for each entry function and chip."""
 
+import math
+
 import pyarrow as pa
 
 from hwmodels import occupancy
@@ -125,6 +127,7 @@ def _occupancy(compiled: Compiled, estimate: Estimate, chip: Chip, assumed: Assu
         most = occupancy.max_threads_per_threadgroup(chip, program.peak_half_registers)
         most = min(most, signature.max_total_threads_per_threadgroup or most)
         threads = min(assumed.threads_per_threadgroup or USUAL_THREADS_PER_THREADGROUP, most)
+        threads = math.prod(signature.required_threads_per_threadgroup or [threads])
     simdgroups = -(-(threads or 1) // SIMD_WIDTH)
     takes_bytes = any(table_of(parameter) == "threadgroup" for parameter in signature.parameters)
     tile_bytes = program.static_threadgroup_bytes + assumed.threadgroup_bytes * takes_bytes

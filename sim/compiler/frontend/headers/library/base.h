@@ -30,6 +30,8 @@ template <class T> using __ts_given = typename __ts_same<T>::type;
 // Puts a type and a number into debug information, for reflection.
 template <class T, long Number> struct __ts_constant_probe { char complete[sizeof(T) > 0]; };
 
+constexpr long __ts_packed_size(long x, long y = 1, long z = 1) { return x | y << 16 | z << 32; }
+
 template <long... Numbers> struct __ts_numbers;
 
 template <class T> concept __ts_real = __is_same(T, float) || __is_same(T, half) || __is_same(T, bfloat);

@@ -18,6 +18,21 @@ template <class To, class From> constexpr To as_type(From value) {
   return __builtin_bit_cast(To, value);
 }
 
+// Stands between a shift's operands: see shifts.py.
+struct __ts_wrap {
+  template <class Count> Count operator=(Count count) const { return count; }
+};
+template <class T> struct __ts_shifted {
+  T value;
+  template <class Count> static constexpr auto wrapped(Count count) {
+    if constexpr (__is_scalar(T) && __is_scalar(Count)) return int(count) & (sizeof(T) == 8 ? 63 : 31); else return count;
+  }
+  template <class Count> constexpr auto operator<<(Count n) const { return value << wrapped(n); }
+  template <class Count> constexpr auto operator>>(Count n) const { return value >> wrapped(n); }
+};
+template <class T> constexpr __ts_shifted<T> operator<<(T value, __ts_wrap) { return {value}; }
+template <class T> constexpr __ts_shifted<T> operator>>(T value, __ts_wrap) { return {value}; }
+
 // Clang builds braced lists only into a class of this name and shape.
 namespace std {
 template <class T> class initializer_list {
