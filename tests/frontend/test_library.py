@@ -196,7 +196,7 @@ def test_wrong_constants_and_names(build, name, constants, message):
             "'device float3' and 'device half2'",
         ),
         ("kernel void k(device float* p) { *p = as_type<float>(1.0h); }", "two types of the same size"),
-        ("kernel void k(device float4* p, constant int& i) { p->zyx[i] = 1; }", "cannot assign"),
+        ("kernel void k(constant float4* p, constant int& i) { p->zyx[i] = 1; }", "cannot assign"),
         ("kernel void k(constant float* p) { *p = 1; }", "read-only"),
         ("kernel void k(device float* p) { *p = 1;", "expected '}'"),
         ('#include "absent.h"', "'absent.h' file not found"),
@@ -223,10 +223,10 @@ def test_wrong_constants_and_names(build, name, constants, message):
             "'c' has an initialiser",
         ),
         ("kernel void k(device float2* p) { *p = {1, 2, 3}; }", "excess elements"),
-        ("uint i [[thread_position_in_grid]]; kernel void k(device uint* p) { *p = i; }", "at program scope"),
+        ("uint i [[thread_position_in_grid]]; fragment uint k() { return i; }", "not have this built-in"),
         (
-            "struct S { int f() device { return 1; } int f() thread { return 2; } };"
-            " kernel void k(device int* p) { *p = S().f(); }",
+            "struct S { int n; S() threadgroup { n = 1; } S() thread { n = 2; } };"
+            " kernel void k(device int* p) { *p = S().n; }",
             "have different bodies",
         ),
     ],
@@ -304,3 +304,11 @@ def test_library_calls_leave_the_loop(build):
     blocks = library.function("k")[1].blocks
     (block,) = [block for block in blocks for each in block.instructions if each.name == "__ts_fast_sin"]
     assert all(each.opcode not in ("store", "phi") for each in block.instructions)
+
+
+def test_a_second_source_for_blending_is_left_out_with_a_warning(build):
+    source = """struct Two { float4 a [[color(0) index(0)]]; float4 b [[color(0) index(1)]]; };
+    fragment Two f() { return {float4(1), float4(0)}; }"""
+    signature, _ = build(source).function("f")
+    assert [slot.name for slot in signature.outputs] == ["a"]
+    assert "'b' is not computed: only dual-source blending" in signature.warnings[0]

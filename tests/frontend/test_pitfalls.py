@@ -154,6 +154,8 @@ def test_each_name_in_a_threadgroup_declaration_gets_its_own_kind_and_value():
 
 
 def test_a_threadgroup_array_does_not_lose_its_initialiser():
-    source = "kernel void main0(device uint* x) { threadgroup uint a[2] = {0, 4}; x[0] = a[1]; }"
-    with pytest.raises(ShaderError, match="initialiser is not all zeros"):
-        run_kernel(source, {"x": np.zeros(1, np.uint32)}, 1)
+    source = """kernel void main0(device uint* x) {
+        threadgroup uint a[3] = {0, 4}, b[2][2]{{1, 2}, {3, x[0]}};
+        x[0] = a[1], x[1] = a[2], x[2] = b[1][0], x[3] = b[1][1];
+    }"""
+    assert run_kernel(source, {"x": np.full(4, 9, np.uint32)}, 1)["x"].tolist() == [4, 0, 3, 9]

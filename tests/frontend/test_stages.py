@@ -234,7 +234,6 @@ def test_read_write_and_query_operands(compile_f):
         ),
         ("vertex float4 f(uint i [[vertex_di]]) { return 1; }", "the nearest is 'vertex_id'"),
         ("struct S { half a [[color(1)]], b [[color(1)]]; }; fragment S f() { return {}; }", "are the same"),
-        ("struct S { half a [[color(0), index(1)]]; }; fragment S f() { return {}; }", "dual-source"),
         ("vertex float4 f(device float* p) { return dfdx(*p); }", "only in a fragment function"),
         ("kernel void f(texture2d<float> t) { t.write(0, uint2(0)); }", "cannot be written"),
         ("kernel void f(texture2d<uint, access::read_write> t) { t.atomic_store(0, 1); }", "texture atomics"),

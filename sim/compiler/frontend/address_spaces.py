@@ -1,10 +1,10 @@
 """Rewrites Metal's address spaces into clang's, where swapping the keyword is not enough."""
 
 import re
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
+from itertools import takewhile
 
-from sim.compiler.frontend.declarations import Declaration, is_constructor
+from sim.compiler.frontend.declarations import Declaration
 from sim.compiler.frontend.tokens import Tokens
 
 SPACES = {
@@ -16,13 +16,6 @@ SPACES = {
     "ray_data": "__TS_OBJECT_DATA",  # only intersection functions have it: they must compile, but never run
     "object_data": "__TS_OBJECT_DATA",
 }
-_DIFFERING_OVERLOADS = (
-    '__attribute__((unavailable("methods that differ only in the address space of their object, '
-    'and have different bodies, are not supported")))'
-)
-_FILLED_ARRAY = (
-    '__attribute__((unavailable("a threadgroup array whose initialiser is not all zeros is not supported")))'
-)
 _AFTER_NAME = (";", "=", "[", ",", "{")
 
 
@@ -38,12 +31,14 @@ def rewrite_address_spaces(tokens: Tokens, declarations: Sequence[Declaration]) 
             tokens.output[index] = "__TS_IGNORE" if scoped else ""
     for index in nested_casts:
         _put_after_type(tokens, index)
+    variable_spaces = {"threadgroup": "threadgroup", "constant": "constant"}
     for declaration in declarations:
+        for index in declaration.head:
+            _note_alias(tokens, index, variable_spaces)
         if declaration.parameters is not None:
             _decay_array_parameters(tokens, declaration.parameters)
         if declaration.body is not None:
-            _make_locals_static(tokens, range(declaration.body, declaration.span.stop))
-    _merge_method_overloads(tokens, declarations)
+            _make_locals_static(tokens, range(declaration.body, declaration.span.stop), dict(variable_spaces))
 
 
 def _put_after_type(tokens: Tokens, space: int) -> None:
@@ -71,23 +66,44 @@ def _decay_array_parameters(tokens: Tokens, opening: int) -> None:
             tokens.erase(range(index, tokens.after(index)))
 
 
-def _make_locals_static(tokens: Tokens, body: range) -> None:
+def _note_alias(tokens: Tokens, keyword: int, spaces: dict[str, str]) -> None:
+    """After `typedef threadgroup float Tile[16];`, the name `Tile` says what `threadgroup` does."""
+    words = tokens.words
+    if words[keyword] != "typedef" and (
+        words[keyword] != "using" or words[keyword + 2 : keyword + 3] != ["="]
+    ):
+        return
+    following = (words[index] for index in tokens.outside_templates(keyword + 1, len(words)))
+    written = list(takewhile(lambda word: word != ";", following))
+    if names := [word for word in written if word.isidentifier() and word not in SPACES]:
+        name = names[-1 if words[keyword] == "typedef" else 0]
+        spaces.pop(name, None)
+        if {"*", "&", "("}.isdisjoint(written):
+            spaces.update((name, spaces[word]) for word in written if word in spaces)
+
+
+def _make_locals_static(tokens: Tokens, body: range, spaces: dict[str, str]) -> None:
     """A `threadgroup` or `constant` variable in a function is one object for all threads."""
     words = tokens.words
     start = body.start
     for index in body:
         if words[index] in (";", "{", "}"):
             start = index + 1
-        elif words[index] in ("threadgroup", "constant"):
+        elif words[index] in ("typedef", "using"):
+            _note_alias(tokens, index, spaces)
+        elif words[index] in spaces:
             specifiers, end = _variable_specifiers(tokens, start, body.stop)
-            if index not in specifiers:
+            if index not in specifiers or (index == end - 1 and words[index] not in SPACES):
                 continue
             written = {words[specifier] for specifier in specifiers}
             static = " static" * ("static" not in written)
             if words[end] != "{" or written.isdisjoint(("struct", "class", "union", "enum")):
                 kind = tokens.text(range(start, end - 1))
-                _rewrite_declarators(tokens, range(end - 1, body.stop), kind, static, words[index])
-            tokens.output[index] += static
+                _rewrite_declarators(tokens, range(end - 1, body.stop), kind, static, spaces[words[index]])
+            if words[index] in SPACES:
+                tokens.output[index] += static
+            else:
+                tokens.output[start] = f"{static} {tokens.output[start]}"
 
 
 def _rewrite_declarators(tokens: Tokens, rest: range, kind: str, static: str, space: str) -> None:
@@ -109,7 +125,8 @@ def _rewrite_declarators(tokens: Tokens, rest: range, kind: str, static: str, sp
             if index == first + 1 and (word == "=" or not is_zeros):
                 tokens.output[index] = f"; {words[first]} = {word.strip('=')}"
             elif not is_zeros:
-                tokens.output[index] = f" {_FILLED_ARRAY} {word}"
+                tokens.output[index] = f"; __ts_fill({words[first]}, {word.strip('=')}"
+                tokens.output[tokens.after(index + (word == "=")) - 1] += ")"
 
 
 def _is_zeros(initialiser: Sequence[str]) -> bool:
@@ -133,50 +150,3 @@ def _variable_specifiers(tokens: Tokens, start: int, limit: int) -> tuple[list[i
         else:
             break
     return [], start
-
-
-def _merge_method_overloads(tokens: Tokens, declarations: Iterable[Declaration]) -> None:
-    """C++ cannot overload on the space of `this`, but one method serves all spaces, so the first is kept."""
-    words = tokens.words
-    overloads: dict[object, list[tuple[Declaration, list[str]]]] = defaultdict(list)
-    for declaration in declarations:
-        if declaration.parameters is None:
-            continue
-        end = qualifiers = tokens.after(declaration.parameters)
-        while end < declaration.span.stop and (words[end] in SPACES or words[end] in ("const", "volatile")):
-            end += 1
-        tokens.output[qualifiers:end] = ["" if word in SPACES else word for word in words[qualifiers:end]]
-        spaces = SPACES.keys() & words[qualifiers:end]
-        if not spaces and declaration.owner is None:
-            continue
-        implies_const = "constant" in spaces and not is_constructor(tokens, declaration)
-        before = words[declaration.span.start : declaration.parameters]
-        key = (
-            declaration.owner,
-            declaration.namespaces,
-            *(before if "operator" in before and "&" not in before else _without_spaces(before)),
-            # Two of Metal's spaces may be one of ours.
-            *(SPACES.get(word, word) for word in words[declaration.parameters : qualifiers]),
-            "const" in words[qualifiers:end] or implies_const,
-        )
-        overloads[key].append((declaration, _without_spaces(words[end : declaration.span.stop])))
-        if implies_const and "const" not in words[qualifiers:end]:
-            tokens.output[qualifiers] += " const"
-        if any(words[index] == "&" for index in declaration.head):
-            for index in declaration.head:
-                if words[index] in spaces:
-                    tokens.output[index] = "const" * (words[index] == "constant")
-    for (kept, body), *others in overloads.values():
-        if not any(
-            SPACES.keys() & words[other.span.start : other.span.stop] for other, _ in [(kept, body), *others]
-        ):
-            continue
-        for other, _ in others:
-            tokens.erase(other.span)
-        if any(other_body != body for _, other_body in others):
-            first = next(index for index in kept.head if words[index] != "template")
-            tokens.output[first] = f"{_DIFFERING_OVERLOADS} {tokens.output[first]}"
-
-
-def _without_spaces(words: list[str]) -> list[str]:
-    return [word for word in words if word not in SPACES]

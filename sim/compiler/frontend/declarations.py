@@ -31,6 +31,12 @@ def is_constructor(tokens: Tokens, member: Declaration) -> bool:
     return member.parameters is not None and len(named) == 1 and named != ["operator"]
 
 
+def add_specifier(tokens: Tokens, declaration: Declaration, text: str) -> None:
+    """At its start, after any `template <...>`."""
+    first = next(index for index in declaration.head if tokens.words[index] != "template")
+    tokens.output[first] = f"{text} {tokens.output[first]}"
+
+
 def _declarations(
     tokens: Tokens, span: range, namespaces: tuple[str, ...], owner: int | None
 ) -> Iterator[Declaration]:

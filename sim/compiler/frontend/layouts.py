@@ -56,6 +56,7 @@ _SPELLINGS = {
     "__ts_vector": "vec",
     "__ts_reinterpret": "reinterpret_cast",
     "__ts_cast": "static_cast",
+    "__ts_self": "this",
 }
 
 

@@ -156,7 +156,7 @@ class Library:
         module = unit.compile(name, constants)
         reflection = reflect(module)
         signature, wrapper = wrap(entry, reflection, [each.text for each in self._units])
-        warnings = (*dict.fromkeys(self._warnings), *unit.warnings)
+        warnings = (*dict.fromkeys(self._warnings), *unit.warnings, *signature.warnings)
         if any("tensor_ops8matmul2d" in symbol for symbol in module.reachable({reflection.symbol})):
             warnings += (f"{entry.location}: {_MATMUL_WARNING}",)
         signature = replace(signature, warnings=warnings)

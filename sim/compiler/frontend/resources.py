@@ -25,6 +25,8 @@ _TABLES = {
     AddressSpace.TEXTURE: "texture",
     AddressSpace.SAMPLER: "sampler",
 }
+# naga marks with `user` the resources that it has been given no index for.
+_OF_ANY_RESOURCE = ("function_constant", "raster_order_group", "id", "user")
 _TEXTURE_TYPES = {
     "1d": TextureType.TYPE_1D,
     "1d_array": TextureType.TYPE_1D_ARRAY,
@@ -64,7 +66,7 @@ class Resources:
 
     def add(self, variable: Variable, name: str, space: AddressSpace) -> None:
         table = _TABLES[space]
-        if unknown := variable.attributes.keys() - {table, "function_constant", "raster_order_group", "id"}:
+        if unknown := variable.attributes.keys() - {table, *_OF_ANY_RESOURCE}:
             message = f"[[{min(unknown)}]] does not apply to the {space} parameter '{name}'"
             raise SourceError.at(variable.location, message)
         layout, names = variable.layout, [name]

@@ -7,17 +7,20 @@ annotation reaches the IR only if the field is used, so its attributes become de
 
 import json
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 
 from sim.compiler.frontend.address_spaces import rewrite_address_spaces
+from sim.compiler.frontend.classes import Classes
 from sim.compiler.frontend.declarations import Declaration, find_declarations, is_constructor
 from sim.compiler.frontend.dialect import dialect_warnings
+from sim.compiler.frontend.global_inputs import rewrite_global_inputs
+from sim.compiler.frontend.initialisers import prepare_initialisers
+from sim.compiler.frontend.methods import rewrite_methods
 from sim.compiler.frontend.repairs import repair
 from sim.compiler.frontend.shifts import wrap_shifts
 from sim.compiler.frontend.stitching import with_effect_entries
 from sim.compiler.frontend.tokens import Tokens
-from sim.compiler.opcodes import ThreadInput
 from sim.compiler.source import Location
 
 ENTRY_MARK = "entry"
@@ -81,10 +84,13 @@ class Rewritten:
         declarations = list(find_declarations(self.tokens))
         self.warnings = dialect_warnings(self.tokens, declarations)
         rewrite_address_spaces(self.tokens, declarations)
+        classes = Classes(self.tokens, declarations)
+        rewrite_methods(self.tokens, declarations, classes)
         _keep_aggregates(self.tokens, declarations)
         for declaration in declarations:
             self._rewrite_declaration(declaration)
-        self._read_while_compiling = _constants_in_initialisers(self.tokens, declarations)
+        rewrite_global_inputs(self.tokens, declarations, classes)
+        self._read_while_compiling = prepare_initialisers(self.tokens, declarations)
 
     def write(self, entry: str | None, values: Mapping[str, str], repaired: _Lines, shifting: _Lines) -> str:
         """C++ in which only `entry` is compiled. `values` are initialisers, by function constant."""
@@ -114,6 +120,8 @@ class Rewritten:
             if word[0] in ".0123456789" and (number := _FLOAT.fullmatch(word)):
                 suffix = _SUFFIXES.get((number[2] or "").lower())
                 tokens.output[index] = number[1] + suffix if suffix else f"bfloat({number[1]}f)"
+            elif word[0].isdigit() and "ll" in word.lower():
+                tokens.output[index] = re.sub("ll|LL", "L", word)  # Metal's `long` is its only 64-bit integer
             elif word in _NEWER_KEYWORDS:
                 tokens.output[index] = f"{word}_"
             elif word == "is_function_constant_defined" and tokens.words[index + 1] == "(":
@@ -130,6 +138,7 @@ class Rewritten:
                     self._record_field(declaration, index, found)
         if declaration.parameters is not None:
             closing = tokens.after(declaration.parameters) - 1
+            _deduce_lengths_as_ints(tokens, declaration, range(declaration.parameters, closing))
             for index in tokens.outermost(declaration.parameters + 1, closing):
                 if tokens.is_attribute(index):
                     master = self._rewrite_attributes(index, annotate=True).get("imageblock_data")
@@ -151,11 +160,6 @@ class Rewritten:
             self._add_entry(declaration, stage or "kernel", attributes.get("host_name"))
         elif declaration.parameters is None and "function_constant" in attributes:
             self._add_constant(declaration, attributes["function_constant"])
-        elif any(name.upper() in ThreadInput.__members__ for name in attributes):
-            refusal = "built-in inputs at program scope are not supported; make it a parameter"
-            tokens.output[declaration.span.start] = (
-                f'__attribute__((unavailable("{refusal}"))) {tokens.output[declaration.span.start]}'
-            )
 
     def _rewrite_attributes(self, opening: int, annotate: bool) -> dict[str, str]:
         """Replaces one `[[...]]`, and gives the arguments of what it held, by name."""
@@ -163,7 +167,7 @@ class Rewritten:
         end = tokens.after(opening)
         found = {
             words[item.start]: tokens.text(range(item.start + 2, item.stop - 1))
-            for item in tokens.split_at_commas(opening + 2, end - 2)
+            for item in _attributes_in(tokens, range(opening + 2, end - 2))
             if words[item.start] not in _STANDARD and words[item.start + 1] != "::"
         }
         tokens.erase(range(opening, end))
@@ -230,6 +234,26 @@ class Rewritten:
         )
 
 
+def _attributes_in(tokens: Tokens, inside: range) -> Iterator[range]:
+    """Apple's compiler needs no comma between two, as in `[[color(0) index(1)]]`."""
+    words = tokens.words
+    for part in tokens.split_at_commas(inside.start, inside.stop):
+        outermost = tokens.outermost(part.start, part.stop)
+        starts = [index for index in outermost if words[index].isidentifier() and words[index - 1] != "::"]
+        yield from map(range, starts, [*starts[1:], part.stop])
+
+
+def _deduce_lengths_as_ints(tokens: Tokens, function: Declaration, parameters: range) -> None:
+    """Metal deduces an `N` of any integer type from `vec<T, N>`. Ours is a class whose `N` is an `int`."""
+    words = tokens.words
+    if words[function.span.start] != "template" or len(function.head) < 2:
+        return
+    lengths = {words[at + 4] for at in parameters[:-5] if words[at] == "vec" and words[at + 5] == ">"}
+    for index in range(function.span.start + 3, function.head[1]):
+        if words[index] in lengths and words[index - 1].isidentifier() and words[index - 2] in ("<", ","):
+            tokens.output[index - 1] = "int"
+
+
 def _keep_aggregates(tokens: Tokens, declarations: list[Declaration]) -> None:
     """In Metal, a struct whose constructors are all `= default` still takes a braced list of its members."""
     constructors = [each for each in declarations if each.owner and is_constructor(tokens, each)]
@@ -237,24 +261,6 @@ def _keep_aggregates(tokens: Tokens, declarations: list[Declaration]) -> None:
     for constructor in constructors:
         if constructor.owner not in provided:
             tokens.erase(constructor.span)
-
-
-def _constants_in_initialisers(tokens: Tokens, declarations: list[Declaration]) -> list[tuple[int, int]]:
-    """The keyword and the name of each `constant` variable that another is computed from.
-
-    C++ reads a vector or an array while compiling only if it is `constexpr`, so that is tried first.
-    """
-    variables, mentioned = [], set[str]()
-    for each in declarations:
-        head = [tokens.words[index] for index in each.head]
-        if each.owner is not None or each.body is not None or "constant" not in head:
-            continue
-        initialiser = tokens.words[tokens.after(each.head[-1]) : each.span.stop - 1]
-        mentioned.update(initialiser)
-        if initialiser and not {"constexpr", "extern", "typedef", "using", "*", "&"} & set(head):
-            name = next(index for index in reversed(each.head) if tokens.words[index].isidentifier())
-            variables.append((each.head[head.index("constant")], name))
-    return [(keyword, name) for keyword, name in variables if tokens.words[name] in mentioned]
 
 
 def _define(constant: FunctionConstant, value: str | None) -> str:

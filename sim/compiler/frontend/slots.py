@@ -140,8 +140,6 @@ class Slots:
 
     def _meaning(self, variable: Variable, default: Meaning | None) -> Meaning:
         attributes = variable.attributes
-        if "index" in attributes and attributes["index"].value:
-            raise SourceError.at(variable.location, "dual-source blending ([[index(1)]]) is not supported")
         stated = attributes.keys() - _MODIFIERS - {"index"}
         if unknown := stated - set(self._allowed):
             name = min(unknown)

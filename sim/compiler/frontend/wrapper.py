@@ -10,6 +10,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from sim.compiler.frontend.diagnostics import Refusal, SourceError, suggestion
+from sim.compiler.frontend.global_inputs import LANE_INPUTS, THREAD_INPUTS
 from sim.compiler.frontend.ir_body import Body
 from sim.compiler.frontend.module import Module
 from sim.compiler.frontend.reflection import Reflection, Variable, components_of
@@ -23,10 +24,6 @@ from sim.errors import MissingConstantError
 
 WRAPPER = "@__ts_entry"
 
-_THREAD_INPUTS = {member.name.lower(): member for member in ThreadInput} | {
-    "thread_execution_width": ThreadInput.THREADS_PER_SIMDGROUP
-}
-_LANE_INPUTS = {"thread_index_in_simdgroup", "thread_index_in_quadgroup", "threads_per_simdgroup"}
 _POINTERS = {
     AddressSpace.DEVICE: "ptr addrspace(1)",
     AddressSpace.CONSTANT: "ptr addrspace(4)",
@@ -44,6 +41,8 @@ _DECLARATIONS = (
 _SUBNORMALS = '"denormal-fp-math"="dynamic,dynamic" "denormal-fp-math-f32"="preserve-sign,preserve-sign"'
 _IN_THREADGROUPS = ("kernel", "object", "mesh")
 _FOR_THE_RASTERIZER = {"point_size", "clip_distance", "primitive_culled"}
+_SECOND_SOURCE = "is not computed: only dual-source blending reads [[index(1)]], and that is not supported"
+_GROUPED_INPUT = "@__ts_thread_input__grouped"
 _FRAGMENT_ONLY = {
     "@__ts_discard": "discard_fragment",
     "@__ts_derivative": "a derivative",
@@ -81,6 +80,7 @@ def wrap(entry: Entry, reflection: Reflection, texts: Sequence[str]) -> tuple[Si
         tuple(wrapper.outputs.found),
         "early_fragment_tests" in reflection.attributes,
         patch,
+        tuple(wrapper.warnings),
         **wrapper.types.fields,
     )
     return signature, wrapper.text()
@@ -97,10 +97,14 @@ def _patch_of(entry: Entry, reflection: Reflection) -> Patch | None:
 
 def stage_refusals(stage: str, linked: Module) -> dict[str, Refusal]:
     """What is wrong with each operation that this stage uses but does not have."""
-    used = set() if stage == "fragment" else _FRAGMENT_ONLY.keys() & linked.reachable({WRAPPER})
-    return {
+    reached = linked.reachable({WRAPPER})
+    used = set() if stage == "fragment" else _FRAGMENT_ONLY.keys() & reached
+    refusals = {
         symbol: Refusal(f"{_FRAGMENT_ONLY[symbol]} is allowed only in a fragment function") for symbol in used
     }
+    if stage not in _IN_THREADGROUPS and _GROUPED_INPUT in reached:
+        refusals[_GROUPED_INPUT] = Refusal(f"a {stage} function does not have this built-in input")
+    return refusals
 
 
 class _Wrapper:
@@ -109,6 +113,7 @@ class _Wrapper:
         self.resources = Resources()
         self.inputs = Slots(stage, "input")
         self.outputs = Slots(stage, "output")
+        self.warnings: list[str] = []
         self._stage = stage
         self._bound: list[str] = []
         self._body = Body()
@@ -144,7 +149,7 @@ class _Wrapper:
                 return f"{kind} zeroinitializer"
         elif payload := self.types.payload(parameter):
             return f"{kind} {payload}"
-        elif parameter.space in _POINTERS and not _THREAD_INPUTS.keys() & parameter.attributes:
+        elif parameter.space in _POINTERS and not THREAD_INPUTS.keys() & parameter.attributes:
             self.resources.add(parameter, parameter.name, parameter.space)
             return f"{kind} {self._bind(kind)}"
         memory = self._allocate(parameter.layout)
@@ -155,13 +160,13 @@ class _Wrapper:
 
     def _supply(self, variable: Variable, name: str, memory: str, in_stage_in: bool) -> None:
         attributes = variable.attributes
-        built_in = _THREAD_INPUTS.keys() & attributes
+        built_in = THREAD_INPUTS.keys() & attributes
         if not _is_enabled(variable):
             self._clear(variable, memory)
         elif self.types.supply(variable, memory):
             return
-        elif built_in and (self._stage in _IN_THREADGROUPS or built_in <= _LANE_INPUTS):
-            self._read_thread_input(variable, _THREAD_INPUTS[min(built_in)], memory)
+        elif built_in and (self._stage in _IN_THREADGROUPS or built_in <= LANE_INPUTS):
+            self._read_thread_input(variable, THREAD_INPUTS[min(built_in)], memory)
         elif space := space_of(variable):
             self._read_resource(variable, name, space, memory)
         elif self._patch and variable.layout.name.startswith("patch_control_point<"):
@@ -264,6 +269,9 @@ class _Wrapper:
     def _write_outputs(self, variable: Variable, memory: str, default: Meaning) -> None:
         if not _is_enabled(variable) or self.types.take_output(variable, memory):
             return
+        if (source := variable.attributes.get("index")) and source.value:
+            self.warnings.append(f"{variable.location}: '{variable.name}' {_SECOND_SOURCE}")
+            return
         for field in variable.fields:
             self._write_outputs(field, self._body.offset(memory, field.offset_bytes), default)
         if variable.fields:
@@ -335,7 +343,7 @@ def _is_enabled(variable: Variable) -> bool:
 
 def _not_a_kernel_input(variable: Variable) -> SourceError:
     if unknown := variable.attributes.keys() - {"buffer", "threadgroup", "function_constant"}:
-        message = f"[[{min(unknown)}]] is not an input of a kernel{suggestion(min(unknown), _THREAD_INPUTS)}"
+        message = f"[[{min(unknown)}]] is not an input of a kernel{suggestion(min(unknown), THREAD_INPUTS)}"
     else:
         message = (
             f"'{variable.name}' must be a device, constant or threadgroup pointer or reference, a texture, "

@@ -27,6 +27,8 @@ template <class T> using __ts_plain = __remove_cv(typename __ts_spaceless<__remo
 // A parameter of this type takes no part in deduction, so its argument may be converted.
 template <class T> using __ts_given = typename __ts_same<T>::type;
 
+template <class Given, class Wanted> concept __ts_object_of = __is_convertible(Given*, Wanted*);
+
 // Puts a type and a number into debug information, for reflection.
 template <class T, long Number> struct __ts_constant_probe { char complete[sizeof(T) > 0]; };
 

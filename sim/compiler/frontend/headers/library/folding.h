@@ -61,6 +61,15 @@ constexpr double atan2(double y, double x) {
 }
 constexpr double asin(double x) { return atan2(x, sqrt(1 - x * x)); }
 constexpr double acos(double x) { return atan2(sqrt(1 - x * x), x); }
+
+// The first term of the series is all that a float sees of a small argument.
+constexpr bool is_small(double x) { return __builtin_fabs(x) < 1e-5; }
+constexpr double sinh(double x) { return is_small(x) ? x : (exp(x) - exp(-x)) / 2; }
+constexpr double cosh(double x) { return (exp(x) + exp(-x)) / 2; }
+constexpr double tanh(double x) { return __builtin_fabs(x) < 20 ? sinh(x) / cosh(x) : __builtin_copysign(1, x); }
+constexpr double asinh(double x) { return x < 0 ? -asinh(-x) : is_small(x) ? x : log(x + sqrt(x * x + 1)); }
+constexpr double acosh(double x) { return log(x + sqrt(x * x - 1)); }
+constexpr double atanh(double x) { return is_small(x) ? x : (log(1 + x) - log(1 - x)) / 2; }
 }  // namespace __ts_folded
 
 // A macro is not expanded inside itself, so each of these ends in the operation that it names.
@@ -90,4 +99,10 @@ constexpr double acos(double x) { return atan2(sqrt(1 - x * x), x); }
 #define __ts_acos(...) __TS_FOLDED(acos, __ts_acos, __VA_ARGS__)
 #define __ts_atan(...) __TS_FOLDED(atan, __ts_atan, __VA_ARGS__)
 #define __ts_atan2(...) __TS_FOLDED(atan2, __ts_atan2, __VA_ARGS__)
+#define __ts_sinh(...) __TS_FOLDED(sinh, __ts_sinh, __VA_ARGS__)
+#define __ts_cosh(...) __TS_FOLDED(cosh, __ts_cosh, __VA_ARGS__)
+#define __ts_tanh(...) __TS_FOLDED(tanh, __ts_tanh, __VA_ARGS__)
+#define __ts_asinh(...) __TS_FOLDED(asinh, __ts_asinh, __VA_ARGS__)
+#define __ts_acosh(...) __TS_FOLDED(acosh, __ts_acosh, __VA_ARGS__)
+#define __ts_atanh(...) __TS_FOLDED(atanh, __ts_atanh, __VA_ARGS__)
 #define __TS_ROUNDED(name, x) (__builtin_is_constant_evaluated() ? T(float(__ts_folded::name(x))) : __builtin_elementwise_##name(x))

@@ -16,6 +16,8 @@ __TS_PURE float __ts_sinh(float), __ts_cosh(float), __ts_tanh(float);
 __TS_PURE float __ts_asinh(float), __ts_acosh(float), __ts_atanh(float);
 __TS_PURE uint __ts_multiply_high(uint, uint, int number);
 __TS_PURE uint __ts_thread_input(int input, int component);
+// The same for one that only a function with threadgroups has.
+__TS_PURE uint __ts_thread_input__grouped(int input, int component);
 
 uint __ts_atomic__device(volatile __TS_DEVICE void*, uint value, uint expected, int combine, int number);
 uint __ts_atomic__threadgroup(volatile __TS_THREADGROUP void*, uint value, uint expected, int combine, int number);

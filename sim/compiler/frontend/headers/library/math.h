@@ -3,11 +3,12 @@
 
 template <__TS_ANY_VECTOR> constexpr T __ts_dot(__TS_VECTOR x, __TS_LIKE_VECTOR y) {
   T sum = x[0] * y[0];
-  __TS_EACH(N - 1, sum += x[i + 1] * y[i + 1]) return sum;
+  if constexpr (N > 1) { __TS_EACH(N - 1, sum += x[i + 1] * y[i + 1]) }
+  return sum;
 }
 
 // It compares bits, since a subnormal number compares as zero.
-template <class T> T __ts_next_after(T x, T y) {
+template <class T> constexpr T __ts_next_after(T x, T y) {
   typedef metal::conditional_t<sizeof(T) == 4, int, short> Bits;
   constexpr int size = metal::numeric_limits<Bits>::max();
   if (x != x || y != y) return x + y;
@@ -44,9 +45,10 @@ constexpr float __ts_fast_tanh(float x) {
 }
 
 // The sine or cosine of pi * x, which is reduced exactly before it is multiplied.
-template <bool Fast> float __ts_sin_pi(float x, bool is_cosine) {
+template <bool Fast> constexpr float __ts_sin_pi(float x, bool is_cosine) {
 #pragma clang fp reassociate(off)
-  float turn = x - 2 * __builtin_rintf(0.5f * x), size = __builtin_fabsf(turn);
+  typedef float T;
+  float turn = x - 2 * __TS_ROUNDED(rint, 0.5f * x), size = __builtin_fabsf(turn);
   float angle = is_cosine ? 0.5f - size : __builtin_copysignf(__builtin_fminf(size, 1 - size), turn);
   return Fast ? __ts_fast_sin(angle * 3.14159265359f) : __ts_precise_sin(angle * 3.14159265359f);
 }

@@ -33,6 +33,21 @@ template <class T> struct __ts_shifted {
 template <class T> constexpr __ts_shifted<T> operator<<(T value, __ts_wrap) { return {value}; }
 template <class T> constexpr __ts_shifted<T> operator>>(T value, __ts_wrap) { return {value}; }
 
+// Each thread assigns a threadgroup array its initialiser.
+template <class T> struct __ts_values : __ts_same<__ts_plain<T>> {};
+template <class T, size_t N> struct __ts_values<T[N]> : __ts_same<typename __ts_values<T>::type[N]> {};
+template <class T, size_t N> void __ts_fill(T (&target)[N], const typename __ts_values<T[N]>::type& values) {
+  _Pragma("unroll") for (size_t i = 0; i < N; ++i)
+    if constexpr (__is_array(T)) __ts_fill(target[i], values[i]); else target[i] = values[i];
+}
+
+// Which component element `i` of a swizzle is.
+template <int... Components> constexpr int __ts_pick(int i) {
+  int packed = 0, shift = 0;
+  ((packed |= Components << shift, shift += 2), ...);
+  return packed >> 2 * i & 3;
+}
+
 // Clang builds braced lists only into a class of this name and shape.
 namespace std {
 template <class T> class initializer_list {

@@ -5,8 +5,11 @@ template <class T, int N> using packed_vec = __ts_vector<T, N, true>;
 
 template <class T> constexpr int __ts_components = 0;
 template <class T, int N, bool Packed> constexpr int __ts_components<__ts_vector<T, N, Packed>> = N;
+// A class that converts to anything, as naga's zero does, makes a whole vector by itself.
+struct __ts_anything {};
 template <class S, class T>
-concept __ts_scalar_for = __ts_components<S> == 0 && (__ts_number<S> || __is_enum(S) || __is_convertible(S, T));
+concept __ts_scalar_for = __ts_components<S> == 0 &&
+                          (__ts_number<S> || __is_enum(S) || __is_convertible(S, T) && !__is_convertible(S, __ts_anything));
 template <class S, class T> constexpr int __ts_slots = __ts_scalar_for<S, T> ? 1 : __ts_components<S> ? __ts_components<S> : 99;
 
 // Repeats a statement for each `i` below N. A loop would keep vectors in memory until it had been unrolled.
@@ -35,13 +38,14 @@ template <class Storage> constexpr auto& __ts_element(Storage& storage, int i) {
     if consteval {
       if constexpr (requires { storage.w; }) if (i == 3) return storage.w;
       if constexpr (requires { storage.z; }) if (i == 2) return storage.z;
-      return i ? storage.y : storage.x;
+      if constexpr (requires { storage.y; }) if (i == 1) return storage.y;
+      return storage.x;
     }
     return (&storage.x)[i];
   }
 }
 template <int... I, class Storage> constexpr auto __gather(const Storage* storage) {
-  return vec<__ts_plain<decltype(storage->x)>, sizeof...(I)>(__ts_element(*storage, I)...);
+  return vec<__ts_plain<decltype(__ts_element(*storage, 0))>, sizeof...(I)>(__ts_element(*storage, I)...);
 }
 template <int... I, class Storage, class V> constexpr V __scatter(Storage* storage, V value) {
   static_assert(__builtin_popcount(((1 << I) | ...)) == sizeof...(I), "a swizzle that is written repeats a component");
@@ -50,7 +54,18 @@ template <int... I, class Storage, class V> constexpr V __scatter(Storage* stora
   return value;
 }
 
-template <class T, int N> struct __ts_storage { T __values[N]; };
+#define __TS_COMPONENT(name, color, i)                                \
+  constexpr T __get_##name() const { return __values[i]; }            \
+  constexpr T __put_##name(T value) { return __values[i] = value; }   \
+  __declspec(property(get = __get_##name, put = __put_##name)) T name, color;
+template <class T, int N> struct __ts_storage {
+  T __values[N];
+  __TS_COMPONENT(x, r, 0) __TS_COMPONENT(y, g, 1) __TS_COMPONENT(z, b, 2) __TS_COMPONENT(w, a, 3)
+  __TS_SWIZZLES_4
+};
+template <class T> struct __ts_storage<T, 1> {
+  union { T x, r; };
+};
 template <class T> struct __ts_storage<T, 2> {
   union { T x, r; };
   union { T y, g; };
@@ -75,8 +90,10 @@ template <class T> struct __ts_storage<T, 4> {
     __TS_EACH(N, self[i] = T(self[i] op other[i])) return self;                 \
   }
 
+constexpr int __ts_padded(int n) { return n < 2 ? 1 : 2 * __ts_padded((n + 1) / 2); }
+
 template <class T, int N, bool Packed>
-struct alignas(sizeof(T) * (Packed ? 1 : N == 3 ? 4 : N)) __ts_vector : __ts_storage<T, N> {
+struct alignas(sizeof(T) * (Packed ? 1 : __ts_padded(N))) __ts_vector : __ts_storage<T, N> {
   typedef __ts_storage<T, N> __storage;
   __ts_vector() = default;
   template <__ts_scalar_for<T> S> constexpr __ts_vector(S value) : __storage{} {
@@ -84,6 +101,10 @@ struct alignas(sizeof(T) * (Packed ? 1 : N == 3 ? 4 : N)) __ts_vector : __ts_sto
   }
   template <class U, bool P> requires(!__is_same(T, U) || P != Packed)
   constexpr explicit(!__is_same(T, U)) __ts_vector(__ts_vector<U, N, P> other) : __storage{} {
+    __TS_EACH(N, (*this)[i] = __ts_cast<T>(other[i]))
+  }
+  // A longer vector loses its last components.
+  template <class U, int M, bool P> requires(M > N) constexpr explicit __ts_vector(__ts_vector<U, M, P> other) : __storage{} {
     __TS_EACH(N, (*this)[i] = __ts_cast<T>(other[i]))
   }
   template <class... Parts> requires(sizeof...(Parts) > 1 && (__ts_slots<Parts, T> + ...) == N)
@@ -137,7 +158,7 @@ __TS_OPERATOR(<=, bool) __TS_OPERATOR(>=, bool)
 
 // A count may have any integer type, and wraps at the element's width.
 #define __TS_SHIFT(op)                                                                                   \
-  template <__TS_ANY_VECTOR, class Count> requires(__is_constructible(vec<T, N>, Count))                 \
+  template <__TS_ANY_VECTOR, class Count> requires(__is_constructible(vec<T, N>, Count) && __ts_components<Count> <= N) \
   constexpr vec<T, N> operator op(__TS_VECTOR a, Count count) {                                          \
     vec<T, N> counts(count);                                                                             \
     __TS_BUILD(T, N, T(a[i] op (counts[i] & (8 * sizeof(T) - 1))))                                       \
@@ -153,6 +174,19 @@ template <__TS_ANY_VECTOR> constexpr vec<T, N> operator~(__TS_VECTOR a) {
   __TS_BUILD(T, N, __is_same(T, bool) ? T(!a[i]) : T(~a[i]))
 }
 template <__TS_ANY_VECTOR> constexpr vec<bool, N> operator!(__TS_VECTOR a) { __TS_BUILD(bool, N, !a[i]) }
+
+// A built-in input at program scope.
+template <class Declared, int Input, bool IsOfLanes> Declared __ts_input() {
+  typedef __ts_plain<Declared> V;
+  constexpr int N = __ts_components<V>;
+  static_assert(N <= (Input <= __TS_THREADINPUT_GRID_SIZE ? 3 : 0), "this built-in input has fewer components");
+  if constexpr (N == 0) {
+    return IsOfLanes ? __ts_thread_input(Input, 0) : __ts_thread_input__grouped(Input, 0);
+  } else {
+    V result;
+    __TS_EACH(N, result[i] = __ts_thread_input__grouped(Input, i)) return result;
+  }
+}
 
 #define __TS_NAME_VECTOR(T, N)          \
   typedef vec<T, N> T##N;               \
