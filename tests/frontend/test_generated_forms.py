@@ -65,7 +65,7 @@ CASES = {
         [1, 2, 3, 222],
     ),
     "a conversion for each space": (
-        "struct S { operator bool() thread { return true; } operator bool() const device { return true; } };",
+        "struct S { operator bool() thread { return 1; } operator bool() const device { return 1; } };",
         "p[1].x = half(*(const device S*)p); p[1].y = *(device S*)p;",
         [1, 1, 0, 0],
     ),
@@ -105,7 +105,8 @@ CASES = {
     "constants from the user's functions": (
         """constant float2 pair = float2(2, 3);
         float twice(float x);
-        struct Scale { float by; Scale(float x) : by(twice(x)) {} float of(float x) const { return by * x; } };
+        struct Scale { float by; Scale(float x) : by(twice(x)) {}
+                       float of(float x) const { return by * x; } };
         float twice(float x) { return pair.x * x; }
         constant float a = Scale(3).of(2), b = fma(a, 2.0f, 1.0f);
         constant float c = sinpi(0.5f) + precise::cosh(0.0f);

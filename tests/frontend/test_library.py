@@ -312,3 +312,11 @@ def test_a_second_source_for_blending_is_left_out_with_a_warning(build):
     signature, _ = build(source).function("f")
     assert [slot.name for slot in signature.outputs] == ["a"]
     assert "'b' is not computed: only dual-source blending" in signature.warnings[0]
+
+
+def test_an_entry_function_may_call_another_after_a_third_has_compiled(build):
+    library = build("""kernel void first(device int* out) { *out = 1; }
+        kernel void inner(device int* out) { *out = 6; }
+        kernel void k(device int* out) { inner(out); }""")
+    library.function("first")
+    assert stored(library) == [6]

@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 import tilesim
+from sim.compiler.frontend import clang
 from tests.support import dispatch, line_of, time_on, traced
 from tests.sweep.project import ROOT
 
@@ -161,3 +162,27 @@ def test_nothing_heavy_is_imported():
 
     assert "sim.replay.pricing" in done.stdout.split()
     assert not {"numba", "ray", "duckdb", "simpy", "scipy", "matplotlib", "PIL"} & set(done.stdout.split())
+
+
+@pytest.mark.parametrize("broken", [False, True], ids=["all sound", "one broken"])
+def test_many_functions_share_runs_of_clang_and_get_their_own_rows(tmp_path, monkeypatch, broken):
+    values = [
+        " * ".join(["x[i]", *(f"x[i + {n}]" for n in range(1, 2 + k % 5))]) + f" + {k + 1}" for k in range(40)
+    ]
+    source = "".join(COPY.format(f"k{k}", value) for k, value in enumerate(values))
+    template = "template <int N> kernel void t(device float* x, uint i [[thread_position_in_grid]])"
+    instance = 'template [[host_name("odd")]] kernel void t<1>(device float*, uint);'
+    file = tmp_path / "many.metal"
+    file.write_text(f"{source}{template} {{ static_assert(N == {0 if broken else 1}); }}\n{instance}")
+    monkeypatch.setenv("TILESIM_THREADS", "1")
+    runs, run = [], clang._run
+    monkeypatch.setattr(clang, "_run", lambda *given, **named: (runs.append(given), run(*given, **named))[1])
+
+    *rows, last = tilesim.shader(file).to_pylist()
+
+    assert last["status"] == ("failed" if broken else "ok")
+    assert broken or len(runs) < len(rows)
+    file.write_text(source)
+    alone = tilesim.shader(file, function=["k0", "k1", "k2", "k3", "k4"]).to_pylist()
+    assert rows[:5] == alone
+    assert [row["f32_cycles"] for row in rows] == [row["f32_cycles"] for row in alone] * 8

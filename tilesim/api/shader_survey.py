@@ -6,11 +6,12 @@ The chips, the prices and Arrow take as long to load as clang takes to start, so
 import fnmatch
 from collections import deque
 from collections.abc import Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from sim.compiler.frontend.batches import Batches
 from sim.compiler.frontend.diagnostics import suggestion
 from sim.counters.tables.rows import Row
 from sim.errors import SimulationError
@@ -22,6 +23,9 @@ from tilesim.shaders.survey.entries import Assumptions, Compiled, Options, Shade
 
 if TYPE_CHECKING:
     from hwmodels.chip import Chip
+
+# Many functions of a small file share runs of clang. For a large file, starting one is little of the time.
+_FEWEST_TO_BATCH, _MOST_BYTES_TO_BATCH, _BATCHING_THREADS = 16, 64 * 1024, 96
 
 
 class Survey:
@@ -52,10 +56,12 @@ class Survey:
     def rows(self) -> list[Row]:
         # Most of the time goes to clang, in processes of its own.
         pool = ThreadPoolExecutor(thread_count())
+        batching = ThreadPoolExecutor(_BATCHING_THREADS, initializer=Batches(thread_count()).join)
         try:
-            rows = [row for path in self._paths for row in self._file_rows(path, pool)]
+            rows = [row for path in self._paths for row in self._file_rows(path, pool, batching)]
         finally:
             pool.shutdown(cancel_futures=True)
+            batching.shutdown(cancel_futures=True)
         _ = self._chips  # a wrong one is refused even if nothing compiled
         for pattern in self._patterns if self._has_read_all else ():
             if not any(_matches(name, pattern) for name in self._functions):
@@ -67,7 +73,7 @@ class Survey:
                 raise InputError(f"there is no function constant '{key}'{suggestion(key, self._constants)}")
         return rows
 
-    def _file_rows(self, path: Path, pool: ThreadPoolExecutor) -> Iterator[Row]:
+    def _file_rows(self, path: Path, pool: ThreadPoolExecutor, batching: ThreadPoolExecutor) -> Iterator[Row]:
         try:
             file = ShaderFile(path, self._paths, self._options)
             names = file.library.function_names
@@ -89,6 +95,13 @@ class Survey:
             yield {"file": str(path), "status": "ok"}
         if chosen and path == self._paths[0]:
             pool.submit(file.library.header_job())
+        if (
+            len(chosen) >= _FEWEST_TO_BATCH
+            and sum(map(len, file.library.sources.values())) <= _MOST_BYTES_TO_BATCH
+        ):
+            # Then each is compiled without the others. An error will come again, in their own rows.
+            wait([pool.submit(file.library.check)])
+            pool = batching
         compiling = deque((name, pool.submit(file.compile, name)) for name in chosen)
         while compiling:
             yield from self._function_rows(file, *compiling.popleft())

@@ -9,17 +9,19 @@ import functools
 import os
 import re
 import resource
+import shlex
 import subprocess
 import sys
 import tempfile
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 import ziglang
 
 from scenarios.limits import Limit
 from sim.cache import cached, digest, source_digest
+from sim.compiler.frontend.batches import joined_batches
 from sim.errors import ShaderError
 
 HEADERS = Path(__file__).parent / "headers"
@@ -28,6 +30,7 @@ _ZIG = Path(ziglang.__file__).with_name("zig")
 _OUT_OF_MEMORY = re.compile("^LLVM ERROR: out of memory|bad_alloc", re.MULTILINE)
 _PRECOMPILING = threading.Lock()  # or each thread that compiles a function would build the same header
 _TARGET = ("-target", "nvptx64", "-nogpulib", "-fno-caret-diagnostics", "-fno-color-diagnostics")
+_DRIVER = (str(_ZIG), "clang", "-fno-crash-diagnostics", *_TARGET)
 _LANGUAGE = ("-x", "c++", "-std=c++23", "-nostdinc", "-fdeclspec", "-fno-exceptions", "-fno-rtti")
 _TEXT_OUT = ("-S", "-emit-llvm", "-fno-discard-value-names", "-o", "-")
 _CODE_GENERATION = (
@@ -67,17 +70,15 @@ def preprocess(file: str, directory: Path, options: Sequence[str]) -> str:
     system = ("-isystem", str(HEADERS / "system"), "-include", str(HEADERS / "predefined.h"))
     # Without Microsoft's extensions, macros in `#pragma unroll(N)` are not expanded.
     arguments = (*_LANGUAGE, "-E", "-dD", "-w", "-fms-extensions", *options, *system, f"./{file}")
-    return _run(file, arguments, directory=directory, written=Limit.SHADER_MIB).decode(errors="replace")
+    return _run(file, (*_DRIVER, *arguments), directory=directory, written=Limit.SHADER_MIB).decode(
+        errors="replace"
+    )
 
 
 def compile_source(file: str, prelude: str, text: str, fast_math: bool) -> str:
     """Unoptimised IR, with debug information."""
-    with tempfile.NamedTemporaryFile(suffix=".pch") as header:
-        header.write(header_job(prelude, fast_math)())
-        header.flush()
-        # Its cache key already covers the headers' text, whatever their dates.
-        included = ("-Xclang", "-include-pch", "-Xclang", header.name, "-Xclang", "-fno-validate-pch")
-        return _run(file, (*_compiling(fast_math), *included, *_TEXT_OUT, "-"), text.encode()).decode()
+    header = header_job(prelude, fast_math)()
+    return _translate(file, (*_compiling(fast_math), *_TEXT_OUT), text.encode(), header).decode()
 
 
 def _compiling(fast_math: bool) -> tuple[str, ...]:
@@ -106,29 +107,71 @@ def header_job(prelude: str, fast_math: bool) -> Callable[[], bytes]:
 
 @functools.lru_cache(maxsize=4)
 def _precompiled(key: str, prelude: str, arguments: tuple[str, ...]) -> bytes:
-    return cached("headers", key, lambda: _run("metal_stdlib", arguments, prelude.encode()))
+    return cached("headers", key, lambda: _run("metal_stdlib", (*_DRIVER, *arguments), prelude.encode()))
 
 
 def assemble(file: str, module: str, linked: Sequence[Path] = ()) -> bytes:
     """Bitcode of `module` joined with other bitcode, with every `alwaysinline` call inlined."""
     links = [part for path in linked for part in ("-Xclang", "-mlink-bitcode-file", "-Xclang", str(path))]
     output = ("-c", "-emit-llvm", "-fno-discard-value-names", "-o", "-")
-    return _run(file, ("-x", "ir", "-w", "-O0", *links, *output, "-"), module.encode())
+    return _translate(file, ("-x", "ir", "-w", "-O0", *links, *output), module.encode())
 
 
 def optimise(file: str, bitcode: bytes) -> str:
-    return _run(file, ("-x", "ir", "-w", *_OPTIMISATION, *_TEXT_OUT, "-"), bitcode).decode()
+    return _translate(file, ("-x", "ir", "-w", *_OPTIMISATION, *_TEXT_OUT), bitcode).decode()
+
+
+def _translate(file: str, arguments: tuple[str, ...], given: bytes, header: bytes = b"") -> bytes:
+    def alone() -> bytes:
+        with _including(header) as options:
+            passed_on = (part for option in options for part in ("-Xclang", option))
+            return _run(file, (*_DRIVER, *arguments, *passed_on, "-"), given)
+
+    def together(inputs: Sequence[bytes]) -> list[bytes] | None:
+        with _including(header) as options, tempfile.TemporaryDirectory() as scratch:
+            paths = [Path(scratch, f"{number}.in") for number in range(len(inputs))]
+            for path, contents in zip(paths, inputs, strict=True):
+                path.write_bytes(contents)
+            try:
+                _run(file, (*_front_end(arguments), *options, *map(str, paths)))
+            except (ClangError, ShaderError):
+                return None
+            return [path.with_suffix(".ll" if "-S" in arguments else ".bc").read_bytes() for path in paths]
+
+    batches = joined_batches()
+    return batches.run((arguments, header), given, alone, together) if batches else alone()
+
+
+@contextlib.contextmanager
+def _including(header: bytes) -> Iterator[tuple[str, ...]]:
+    """The front end's options for a precompiled header, if there is one."""
+    if not header:
+        yield ()
+        return
+    with tempfile.NamedTemporaryFile(suffix=".pch") as copy:
+        copy.write(header)
+        copy.flush()
+        # Its cache key already covers the headers' text, whatever their dates.
+        yield "-include-pch", copy.name, "-fno-validate-pch"
+
+
+@functools.lru_cache(maxsize=8)
+def _front_end(arguments: tuple[str, ...]) -> list[str]:
+    """The command that the driver would run for each input, without its files. It takes many at once."""
+    printed = subprocess.run((*_DRIVER, "-###", *arguments, "-"), capture_output=True, text=True, check=False)
+    *command, _ = shlex.split(printed.stderr.splitlines()[-1])
+    output = command.index("-o")
+    return [part for part in command[:output] + command[output + 2 :] if part != "-disable-free"]
 
 
 def _run(
     file: str,
-    arguments: Sequence[str],
+    command: Sequence[str],
     given: bytes = b"",
     directory: Path = HEADERS,
     written: Limit = Limit.COMPILE_MIB,
 ) -> bytes:
     """A few lines of macros or templates can ask for any amount of time, memory and output."""
-    command = (str(_ZIG), "clang", "-fno-crash-diagnostics", *_TARGET, *arguments)
     with tempfile.TemporaryFile() as output:
         with subprocess.Popen(
             command, stdin=subprocess.PIPE, stdout=output, stderr=subprocess.PIPE, cwd=directory

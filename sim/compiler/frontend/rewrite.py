@@ -7,8 +7,10 @@ annotation reaches the IR only if the field is used, so its attributes become de
 
 import json
 import re
+from collections import Counter
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
+from operator import add
 
 from sim.compiler.frontend.address_spaces import rewrite_address_spaces
 from sim.compiler.frontend.classes import Classes
@@ -58,7 +60,9 @@ class Entry:
     stage: str
     location: Location
     mark: int  # the token that the annotation of the chosen entry goes before
-    instantiation: range | None  # all of it, if this is an explicit instantiation of a template
+    span: range
+    is_instantiation: bool  # an explicit one, of a template
+    can_be_left_out: bool  # nothing else names it, and it has no pragma that would be left behind
 
 
 @dataclass(frozen=True)
@@ -80,6 +84,7 @@ class Rewritten:
         self.entries: list[Entry] = []
         self.constants: dict[str, FunctionConstant] = {}
         self._queries: list[range] = []
+        self._mentions = Counter(self.tokens.words)
         self._rewrite_words()
         declarations = list(find_declarations(self.tokens))
         self.warnings = dialect_warnings(self.tokens, declarations)
@@ -92,8 +97,18 @@ class Rewritten:
         rewrite_global_inputs(self.tokens, declarations, classes)
         self._read_while_compiling = prepare_initialisers(self.tokens, declarations)
 
-    def write(self, entry: str | None, values: Mapping[str, str], repaired: _Lines, shifting: _Lines) -> str:
-        """C++ in which only `entry` is compiled. `values` are initialisers, by function constant."""
+    def write(
+        self,
+        entry: str | None,
+        values: Mapping[str, str],
+        repaired: _Lines,
+        shifting: _Lines,
+        is_checked: bool,
+    ) -> str:
+        """C++ in which only `entry` is compiled. `values` are initialisers, by function constant.
+
+        Once the file `is_checked` for errors, other entry functions need not even be parsed.
+        """
         output = list(self.tokens.output)
         for query in self._queries:
             defined = self.tokens.words[query.stop - 2] in values
@@ -108,11 +123,11 @@ class Rewritten:
         for each in self.entries:
             if each.name == entry:
                 output[each.mark] = f'__attribute__((annotate("{ENTRY_MARK}"), used)) {output[each.mark]}'
-            elif each.instantiation is not None:
-                output[each.instantiation.start : each.instantiation.stop] = [""] * len(each.instantiation)
+            elif each.is_instantiation or (is_checked and each.can_be_left_out):
+                output[each.span.start : each.span.stop] = [""] * len(each.span)
             else:
                 output[each.mark] = f"inline {output[each.mark]}"
-        return "".join(gap + word for gap, word in zip(self.tokens.gaps, output, strict=True))
+        return "".join(map(add, self.tokens.gaps, output))
 
     def _rewrite_words(self) -> None:
         tokens = self.tokens
@@ -215,9 +230,10 @@ class Rewritten:
             name = "".join(re.findall(r'"([^"]*)"', host_name))
         location = Location(*self.tokens.places[last], 0, name)
         mark = declaration.head[is_template]
-        self.entries.append(
-            Entry(name, stage, location, mark, declaration.span if is_instantiation else None)
-        )
+        span = declaration.span
+        has_pragma = "#pragma" in "".join(self.tokens.gaps[span.start : span.stop])
+        can_be_left_out = self._mentions[words[last]] == 1 and not has_pragma
+        self.entries.append(Entry(name, stage, location, mark, span, is_instantiation, can_be_left_out))
 
     def _add_constant(self, declaration: Declaration, index_expression: str) -> None:
         tokens, words = self.tokens, self.tokens.words

@@ -25,6 +25,7 @@ class Unit:
         self.text = text
         self._fast_math = fast_math
         self.digest = digest(source_digest(*_OUR_CODE), file, text, str(fast_math))
+        self._checked_with: list[dict[str, str]] = []  # values of function constants that gave no error
         self.entries: list[Entry]
         self.constant_names: list[str]
         self.entries, self.constant_names = cached(
@@ -34,6 +35,11 @@ class Unit:
     @cached_property
     def _rewritten(self) -> Rewritten:
         return Rewritten(self.text)
+
+    @cached_property
+    def _prelude(self) -> str:
+        """One for all its entry functions, so that they share a precompiled library."""
+        return prelude(self.text + self._rewritten.write(None, {}, (), (), is_checked=False))
 
     @cached_property
     def mentions(self) -> Mentions:
@@ -70,13 +76,19 @@ class Unit:
     def compile(self, entry: str | None, constants: Mapping[str | int, Any], appendix: str = "") -> Module:
         """Unoptimised IR of `entry` and of the functions that other files may call."""
         values = self._initialisers(constants) if constants else {}
+        is_checked = values in self._checked_with
         first_faults: list[Fault] = []
         repaired: set[tuple[str, int]] = set()
         shifting: set[tuple[str, int]] = set()
-        source = self._rewritten.write(entry, values, repaired, shifting) + appendix
+        source = self._rewritten.write(entry, values, repaired, shifting, is_checked) + appendix
         while True:
             try:
-                return Module(clang.compile_source(self.file, prelude(source), source, self._fast_math))
+                # A repair can make a swizzle that the file does not name.
+                header = prelude(self.text + source) if repaired or appendix else self._prelude
+                module = Module(clang.compile_source(self.file, header, source, self._fast_math))
+                if values not in self._checked_with:
+                    self._checked_with.append(values)
+                return module
             except clang.ClangError as error:
                 faults, shifts = read_faults(str(error), self.file), wide_shifts(str(error))
             failing = {(fault.file, fault.line) for fault in faults}
@@ -85,7 +97,10 @@ class Unit:
             else:
                 first_faults = first_faults or faults
                 repaired |= failing
-            previous, source = source, self._rewritten.write(entry, values, repaired, shifting) + appendix
+            previous, source = (
+                source,
+                self._rewritten.write(entry, values, repaired, shifting, is_checked) + appendix,
+            )
             if source == previous:
                 # What clang said before any repair is about the code as the user wrote it.
                 original = [fault for fault in first_faults if (fault.file, fault.line) in failing]
