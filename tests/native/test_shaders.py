@@ -52,7 +52,8 @@ SOURCE = """
 #define KERNEL(name) kernel void name(device uint *a, uint i [[thread_position_in_grid]])
 KERNEL(overrun) { for (uint k = 0; k < 9; k++) a[i + k * a[63]] += 1; }
 KERNEL(endless) { while (((volatile device uint *)a)[i] != 99) {} }
-KERNEL(divided) { if (a[i] != 40) threadgroup_barrier(mem_flags::mem_device); a[i] = 1; }
+#define BARRIER threadgroup_barrier(mem_flags::mem_device)
+KERNEL(divided) { if (a[i] != 40) BARRIER; a[i] = 1; BARRIER; }
 KERNEL(busy) { uint x = a[i]; for (uint k = 0; k < 2000 + (i >> 20); k++) x = x * x + k; a[i] = x; }
 """
 

@@ -16,7 +16,8 @@ constexpr vec<T, N> faceforward(__TS_VECTOR normal, __TS_LIKE_VECTOR incident, _
 template <__TS_ANY_VECTOR> constexpr vec<T, N> reflect(__TS_VECTOR incident, __TS_LIKE_VECTOR normal) {
   return incident - T(2) * __ts_dot(normal, incident) * normal;
 }
-template <__TS_ANY_VECTOR> vec<T, N> refract(__TS_VECTOR incident, __TS_LIKE_VECTOR normal, __ts_given<T> eta) {
+template <__TS_ANY_VECTOR>
+constexpr vec<T, N> refract(__TS_VECTOR incident, __TS_LIKE_VECTOR normal, __ts_given<T> eta) {
   T cosine = __ts_dot(normal, incident), k = T(1) - eta * eta * (T(1) - cosine * cosine);
   return metal::select(eta * incident - (eta * cosine + metal::sqrt(k)) * normal, 0, k < 0);
 }
