@@ -25,7 +25,7 @@ def tracks(result):
         # Most of these repeats are not simulated.
         (kernels("floats", threads=4096, repeat=60), {}),
         # Replay jumps over most of these threadgroups.
-        (kernels("floats", trips=1, threads=2**24, threadgroup=32), {"cores": 3}),
+        (kernels("nothing", threads=2**24, threadgroup=32), {"cores": 3}),
     ],
 )
 def test_the_mean_of_a_counters_samples_is_the_counter(described, overrides):

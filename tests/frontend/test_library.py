@@ -196,7 +196,7 @@ def test_wrong_constants_and_names(build, name, constants, message):
             "'device float3' and 'device half2'",
         ),
         ("kernel void k(device float* p) { *p = as_type<float>(1.0h); }", "two types of the same size"),
-        ("kernel void k(device float4* p, constant int& i) { p->zyx[i] = 1; }", "cannot assign"),
+        ("kernel void k(constant float4* p, constant int& i) { p->zyx[i] = 1; }", "cannot assign"),
         ("kernel void k(constant float* p) { *p = 1; }", "read-only"),
         ("kernel void k(device float* p) { *p = 1;", "expected '}'"),
         ('#include "absent.h"', "'absent.h' file not found"),
@@ -214,13 +214,19 @@ def test_wrong_constants_and_names(build, name, constants, message):
         ("void f(float3); kernel void k() { f(1); }", "'f' is declared"),
         ("kernel void k(float i [[thread_position_in_grid]]) {}", "must be uint or ushort"),
         ("kernel void k(device int* a [[buffer(1)]], device int* b [[buffer(1)]]) {}", r"both \[\[buffer\(1"),
-        ("constant float c = sinh(1.); kernel void k(device float* p) { *p = c; }", "'c' has an initialiser"),
-        ("kernel void k(device float* p) { constant float c = sinh(1.); *p = c; }", "'c' has an initialiser"),
-        ("kernel void k(device float2* p) { *p = {1, 2, 3}; }", "excess elements"),
-        ("uint i [[thread_position_in_grid]]; kernel void k(device uint* p) { *p = i; }", "at program scope"),
         (
-            "struct S { int f() device { return 1; } int f() thread { return 2; } };"
-            " kernel void k(device int* p) { *p = S().f(); }",
+            "constant float c = simd_sum(1.); kernel void k(device float* p) { *p = c; }",
+            "'c' has an initialiser",
+        ),
+        (
+            "kernel void k(device float* p) { constant float c = simd_sum(1.); *p = c; }",
+            "'c' has an initialiser",
+        ),
+        ("kernel void k(device float2* p) { *p = {1, 2, 3}; }", "excess elements"),
+        ("uint i [[thread_position_in_grid]]; fragment uint k() { return i; }", "not have this built-in"),
+        (
+            "struct S { int n; S() threadgroup { n = 1; } S() thread { n = 2; } };"
+            " kernel void k(device int* p) { *p = S().n; }",
             "have different bodies",
         ),
     ],
@@ -298,3 +304,19 @@ def test_library_calls_leave_the_loop(build):
     blocks = library.function("k")[1].blocks
     (block,) = [block for block in blocks for each in block.instructions if each.name == "__ts_fast_sin"]
     assert all(each.opcode not in ("store", "phi") for each in block.instructions)
+
+
+def test_a_second_source_for_blending_is_left_out_with_a_warning(build):
+    source = """struct Two { float4 a [[color(0) index(0)]]; float4 b [[color(0) index(1)]]; };
+    fragment Two f() { return {float4(1), float4(0)}; }"""
+    signature, _ = build(source).function("f")
+    assert [slot.name for slot in signature.outputs] == ["a"]
+    assert "'b' is not computed: only dual-source blending" in signature.warnings[0]
+
+
+def test_an_entry_function_may_call_another_after_a_third_has_compiled(build):
+    library = build("""kernel void first(device int* out) { *out = 1; }
+        kernel void inner(device int* out) { *out = 6; }
+        kernel void k(device int* out) { inner(out); }""")
+    library.function("first")
+    assert stored(library) == [6]

@@ -6,16 +6,14 @@ from collections.abc import Iterable, Iterator
 from sim.compiler.lowering.handles import Handles
 from sim.compiler.lowering.loops import reachable
 from sim.compiler.lowering.machine import (
-    ACCESSES,
     READ_ONLY_SPACES,
-    TEXTURE_ACCESSES,
     UNKNOWN_REGION,
     Node,
     Phi,
     Shader,
     Value,
 )
-from sim.compiler.opcodes import Opcode, ThreadInput
+from sim.compiler.opcodes import ACCESSES, TEXTURE_ACCESSES, Opcode, ThreadInput
 from sim.compiler.program import DataFlow, RegionKind
 from sim.compiler.signature import AddressSpace, Meaning
 

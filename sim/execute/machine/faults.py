@@ -36,6 +36,13 @@ def error_for(fault: Fault, function: str, place: str, regions: Sequence[BoundRe
     )
 
 
+def deserted_barrier(barrier: Operation, function: str) -> str:
+    return (
+        f"{barrier.location}: some threads of '{function}' leave without reaching this barrier. Metal does "
+        "not define that; Apple's GPUs go on without them, and so does tilesim"
+    )
+
+
 def oversized_trace(place: str) -> str:
     return (
         f"{place}: this command's trace is over {Limit.TRACE_MIB.most} MiB, or has filled the "
@@ -50,6 +57,8 @@ def _cause(fault: Fault, regions: Sequence[BoundRegion]) -> str:
         return f"not all threads of {fault.group} reach this barrier: {thread} does not"
     if fault.status is Status.UNREACHABLE:
         return f"{thread} reached code whose behaviour is undefined, such as a function's end with no return"
+    if fault.status is Status.NO_MEANING:
+        return f"tilesim's executor has no meaning for the opcode {fault.operation.opcode.name}"
     if fault.status is Status.ENDLESS:
         return (
             f"endless loop: {fault.group} is here after {Limit.INSTRUCTIONS.most:,} "

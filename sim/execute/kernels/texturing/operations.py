@@ -10,7 +10,7 @@ from sim.execute.kernels.masks import quad_count
 from sim.execute.kernels.raw import lowest_bit, peek_i32, peek_i64, peek_u32, popcount
 from sim.execute.kernels.recorder import count, count_among
 from sim.execute.kernels.rows import immediate, region_at, result, source
-from sim.execute.kernels.state import GROUP, MACHINE, SITE, Space
+from sim.execute.kernels.state import GROUP, MACHINE, SITE, Space, Status
 from sim.execute.kernels.texturing import sampler_bits
 from sim.execute.kernels.texturing.accounts import record_footprint, tally_passes, tally_unfiltered, view_of
 from sim.execute.kernels.texturing.filtering import is_cube
@@ -27,6 +27,8 @@ from sim.execute.kernels.texturing.state import (
     SAMPLE,
     TEXELS,
     WIDTH,
+    Channel,
+    channel_at,
     footprint_at,
     level_at,
 )
@@ -64,14 +66,14 @@ def _query(view: Any, code: int, registers: int) -> Any:
 
 @inlined_kernel
 def _access_texels(view: Any, code: int, registers: int, is_write: bool, mask: int) -> None:
-    """A lane that is out of range reads zero, and writes nothing."""
+    """A lane that is out of range writes nothing, and reads zero from each channel that the format has."""
     work, slices = view.work, level_at(view.level_table, 0).slices
     x, y, level = (
         u32(source(code, registers, _X)),
         u32(source(code, registers, _Y)),
         u32(source(code, registers, _LEVEL)),
     )
-    is_volume = view.type == TextureType.TYPE_3D
+    is_volume, asking = view.type == TextureType.TYPE_3D, mask
     slice_index = u32(source(code, registers, _Z if is_volume else _LAYER))
     mask &= (level < max(view.levels, view.samples)) & (
         slice_index < _reduced(slices, level * int(is_volume))
@@ -93,7 +95,12 @@ def _access_texels(view: Any, code: int, registers: int, is_write: bool, mask: i
     else:
         read_texels(view, work + TEXELS, ROW)
         for channel in range(4 if view.is_color else 1):
-            write(work + RESULTS + channel * ROW, u32(work + TEXELS + channel * ROW), mask)
+            is_missing = channel_at(view.channel_table, channel).kind == Channel.MISSING
+            write(
+                work + RESULTS + channel * ROW,
+                u32(work + TEXELS + channel * ROW),
+                asking if is_missing else mask,
+            )
 
 
 @inlined_kernel
@@ -120,10 +127,13 @@ def _run_on_view(machine: Any, group: Any, region: int, sampler: int, code: int,
         if not is_gather and view.levels > 1 and sampler_bits.mip_filter(sampler) != MipFilter.NOT_MIPMAPPED:
             count(machine, Statistic.MIP_NEAREST_SAMPLES, lanes - popcount(blended))
         count(machine, Statistic.GRADIENT_SAMPLES, lanes * (immediate(code, 1) == Detail.GRADIENT))
-    else:
+    elif is_write or opcode == Opcode.TEXTURE_READ:
         _access_texels(view, code, registers, is_write, mask)
         tally_unfiltered(machine, view, is_write, quad_count(mask))
         count(machine, Statistic.TEXTURE_WRITES if is_write else Statistic.TEXTURE_READS, lanes)
+    else:
+        group.status = Status.NO_MEANING.value
+        return
     count(machine, Statistic.QUADS_WRITING if is_write else Statistic.QUADS_SAMPLING, quad_count(mask))
     count_among(machine, Statistic.ACCESSES_1D, view.type, 0 if is_write else lanes)
     count(machine, Statistic.LOSSLESS_SAMPLES, lanes * (view.lossless_levels > 0))

@@ -18,6 +18,36 @@ template <class To, class From> constexpr To as_type(From value) {
   return __builtin_bit_cast(To, value);
 }
 
+// Stands between a shift's operands: see shifts.py.
+struct __ts_wrap {
+  template <class Count> Count operator=(Count count) const { return count; }
+};
+template <class T> struct __ts_shifted {
+  T value;
+  template <class Count> static constexpr auto wrapped(Count count) {
+    if constexpr (__is_scalar(T) && __is_scalar(Count)) return int(count) & (sizeof(T) == 8 ? 63 : 31); else return count;
+  }
+  template <class Count> constexpr auto operator<<(Count n) const { return value << wrapped(n); }
+  template <class Count> constexpr auto operator>>(Count n) const { return value >> wrapped(n); }
+};
+template <class T> constexpr __ts_shifted<T> operator<<(T value, __ts_wrap) { return {value}; }
+template <class T> constexpr __ts_shifted<T> operator>>(T value, __ts_wrap) { return {value}; }
+
+// Each thread assigns a threadgroup array its initialiser.
+template <class T> struct __ts_values : __ts_same<__ts_plain<T>> {};
+template <class T, size_t N> struct __ts_values<T[N]> : __ts_same<typename __ts_values<T>::type[N]> {};
+template <class T, size_t N> void __ts_fill(T (&target)[N], const typename __ts_values<T[N]>::type& values) {
+  _Pragma("unroll") for (size_t i = 0; i < N; ++i)
+    if constexpr (__is_array(T)) __ts_fill(target[i], values[i]); else target[i] = values[i];
+}
+
+// Which component element `i` of a swizzle is.
+template <int... Components> constexpr int __ts_pick(int i) {
+  int packed = 0, shift = 0;
+  ((packed |= Components << shift, shift += 2), ...);
+  return packed >> 2 * i & 3;
+}
+
 // Clang builds braced lists only into a class of this name and shape.
 namespace std {
 template <class T> class initializer_list {
