@@ -20,7 +20,7 @@ def short_windows(monkeypatch):
 @pytest.mark.parametrize("kind", KINDS)
 def test_time_and_misses_agree(kind):
     differences = [
-        compare(kind, seed, 0.01 if kind in IRREGULAR else 0.12, **SMALL_CHIP) for seed in range(2)
+        compare(kind, seed, 0.01 if kind in IRREGULAR else 0.12, **SMALL_CHIP) for seed in range(3)
     ]
     for difference in differences:
         assert abs(difference.time_percent) < 3
