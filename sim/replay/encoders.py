@@ -113,10 +113,10 @@ class RunningEncoder:
             self._runner.distributor,
             int(self._env.now),
         )
-        history = self._repeats.arrive(stage) if self._repeats else None
+        history = self._repeats.arrive(stage) if self._repeats else ()
         # With no event pending, nothing else runs or can start.
         is_alone = may_run_alone and self._env.peek() == math.inf
-        repeats = self._repeats if is_alone and history is not None else None
+        repeats = self._repeats if is_alone else None
         if repeats and (steady := repeats.recall(history)):
             duration_ps, outcome = steady
             self._runner.pass_over(stage)

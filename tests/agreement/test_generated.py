@@ -54,3 +54,9 @@ def test_a_loop_runs_in_full_on_caches_whose_past_matters(hardware):
         for exact in (False, True)
     )
     assert default.tables["command_counters"] == exact.tables["command_counters"]
+
+
+def test_a_loop_whose_steps_differ_by_turns_is_still_skipped():
+    difference = compare("ping_pong", 5, 1)
+    assert difference.share_replayed < 0.3
+    assert abs(difference.time_percent) < 1

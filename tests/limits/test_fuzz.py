@@ -46,7 +46,9 @@ def test_the_rewriter_takes_any_words(shader):
         with contextlib.suppress(SourceError):
             source = Rewritten(damaged(text, random.Random(seed), METAL_WORDS))
             every_line = set(source.tokens.places)
-            rewritten += all(source.write(entry.name, {}, every_line) for entry in source.entries)
+            rewritten += all(
+                source.write(entry.name, {}, every_line, every_line, True) for entry in source.entries
+            )
     assert rewritten
 
 

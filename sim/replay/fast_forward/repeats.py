@@ -20,6 +20,8 @@ from sim.trace import Stage
 
 _HASH_BASE, _HASH_MODULUS = 0x1F3D5B79_2545F491, 2**61 - 1
 
+History = tuple[Hashable, ...]  # the closest description of it first
+
 
 def identity_of(stage: Stage) -> Hashable:
     return stage.trace, stage.addresses.tobytes()
@@ -66,8 +68,8 @@ class Repeats:
         self._hashes, self._turnovers = [0], list[float]()
         self._turnover, self._follows_flush = 0.0, False
 
-    def arrive(self, stage: Stage) -> Hashable | None:
-        """Gives its history, unless that reaches back before the work began."""
+    def arrive(self, stage: Stage) -> History:
+        """Its history is empty if it reaches back before the work began."""
         number = len(self._turnovers)
         self._turnovers.append(self._turnover)
         replaced_since = bisect_right(self._turnovers, self._turnover - 1) - 1
@@ -77,27 +79,30 @@ class Repeats:
         first = max(self._last_arrival.get(identity_of(stage), -1), replaced_since)
         self._last_arrival[identity_of(stage)], self._follows_flush = number, False
         if first < 0:
-            return None
+            return ()
         earlier = self._hashes[first + 1] * pow(_HASH_BASE, number - first, _HASH_MODULUS)
-        return (self._hashes[-1] - earlier) % _HASH_MODULUS
+        like_work = (self._hashes[-1] - earlier) % _HASH_MODULUS
+        # Like work on other addresses falls on other sets, and may differ too much to be taken for this.
+        return (like_work, identity_of(stage)), like_work
 
-    def recall(self, history: Hashable) -> tuple[int, Outcome] | None:
-        record = self._records.get(history)
-        if record is None or record.repeats_left == 0:
-            return None
-        record.repeats_left -= 1
-        return record.duration_ps, record.outcome
+    def recall(self, history: History) -> tuple[int, Outcome] | None:
+        for record in map(self._records.get, history):
+            if record and record.repeats_left:
+                record.repeats_left -= 1
+                return record.duration_ps, record.outcome
+        return None
 
-    def note_run(self, history: Hashable, duration_ps: int, outcome: Outcome) -> None:
+    def note_run(self, history: History, duration_ps: int, outcome: Outcome) -> None:
         """Of a stage that ran alone."""
-        last, trust = self._records.get(history), 0
-        if (
-            last
-            and math.isclose(duration_ps, last.duration_ps, rel_tol=TIME_TOLERANCE)
-            and miss_alike(outcome.traffic, last.outcome.traffic)
-        ):
-            trust = last.trust * TRUST_GROWTH or TRUST
-        self._records[history] = _Record(duration_ps, outcome, trust, trust)
+        for key in history:
+            last, trust = self._records.get(key), 0
+            if (
+                last
+                and math.isclose(duration_ps, last.duration_ps, rel_tol=TIME_TOLERANCE)
+                and miss_alike(outcome.traffic, last.outcome.traffic)
+            ):
+                trust = last.trust * TRUST_GROWTH or TRUST
+            self._records[key] = _Record(duration_ps, outcome, trust, trust)
 
     def note_end(self, outcome: Outcome) -> None:
         """Of any stage."""
