@@ -47,14 +47,14 @@ class Classes:
         head = [self._tokens.words[index] for index in method.head]
         return self._by_name.get(head[-3]) if head[-2:-1] == ["::"] and len(head) > 2 else None
 
-    def lineage(self, youngest: Class) -> list[Class]:
+    def with_bases(self, youngest: Class) -> list[Class]:
         found = [youngest]
         for each in found:
             found += [base for name in each.bases if (base := self._by_name.get(name)) and base not in found]
         return found
 
     def members(self, youngest: Class) -> set[str]:
-        return {name for each in self.lineage(youngest) for name in each.own_members}
+        return {name for each in self.with_bases(youngest) for name in each.own_members}
 
     def _declared(self, declaration: Declaration) -> Iterator[str]:
         tokens, words, span = self._tokens, self._tokens.words, declaration.span

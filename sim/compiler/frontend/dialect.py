@@ -33,6 +33,6 @@ def _pointers_without_space(tokens: Tokens, function: Declaration) -> Iterator[i
         return
     for parameter in tokens.split_at_commas(function.parameters + 1, tokens.after(function.parameters) - 1):
         words = [tokens.words[index] for index in parameter if tokens.words[index] != "const"]
-        is_pointer = _PLAIN_TYPE.fullmatch(words[0]) and words[1:2] in (["*"], ["&"])
+        is_pointer = words[1:2] in (["*"], ["&"]) and _PLAIN_TYPE.fullmatch(words[0])
         if is_pointer and SPACES.keys().isdisjoint(words):
             yield parameter.start

@@ -130,7 +130,10 @@ def _name_object(tokens: Tokens, method: _Method, is_deduced: bool) -> None:
 def _reach_members(tokens: Tokens, method: _Method, classes: Classes) -> None:
     assert method.owner
     words, output = tokens.words, tokens.output
-    members, ancestors = classes.members(method.owner), {each.name for each in classes.lineage(method.owner)}
+    members, ancestors = (
+        classes.members(method.owner),
+        {each.name for each in classes.with_bases(method.owner)},
+    )
     for index in free_uses(tokens, method.declaration, members):
         output[index] = f"{_SELF}.{output[index]}"
     for index in range(method.qualifiers.stop, method.declaration.span.stop - 2):

@@ -81,7 +81,8 @@ class Tokens:
             elif opened and word == _CLOSERS[self.words[opened[-1]]]:
                 partners[index] = opened.pop()
                 partners[partners[index]] = index
-        return partners | dict.fromkeys(opened, len(self.words) - 1)
+        # Short of the empty word, so that there is always one after a bracket.
+        return partners | dict.fromkeys(opened, len(self.words) - 2)
 
 
 def _advance(place: tuple[str, int], gap: str) -> tuple[str, int]:
