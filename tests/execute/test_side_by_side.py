@@ -125,3 +125,18 @@ def test_tables_and_pictures_are_the_same(monkeypatch, tmp_path, absorbed, examp
     np.testing.assert_equal(outputs_in_parts, outputs)
     for rows_in_parts, rows in zip(tables_in_parts, tables, strict=True):
         assert rows_in_parts == [{name: close_to(value) for name, value in row.items()} for row in rows]
+
+
+def test_an_image_too_large_to_check_byte_by_byte_still_runs_in_parts(monkeypatch, absorbed):
+    cut_small(monkeypatch)
+    monkeypatch.setattr("sim.execute.parallel.races._MOST_SPANS", 0)
+    source = (
+        "kernel void main0(device uint *b, uint2 p [[thread_position_in_grid]]) { b[p.y * 56 + p.x] = p.y; }"
+    )
+    encoders = [{"compute": "work", "dispatches": [dispatch({"b": "b"}, [56, 404], [8, 4])]}]
+    workload = workload_of(source, {"b": {"type": "uint", "count": 56 * 404}}, encoders)
+
+    image = execute(workload, exact=True, keep="b").outputs["b"]
+
+    np.testing.assert_array_equal(image, np.arange(404).repeat(56))
+    assert len(absorbed) > 1

@@ -16,6 +16,7 @@ class _Bar(Reporter):
         self._display = display
         self._task = display.add_task("", visible=False)
         self._part = display.add_task("", total=100, visible=False)
+        self._share_done = 0.0
 
     def start(self, stage: str, total: int) -> None:
         self._display.reset(self._task, description=stage, total=total, visible=total > 0)
@@ -25,6 +26,9 @@ class _Bar(Reporter):
         self._display.update(self._part, visible=False)
 
     def within_step(self, activity: str, share_done: float) -> None:
+        if share_done < self._share_done:  # another has begun, with a pace of its own
+            self._display.reset(self._part)
+        self._share_done = share_done
         self._display.update(self._part, description=activity, completed=100 * share_done, visible=True)
 
     def note(self, message: str) -> None:

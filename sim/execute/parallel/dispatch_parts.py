@@ -28,6 +28,15 @@ _MOST_SAVED_BYTES = 1 << 29
 Positions = NDArray[np.int64]
 
 
+def _cut_between_rows(positions: Positions, wanted: float) -> list[Positions]:
+    """If there are enough. Parts that share a row interleave their writes, which is slow to check."""
+    row_starts = 1 + np.flatnonzero(np.diff(positions[:, 1:], axis=0).any(axis=1))
+    parts = cut_into_parts(positions, wanted)
+    if len(row_starts) < 2 * len(parts):
+        return parts
+    return np.split(positions, [rows[0] for rows in np.array_split(row_starts, len(parts))[1:]])
+
+
 class ThreadgroupRunner(Grid):
     """A dispatch, on a machine of its own."""
 
@@ -51,7 +60,7 @@ class ThreadgroupRunner(Grid):
     def run_last(self, positions: Positions) -> None:
         """As `run`, but nothing may run on this machine afterwards."""
         rest, operations_to_come = self._lead_in(positions)
-        parts = cut_into_parts(rest, operations_to_come / _OPERATIONS_IN_A_PART)
+        parts = _cut_between_rows(rest, operations_to_come / _OPERATIONS_IN_A_PART)
         saved = self._saved_contents() if len(parts) > 1 else None
         if saved is not None and self._run_side_by_side(parts):
             return
