@@ -17,6 +17,7 @@ from numpy.typing import NDArray
 
 from sim.compiler.opcodes import Opcode
 from sim.compiler.program import Program
+from sim.memo import while_alive
 from sim.trace_detail import TraceDetail
 from sim.workload.schedule import Schedule
 
@@ -253,6 +254,17 @@ class StageTrace:
             lows[own] += np.minimum(moves, 0).sum(axis=0)[streams["port"][own]]
             highs[own] += np.maximum(moves, 0).sum(axis=0)[streams["port"][own]]
         return lows, highs
+
+
+@while_alive
+def port_spans(trace: StageTrace) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+    """For each access and port, the first byte and the one past the last. If none is reached, low > high."""
+    streams, shape = trace.recording.streams, (len(Access), len(trace.ports))
+    lowest, highest = np.full(shape, 2**62), np.full(shape, -(2**62))
+    lows, highs = trace.stream_spans()
+    np.minimum.at(lowest, (streams["access"], streams["port"]), lows)
+    np.maximum.at(highest, (streams["access"], streams["port"]), highs)
+    return lowest, highest
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,13 +6,11 @@ from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-import numpy as np
-
 from sim.compiler.opcodes import Opcode
 from sim.compiler.program import REGION_SHIFT, Program
 from sim.execute.parallel.races import WRITES
 from sim.memo import while_alive
-from sim.trace import Access, Stage, StageTrace
+from sim.trace import Access, Stage, StageTrace, port_spans
 
 
 class Span(NamedTuple):
@@ -26,7 +24,6 @@ class Span(NamedTuple):
 
 
 WHOLE = Span(-math.inf, math.inf)  # wherever the trace cannot tell
-_FARTHEST = 2**63 - 1
 _READS = (Access.LOAD, Access.ATOMIC, Access.FETCH)
 
 
@@ -50,7 +47,7 @@ def reaches_of(stages: Iterable[Stage], buffers: Container[int]) -> dict[int, Re
             zip(stage.resources.tolist(), stage.addresses.tolist(), strict=True)
         ):
             if resource in buffers:
-                reach, (reads, writes) = reaches[resource], _port_spans(stage.trace)
+                reach, (reads, writes) = reaches[resource], _reads_and_writes(stage.trace)
                 reach.starts.add(start)
                 for found, known in ((reach.reads, reads), (reach.writes, writes)):
                     if port in known:
@@ -59,19 +56,13 @@ def reaches_of(stages: Iterable[Stage], buffers: Container[int]) -> dict[int, Re
 
 
 @while_alive
-def _port_spans(trace: StageTrace) -> tuple[dict[int, Span], dict[int, Span]]:
+def _reads_and_writes(trace: StageTrace) -> tuple[dict[int, Span], dict[int, Span]]:
     """What each port read, and what it wrote, from its own address."""
-    streams = trace.recording.streams
-    lows, highs = trace.stream_spans()
+    lows, highs = port_spans(trace)
 
     def hulls(kinds: Sequence[Access]) -> dict[int, Span]:
-        is_kind = (streams["access"][:, None] == kinds).any(axis=1)
-        ports, count = streams["port"][is_kind], len(trace.ports)
-        lowest, highest = np.full(count, _FARTHEST), np.full(count, -_FARTHEST)
-        np.minimum.at(lowest, ports, lows[is_kind])
-        np.maximum.at(highest, ports, highs[is_kind])
-        spans = map(Span, lowest.tolist(), highest.tolist())
-        return {port: span for port, span in enumerate(spans) if span.low < _FARTHEST}
+        spans = map(Span, lows[list(kinds)].min(axis=0).tolist(), highs[list(kinds)].max(axis=0).tolist())
+        return {port: span for port, span in enumerate(spans) if span.low <= span.high}
 
     reads, writes = hulls(_READS), hulls(WRITES)
     for port, (command, region) in enumerate(trace.ports[["command", "region"]].tolist()):

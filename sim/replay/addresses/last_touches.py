@@ -15,7 +15,7 @@ from sim.jit import entry_kernel, inlined_kernel
 from sim.memo import while_alive
 from sim.replay.addresses.expansion import Expander, Integers, expand, expander_of, locate
 from sim.replay.pinning import Pinned, Pointer, bind
-from sim.trace import Stage, StageTrace
+from sim.trace import Stage, StageTrace, port_spans
 
 _READ, _WRITTEN = 1, 2
 _REQUESTS, _LINES = range(2)
@@ -40,11 +40,8 @@ class _Found(NamedTuple):
 @while_alive
 def port_bounds(trace: StageTrace) -> Integers:
     """The first byte that each port reaches, and the one past its last, from its own address."""
-    bounds, ports = np.full((2, len(trace.ports)), [[2**62], [0]]), trace.recording.streams["port"]
-    lows, highs = trace.stream_spans()
-    np.minimum.at(bounds[0], ports, lows)
-    np.maximum.at(bounds[1], ports, highs)
-    return bounds
+    lows, highs = port_spans(trace)
+    return np.array([lows.min(axis=0), highs.max(axis=0, initial=0)])
 
 
 def last_touches(spans: Sequence[Span], line_bytes: int, most_lines: int) -> tuple[Requests, int]:
