@@ -65,8 +65,8 @@ class _Loader:
         document = self._data.document
         with reading("the list of extensions"):
             allowed = (*APPLIED_EXTENSIONS, *_NEVER_NEEDED)
-            lacking = [str(name) for name in document.extensionsRequired or [] if name not in allowed]
-            ignored = [str(name) for name in document.extensionsUsed or [] if name not in APPLIED_EXTENSIONS]
+            lacking = [str(name) for name in document.extensionsRequired if name not in allowed]
+            ignored = [str(name) for name in document.extensionsUsed if name not in APPLIED_EXTENSIONS]
         if lacking:
             raise ValueError(f"it requires {' and '.join(lacking)}, which tilesim lacks: export it without")
         self._not_applied.update(dict.fromkeys(ignored + ["animations"] * bool(document.animations)))
@@ -74,18 +74,18 @@ class _Loader:
     def _roots(self) -> list[int]:
         document = self._data.document
         if document.scenes:
-            return list(self._data.item("scenes", document.scene or 0).nodes or [])
+            return list(self._data.item("scenes", document.scene or 0).nodes)
         return self._parentless()
 
     def _parentless(self) -> list[int]:
         nodes = self._data.document.nodes
-        children = {child for node in nodes for child in node.children or []}
+        children = {child for node in nodes for child in node.children}
         return [index for index in range(len(nodes)) if index not in children]
 
     def _worlds(self, roots: list[int]) -> dict[int, Floats]:
         """The matrices of these nodes and of all below them, depth first."""
         with reading("the scene"):
-            centre = (self._data.document.extensions or {}).get("CESIUM_RTC", {}).get("center", (0, 0, 0))
+            centre = self._data.document.extensions.get("CESIUM_RTC", {}).get("center", (0, 0, 0))
             x, y, z = numbers(centre, 3, "CESIUM_RTC's center")
             # That centre is in the Earth's axes, in which z is up.
             pending = [(index, transforms.translation([x, z, -y])) for index in reversed(roots)]
@@ -98,8 +98,8 @@ class _Loader:
                 if index in worlds:
                     raise ValueError("it has two parents, or is its own ancestor")
                 node = self._data.item("nodes", index)
-                worlds[int(index)] = parent @ _local_matrix(node)
-                for child in reversed(node.children or []):
+                worlds[index] = parent @ _local_matrix(node)
+                for child in reversed(node.children):
                     self._data.item("nodes", child)
                     pending.append((child, worlds[index]))
         return worlds
@@ -137,10 +137,10 @@ class _Loader:
         mesh = self._data.item("meshes", node.mesh)
         instances = self._instances(node, len(mesh.primitives))
         joint_matrices = None if node.skin is None else self._joint_matrices(node.skin)
-        weights = self._data.node_weights(index) or mesh.weights
+        weights = node.weights or mesh.weights
         with reading(f"meshes[{node.mesh}]"):
             for position, primitive in enumerate(mesh.primitives):
-                if getattr(primitive.attributes, "POSITION", None) is None:
+                if "POSITION" not in (primitive.attributes or ()):
                     continue
                 part = f" part {position}" if len(mesh.primitives) > 1 else ""
                 name = f"{mesh.name or f'mesh {node.mesh}'}{part}"
@@ -159,7 +159,7 @@ class _Loader:
                     self._placements.append(Placement(name, geometry, material, models))
 
     def _instances(self, node: Any, primitives: int) -> Floats:
-        accessors = (node.extensions or {}).get("EXT_mesh_gpu_instancing", {}).get("attributes", {})
+        accessors = node.extensions.get("EXT_mesh_gpu_instancing", {}).get("attributes", {})
         counts = [self._data.item("accessors", index).count for index in accessors.values()]
         self._instance_count += max(counts, default=1) * max(primitives, 1)
         if self._instance_count > Limit.SCENE_INSTANCES.most:

@@ -1,13 +1,9 @@
-"""A glTF file's document, and the bytes and numbers behind it. Damage raises ValueError.
-
-pygltflib gives the JSON its types and defaults. It checks no value, and leaves accessors to its users.
-"""
+"""A glTF file's document, and the bytes and numbers behind it. Damage raises ValueError."""
 
 import base64
 import contextlib
 import json
 import struct
-import warnings
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -23,6 +19,30 @@ from scenarios.scenes.model import Floats
 
 _DTYPES = {5120: "i1", 5121: "u1", 5122: "<i2", 5123: "<u2", 5125: "<u4", 5126: "<f4"}
 _COMPONENTS = {"SCALAR": 1, "VEC2": 2, "VEC3": 3, "VEC4": 4, "MAT4": 16}
+_DEFAULTS = {
+    "alphaCutoff": 0.5,
+    "alphaMode": "OPAQUE",
+    "baseColorFactor": (1, 1, 1, 1),
+    "byteOffset": 0,
+    "emissiveFactor": (0, 0, 0),
+    "metallicFactor": 1,
+    "mode": 4,
+    "roughnessFactor": 1,
+    "strength": 1,
+    "texCoord": 0,
+    **dict.fromkeys(
+        ("children", "extensionsRequired", "extensionsUsed", "nodes", "primitives", "targets"), ()
+    ),
+}
+
+
+class GltfObject(dict[str, Any]):
+    """Its keys are attributes too. One that is left out has glTF's default, or None."""
+
+    def __getattr__(self, key: str) -> Any:
+        if key.startswith("_"):  # which NumPy asks for, of a value that should have been a number
+            raise AttributeError(key)
+        return self.get(key, GltfObject() if key == "extensions" else _DEFAULTS.get(key))
 
 
 @contextlib.contextmanager
@@ -53,18 +73,14 @@ class GltfData:
         data = read_file(path)
         is_binary = data.startswith(b"glTF") or path.suffix.lower() != ".gltf"
         text, self._blob = _chunks(data) if is_binary else (data, b"")
-        self._json, self.document = _parse(text)
+        self.document = _parse(text)
         self._buffers: dict[int, bytes] = {}
         self._decoded_views: dict[int, bytes] = {}
         self._decoded_accessors: dict[int, NDArray[Any]] = {}
 
-    def node_weights(self, index: int) -> Any:
-        """pygltflib leaves them out."""
-        return self._json["nodes"][index].get("weights")
-
     def takes(self, extension: str, has_plain_form: bool) -> bool:
         """A plain form needs no extra, and taking it keeps results from depending on what is installed."""
-        return not has_plain_form or extension in (self.document.extensionsRequired or [])
+        return not has_plain_form or extension in self.document.extensionsRequired
 
     def decompress(self, draco: Any, accessors: dict[str, int]) -> NDArray[np.uint32] | None:
         """Fills a primitive's accessors from its Draco extension, and gives its indices."""
@@ -78,9 +94,9 @@ class GltfData:
 
     def item(self, kind: str, index: Any) -> Any:
         items = getattr(self.document, kind) or []
-        if index not in range(len(items)):  # glTF lets 1.0 stand for 1
+        if index not in range(len(items)):
             raise ValueError(f"it refers to {kind}[{index!r}], but the file has {len(items)} {kind}")
-        return items[int(index)]
+        return items[index]
 
     def fetch(self, uri: str) -> bytes:
         if uri.startswith("data:"):
@@ -93,15 +109,15 @@ class GltfData:
     def view(self, index: Any) -> memoryview:
         view = self.item("bufferViews", index)
         for name in MESHOPT:
-            if (keys := (view.extensions or {}).get(name)) is not None and self.takes(
+            if (keys := view.extensions.get(name)) is not None and self.takes(
                 name, bool(self.item("buffers", view.buffer).uri)
             ):
                 if index not in self._decoded_views:
-                    data = self._part(index, keys["buffer"], keys.get("byteOffset", 0), keys["byteLength"])
+                    data = self._part(index, keys["buffer"], keys.byteOffset, keys["byteLength"])
                     with reading(f"bufferViews[{index}]"):
                         self._decoded_views[index] = decode_meshopt(bytes(data), keys)
                 return memoryview(self._decoded_views[index])
-        return self._part(index, view.buffer, view.byteOffset or 0, view.byteLength)
+        return self._part(index, view.buffer, view.byteOffset, view.byteLength)
 
     def floats(self, index: Any, *allowed_components: int) -> Floats:
         values = self._accessor(index, allowed_components)
@@ -158,11 +174,11 @@ class GltfData:
                     raise ValueError(
                         f"a sparse index is {places.max():,}, but it has {accessor.count:,} items"
                     )
-                values[places[:, 0]] = self._elements(sparse.values, sparse.count, components, dtype)
+                values[places[:, 0]] = self._elements(sparse["values"], sparse.count, components, dtype)
             return values
 
     def _elements(self, source: Any, count: int, components: int, dtype: np.dtype[Any]) -> NDArray[Any]:
-        data, offset = self.view(source.bufferView), source.byteOffset or 0
+        data, offset = self.view(source.bufferView), source.byteOffset
         element_bytes = components * dtype.itemsize
         stride = self.item("bufferViews", source.bufferView).byteStride or element_bytes
         if stride < element_bytes:
@@ -195,21 +211,20 @@ def _chunks(data: bytes) -> tuple[bytes, bytes]:
     return data[20:end], data[end + 8 : end + 8 + blob_bytes]
 
 
-def _without_extras(entries: dict[str, Any]) -> dict[str, Any]:
-    """They may be any value, but pygltflib takes only objects."""
-    entries.pop("extras", None)
-    return entries
-
-
-def _parse(text: bytes) -> tuple[Any, Any]:
-    """As plain JSON, and as pygltflib's objects."""
-    from pygltflib import GLTF2
-
-    with reading("it is not valid glTF"), warnings.catch_warnings(action="ignore"):
-        plain = json.loads(text, object_hook=_without_extras)
-        # glTF 1 has objects where glTF 2 has lists.
-        version = str(plain.get("asset", {}).get("version", "2.0"))
-        document = GLTF2.gltf_from_json(json.dumps(plain)) if version.startswith("2") else None
-    if document is None:
+def _parse(text: bytes) -> Any:
+    with reading("it is not valid glTF"):
+        document = json.loads(text, object_pairs_hook=_without_nulls, parse_float=_whole_if_it_is)
+        version = str(document.get("asset", {}).get("version", "2.0"))
+    if not version.startswith("2"):
         raise ValueError(f"it is glTF {version}, and only glTF 2 is read")
-    return plain, document
+    return document
+
+
+def _without_nulls(entries: list[tuple[str, Any]]) -> GltfObject:
+    """Some exporters write them for what they leave out."""
+    return GltfObject(entry for entry in entries if entry[1] is not None)
+
+
+def _whole_if_it_is(text: str) -> float:
+    """glTF lets 1.0 stand for 1."""
+    return int(value) if (value := float(text)).is_integer() else value

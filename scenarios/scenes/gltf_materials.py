@@ -9,7 +9,7 @@ import numpy as np
 
 from scenarios.files.pictures import Picture, decode_picture
 from scenarios.scenes.files import Image
-from scenarios.scenes.gltf_data import GltfData, number, numbers, reading
+from scenarios.scenes.gltf_data import GltfData, GltfObject, number, numbers, reading
 from scenarios.scenes.model import ALPHA_MODES, Floats, Material, TextureUse
 
 _BASIS = "KHR_texture_basisu"
@@ -44,12 +44,9 @@ class GltfMaterials:
         return self._materials[index]
 
     def _material(self, written: Any, name: str) -> Material:
-        from pygltflib import PbrMetallicRoughness
-
-        pbr = written.pbrMetallicRoughness or PbrMetallicRoughness()
+        pbr = written.pbrMetallicRoughness or GltfObject()
         normal, occlusion = written.normalTexture, written.occlusionTexture
-        extensions = written.extensions or {}
-        strength = extensions.get("KHR_materials_emissive_strength", {}).get("emissiveStrength", 1)
+        strength = written.extensions.get("KHR_materials_emissive_strength", {}).get("emissiveStrength", 1)
         emissive = numbers(written.emissiveFactor, 3, "emissiveFactor")
         if written.alphaMode.lower() not in ALPHA_MODES:
             raise ValueError(f"unknown alphaMode '{written.alphaMode}'")
@@ -66,21 +63,21 @@ class GltfMaterials:
             metallic=number(pbr.metallicFactor, "metallicFactor"),
             roughness=number(pbr.roughnessFactor, "roughnessFactor"),
             emissive=tuple(channel * number(strength, "emissiveStrength") for channel in emissive),
-            normal_scale=number(normal.scale, "scale") if normal else 1,
+            normal_scale=number(normal.get("scale", 1), "scale") if normal else 1,
             occlusion_strength=number(occlusion.strength, "strength") if occlusion else 1,
             alpha_mode=written.alphaMode.lower(),
-            alpha_cutoff=0.5 if written.alphaCutoff is None else number(written.alphaCutoff, "alphaCutoff"),
+            alpha_cutoff=number(written.alphaCutoff, "alphaCutoff"),
             double_sided=bool(written.doubleSided),
-            unlit="KHR_materials_unlit" in extensions,
-            textures={slot: use for slot, info in textures.items() if info and (use := self._use(info))},
+            unlit="KHR_materials_unlit" in written.extensions,
+            textures={
+                slot: use for slot, info in textures.items() if info is not None and (use := self._use(info))
+            },
         )
 
     def _use(self, info: Any) -> TextureUse | None:
         """None if only an optional extension gives the texture an image."""
-        from pygltflib import Sampler
-
         texture = self._data.item("textures", info.index)
-        extensions = dict(texture.extensions or {})
+        extensions = dict(texture.extensions)
         if _BASIS in extensions and not self._data.takes(_BASIS, texture.source is not None):
             self._not_applied[f"{_BASIS}, since other images stand in for it"] = None
             del extensions[_BASIS]
@@ -88,9 +85,9 @@ class GltfMaterials:
         source = next((each for each in sources if each is not None), texture.source)
         if source is None:
             return None
-        sampler = Sampler() if texture.sampler is None else self._data.item("samplers", texture.sampler)
-        transform = (info.extensions or {}).get("KHR_texture_transform", {})
-        texcoord = transform.get("texCoord", info.texCoord or 0)
+        sampler = GltfObject() if texture.sampler is None else self._data.item("samplers", texture.sampler)
+        transform = info.extensions.get("KHR_texture_transform", {})
+        texcoord = transform.get("texCoord", info.texCoord)
         return TextureUse(
             self._image(source),
             _sampler_keys(sampler),

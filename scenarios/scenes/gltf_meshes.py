@@ -53,8 +53,9 @@ class GltfMeshes:
     ) -> tuple[Geometry, Floats | None]:
         """With the matrix that replaces its node's, if it is skinned."""
         # Primitives with the same accessors share their buffers.
-        draco = (primitive.extensions or {}).get(DRACO)
-        key = repr((primitive.attributes, primitive.indices, primitive.mode, primitive.targets, draco))
+        draco = primitive.extensions.get(DRACO)
+        attributes = sorted(primitive.attributes.items())
+        key = repr((attributes, primitive.indices, primitive.mode, primitive.targets, draco))
         if key not in self._unposed:
             self._unposed[key] = self._read(primitive, name, draco)
         unposed = self._unposed[key]
@@ -73,7 +74,7 @@ class GltfMeshes:
         mode = primitive.mode
         if mode not in _PRIMITIVES:
             raise ValueError(f"unknown primitive mode {mode}")
-        accessors = {key: index for key, index in vars(primitive.attributes).items() if index is not None}
+        accessors = primitive.attributes
         has_plain_form = self._data.item("accessors", accessors["POSITION"]).bufferView is not None
         if draco is not None and self._data.takes(DRACO, has_plain_form):
             indices = self._data.decompress(draco, accessors)
@@ -83,7 +84,7 @@ class GltfMeshes:
         attributes = self._attributes(accessors)
         count = len(attributes["position"])
         offsets = []
-        for position, target in enumerate(primitive.targets or []):
+        for position, target in enumerate(primitive.targets):
             with reading(f"targets[{position}]"):
                 offsets.append(self._offsets(target, count))
         geometry = Geometry(name, attributes, _as_metal_draws(indices, mode, count), _PRIMITIVES[mode])
