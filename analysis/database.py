@@ -4,17 +4,22 @@ import contextlib
 import functools
 import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from importlib.resources import files
+from typing import TypeVar
 
 import duckdb
 import pyarrow as pa
 
 from analysis.definitions import Definitions, names_in
-from analysis.derived import DerivedTables
+from analysis.derived import DerivedTables, derived_tables_in
+from analysis.rows import Row
 from analysis.stored import StoredFiles, definition, spellings
 from tilesim.errors import InputError, OutdatedError
 from tilesim.scratch import Scratch
+
+_Answer = TypeVar("_Answer")
 
 # A CREATE makes a view, a macro or a table in memory.
 _READING_STATEMENTS = (duckdb.StatementType.SELECT, duckdb.StatementType.CREATE)
@@ -73,10 +78,28 @@ class Database:
         return sorted([*defined, *self._definitions.undefined_tables()])
 
     def query(self, sql: str, parameters: Mapping[str, object] | None = None) -> pa.Table:
+        return self._answer(lambda: self._query(sql, parameters))
+
+    def summaries(self, names: Collection[str]) -> dict[str, list[Row]]:
+        """The rows of bundled queries."""
+        queries = {name: bundled_sql(f"summaries/{name}") for name in names}
+        return self._answer(lambda: self._side_by_side(queries))
+
+    def _side_by_side(self, queries: Mapping[str, str]) -> dict[str, list[Row]]:
+        definitions, text = self._definitions, "\n".join(queries.values())
+        definitions.define(names_in(text))
+        plain = {name: sql for name, sql in queries.items() if not derived_tables_in(sql)}
+        with ThreadPoolExecutor(1) as beside:
+            rows = beside.map(definitions.rows, plain.values())
+            self._derived.fill_for(text)
+            others = {name: definitions.rows(sql) for name, sql in queries.items() if name not in plain}
+            return others | dict(zip(plain, rows, strict=True))
+
+    def _answer(self, ask: Callable[[], _Answer]) -> _Answer:
         try:
             while True:
                 with contextlib.suppress(OutdatedError), self._noticing_merges():
-                    return self._query(sql, parameters)
+                    return ask()
                 self._open()
         except duckdb.Error as error:
             raise self._mistake(str(error)) from error

@@ -3,9 +3,10 @@
 import re
 from collections.abc import Callable, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import Any
 
 import duckdb
+
+from analysis.rows import Row
 
 _STATEMENT = re.compile(r"^CREATE \w+ ([\w.]+).*?;$", re.MULTILINE | re.DOTALL)
 # DuckDB plans a statement on one thread, and on few rows that is most of its time.
@@ -49,18 +50,21 @@ class Definitions:
     def _define(self, name: str, statement: str, used: list[Future[None]]) -> None:
         for each in used:
             each.result()
-        self._execute(statement)
+        self.rows(statement)
         del (self._sources if name in self._sources else self._statements)[name]
 
-    def _execute(self, statement: str) -> list[Any]:
+    def rows(self, statement: str) -> list[Row]:
+        """Of a statement whose names are defined. Any thread may call this."""
         with self._connection.cursor() as cursor:
-            return cursor.execute(statement).fetchall()
+            found = cursor.execute(statement).fetchall()
+            columns = [column[0] for column in cursor.description or ()]
+        return [dict(zip(columns, row, strict=True)) for row in found]
 
-    def execute(self, *statements: str) -> list[list[Any]]:
+    def execute(self, *statements: str) -> list[list[Row]]:
         """In any order. Gives the rows of each."""
         self.define(names_in("\n".join(statements)))
         with ThreadPoolExecutor(_THREADS) as pool:
-            return list(pool.map(self._execute, statements))
+            return list(pool.map(self.rows, statements))
 
     def undefined_tables(self) -> list[str]:
         """Those that SHOW TABLES will list."""

@@ -8,7 +8,7 @@ Planning a rule takes longer than running it, so a comment may name rows without
 import re
 from importlib.resources import files
 
-from analysis.definitions import Definitions
+from analysis.definitions import Definitions, names_in
 
 _FOLDER = files(__name__)
 _NEED = re.compile(r"^-- Needs a row of: (.*)$", re.MULTILINE)
@@ -29,13 +29,17 @@ def _sql(name: str) -> str:
     return _FOLDER.joinpath(f"{name}.sql").read_text(encoding="utf-8")
 
 
+def derived_tables_in(query: str) -> set[str]:
+    return names_in(query) & {"critical_path", "insights"}
+
+
 class DerivedTables:
     def __init__(self, definitions: Definitions) -> None:
         self._definitions = definitions
         self._done: set[str] = set()
 
     def fill_for(self, query: str) -> None:
-        words = set(re.findall(r"\w+", query.lower()))
+        words = derived_tables_in(query)
         if "critical_path" in words:
             self._run("critical_path")
         if "insights" in words and "insights" not in self._done:
@@ -55,10 +59,11 @@ class DerivedTables:
             for rule, category in sorted(rules().items())
         ]
         needs = list({need for text in texts for need in _NEED.findall(text)})
-        rows = self._definitions.execute(
-            "DELETE FROM facts.findings", *(f"FROM {need} LIMIT 1" for need in needs)
+        probes = " UNION ALL ".join(
+            f"(SELECT {at} AS need FROM {need} LIMIT 1)" for at, need in enumerate(needs)
         )
-        unmet = {need for need, found in zip(needs, rows[1:], strict=True) if not found}
+        _, found = self._definitions.execute("DELETE FROM facts.findings", probes)
+        unmet = set(needs) - {needs[row["need"]] for row in found}
         wanted = [text for text in texts if unmet.isdisjoint(_NEED.findall(text))]
         if any("critical_path" in text for text in wanted):
             self._run("critical_path")

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from analysis import catalog
 from analysis.database import Database, bundled_sql
+from analysis.rows import Row
 from sim.store.folder import Folder
 from sim.store.schemas.groups import SCHEMAS
 from sim.store.snapshot import Snapshot
@@ -45,6 +46,7 @@ class Results:
         self.computed = computed
         self.outputs = dict(outputs or {})
         self._run_ids = run_ids
+        self._summaries: dict[str, list[Row]] = {}
         with explaining_os_errors():
             self._folder = Folder(self.out)
 
@@ -69,12 +71,20 @@ class Results:
     def check(self, target_fps: float | None = None) -> None:
         """Raises RunError if a run failed or missed `target_fps`, and InputError if one is invalid."""
         check_frame_rate(target_fps)
-        for fault in self.sql(bundled_sql("summaries/faults")).to_pylist():
+        for fault in summaries_of(self, "faults")["faults"]:
             raise (RunError if fault["status"] == "failed" else InputError)(fault["error"])
         if target_fps is not None:
-            frames = self.sql(bundled_sql("summaries/frames")).to_pylist()
+            frames = summaries_of(self, "frames")["frames"]
             if slow := [frame["chip"] for frame in frames if frame["frame_us"] > US_PER_S / target_fps]:
                 raise RunError(f"{target_fps:g} fps is missed on {', '.join(slow)}")
+
+
+@explaining_os_errors()
+def summaries_of(results: Results, *names: str) -> Mapping[str, list[Row]]:
+    """To ask for several at once is quicker. None is worked out twice."""
+    if new := [name for name in names if name not in results._summaries]:
+        results._summaries |= results._database.summaries(new)
+    return results._summaries
 
 
 def database_of(sources: Sequence[Results], run_ids: Collection[str] | None) -> Database:

@@ -7,10 +7,9 @@ from collections.abc import Iterable, Sequence
 import pyarrow as pa
 from rich.table import Column
 
-from analysis.database import bundled_sql
-from sim.counters.tables.rows import Row
+from analysis.rows import Row
 from sim.store.folder import public_name
-from tilesim.api.results import US_PER_S, Results
+from tilesim.api.results import US_PER_S, Results, summaries_of
 from tilesim.cli.output import grid, left, plain, print_section, right, terminal
 
 _MOST_FAULTS_SHOWN = 5
@@ -31,25 +30,27 @@ _CAUSES = {
 
 
 def print_run(results: Results, target_fps: float | None) -> None:
-    _print_times(results)
-    for row in _ask(results, "cause"):
+    found = summaries_of(results, "times", "cause", "shares", "lines", "insights", "statuses", "faults")
+    _print_times(found["times"])
+    for row in found["cause"]:
         share, cause = f"{row['top_cause_percent']:.0f}%", _CAUSES[row["top_cause"]]
         terminal().print(plain(f"On {row['chip']}, {share} of the time goes on {cause}.\n"))
-    for part, rows in itertools.groupby(_ask(results, "shares"), key=lambda row: row["part"]):
+    for part, rows in itertools.groupby(found["shares"], key=lambda row: row["part"]):
         _print_shares(part, list(rows))
-    if lines := _ask(results, "lines"):
+    if lines := found["lines"]:
         _print_lines(lines)
-    if insights := _ask(results, "insights"):
+    if insights := found["insights"]:
         _print_insights(insights)
-    if target_fps is not None and (frames := _ask(results, "frames")):
+    if target_fps is not None and (frames := summaries_of(results, "frames")["frames"]):
         _print_verdicts(frames, target_fps)
     _print_totals(results)
 
 
 def print_sweep(results: Results) -> bool:
     """True if a run failed."""
-    _print_times(results)
-    has_failures = _print_faults(_ask(results, "faults"))
+    found = summaries_of(results, "times", "faults", "statuses")
+    _print_times(found["times"])
+    has_failures = _print_faults(found["faults"])
     _print_totals(results)
     return has_failures
 
@@ -70,12 +71,8 @@ def print_plan(runs: pa.Table) -> bool:
     return has_failures
 
 
-def _ask(results: Results, summary: str) -> list[Row]:
-    return list(results.sql(bundled_sql(f"summaries/{summary}")).to_pylist())
-
-
-def _print_times(results: Results) -> None:
-    for scenario, group in itertools.groupby(_ask(results, "times"), key=lambda row: row["scenario"]):
+def _print_times(times: list[Row]) -> None:
+    for scenario, group in itertools.groupby(times, key=lambda row: row["scenario"]):
         rows = list(group)
         shows_all, has_settings = len(rows) == rows[0]["runs"], any(row["settings"] for row in rows)
         title = scenario if shows_all else f"{scenario}: each chip's fastest of {rows[0]['runs']:,} runs"
@@ -193,7 +190,7 @@ def _print_faults(faults: list[Row]) -> bool:
 
 
 def _statuses(results: Results) -> Counter[str]:
-    return Counter({row["status"]: row["runs"] for row in _ask(results, "statuses")})
+    return Counter({row["status"]: row["runs"] for row in summaries_of(results, "statuses")["statuses"]})
 
 
 def _print_totals(results: Results) -> None:

@@ -1,5 +1,5 @@
 -- Lanes that use different words of one bank of threadgroup memory take turns.
--- Needs a row of: facts.accesses WHERE memory = 'threadgroup'
+-- Needs a row of: stored.shader_accesses WHERE memory = 'threadgroup'
 SELECT
     run_id, a.encoder, a.command, pipeline, file, line,
     least(line_us * (1 - fewest_passes / passes), time_us * gain) AS time_at_stake_us,

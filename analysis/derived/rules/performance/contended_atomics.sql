@@ -1,5 +1,5 @@
 -- Atomics on one address take turns: across the chip in device memory, and within a SIMD group in threadgroup memory.
--- Needs a row of: facts.accesses WHERE access = 'atomic'
+-- Needs a row of: stored.shader_accesses WHERE access = 'atomic'
 SELECT
     run_id, a.encoder, a.command, pipeline, file, line,
     if(memory = 'device', time_us * atomic_contention_limiter / 100, least(line_us, time_us * tile_load))

@@ -1,5 +1,5 @@
 -- Lanes that are idle on every line are left empty by the grid or the geometry, and not by a branch.
--- Needs a row of: facts.lines WHERE divergence >= 0.25
+-- Needs a row of: stored.shader_line_counts WHERE divergence >= 0.25
 WITH branched AS (
     SELECT *, 1 - (1 - divergence) / (1 - min(divergence) OVER (PARTITION BY run_id, pipeline)) AS idle
     FROM facts.lines WHERE divergence < 1

@@ -1,4 +1,5 @@
 -- The F32 pipes hold a function back, and the F16 pipes could take some of its work.
+-- Needs a row of: facts.shaders WHERE f32_share >= 0.6 AND (top_limiter = 'f32_limiter' OR f32_limiter >= 50)
 SELECT
     run_id, s.encoder, s.command, pipeline, file, line, time_us * f32_limiter / 100 / 4 AS time_at_stake_us,
     format(

@@ -1,5 +1,5 @@
 -- A stage was held up by an encoder from which it takes no data. Off the critical path, that costs nothing.
--- Needs a row of: facts.stage_waits WHERE cause IN ('write_after_read', 'separate_parts', 'heap', 'fence')
+-- Needs a row of: stored.dependencies WHERE cause IN ('write_after_read', 'separate_parts', 'heap', 'fence')
 WITH held AS (
     SELECT
         e.*, least(w.end_us - w.start_us, before.end_us - before.start_us) AS overlap_us,

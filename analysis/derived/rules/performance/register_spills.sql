@@ -1,4 +1,5 @@
 -- More values are live at once than a thread has registers for.
+-- Needs a row of: facts.shaders WHERE spilled_bytes > 0
 SELECT
     run_id, encoder, command, pipeline, time_us * spilled_bytes / (spilled_bytes + 4 * registers) AS time_at_stake_us,
     format(

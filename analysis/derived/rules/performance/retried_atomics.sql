@@ -1,5 +1,5 @@
 -- A compare-exchange that another thread beats is tried again. Before Apple9, a float sum is a loop of them.
--- Needs a row of: facts.accesses WHERE is_retried
+-- Needs a row of: stored.shader_accesses WHERE is_compare_exchange OR is_float_sum
 SELECT
     run_id, a.encoder, a.command, pipeline, file, line, time_us * gain AS time_at_stake_us,
     format(

@@ -1,5 +1,5 @@
 -- Reads that each open another page of DRAM get a fraction of its bandwidth, and may miss the TLB too.
--- Needs a row of: facts.shaders WHERE dram_pages_opened > 0
+-- Needs a row of: facts.shaders WHERE dram_pages_opened > 0 AND top_limiter = 'device_memory_limiter'
 WITH scattered AS (
     SELECT
         *,

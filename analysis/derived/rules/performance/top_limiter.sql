@@ -1,4 +1,5 @@
 -- What usually helps a long encoder that keeps one unit busy. The first pattern that matches applies.
+-- Needs a row of: facts.passes WHERE top_limiter_percent >= 50
 WITH remedies (priority, pattern, remedy) AS (VALUES
     (1, '^(alu|f32)_', 'Do less arithmetic: `half`, fast math, approximations, or values worked out beforehand.'),
     (2, '^f16_', 'Do less arithmetic: approximations, or values worked out beforehand.'),

@@ -1,6 +1,6 @@
 -- A SIMD group's lanes reach device memory far apart. That costs nothing while the caches bring in each line
 -- once, and keep up: the work then waits for the same bytes either way.
--- Needs a row of: facts.accesses WHERE passes >= 2 * fewest_passes
+-- Needs a row of: stored.shader_accesses WHERE passes_per_access >= 2 * fewest_passes_per_access
 WITH loaded AS (
     SELECT
         *, greatest(memory_load, l1_load) AS path_load, path_load - greatest(stream_load, pipe_load, launch_load) AS gain
