@@ -1,10 +1,13 @@
-"""The bundled questions. Each is a file in `questions/` whose first line says what it answers."""
+"""The bundled SQL. A question is a file in `questions/` whose first line says what it answers."""
 
 import difflib
 from importlib.resources import files
 
-from analysis.database import bundled_sql
 from tilesim.errors import InputError
+
+
+def bundled_sql(name: str) -> str:
+    return files("analysis").joinpath(f"{name}.sql").read_text(encoding="utf-8")
 
 
 def questions() -> dict[str, str]:

@@ -6,12 +6,12 @@ import json
 import re
 from collections.abc import Callable, Collection, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from importlib.resources import files
 from typing import TypeVar
 
 import duckdb
 import pyarrow as pa
 
+from analysis.catalog import bundled_sql
 from analysis.definitions import Definitions, names_in
 from analysis.derived import DerivedTables, derived_tables_in
 from analysis.rows import Row
@@ -149,7 +149,3 @@ class Database:
 
     def _mistake(self, message: str) -> InputError:
         return InputError(f"{message}\n\nTables: {', '.join(self.table_names())}")
-
-
-def bundled_sql(name: str) -> str:
-    return files("analysis").joinpath(f"{name}.sql").read_text(encoding="utf-8")

@@ -3,12 +3,13 @@
 import contextlib
 import glob
 from collections.abc import Iterable, Sequence
-from importlib.resources import files
 from pathlib import Path
 from typing import Protocol
 
 import pyarrow as pa
 import pyarrow.parquet as pq
+
+from analysis.catalog import bundled_sql
 
 # Each mention of a view reads its files' footers again, which takes longer than copying a small table once.
 _MOST_COPIED_BYTES = 200_000
@@ -32,8 +33,9 @@ def definition(table: str, schema: pa.Schema, paths: Sequence[Path], scratch: Pa
         paths = [scratch / f"{table}.parquet", *paths]
         pq.write_table(pa.Table.from_batches([], schema), paths[0])
     listed = ", ".join("'" + glob.escape(str(path)).replace("'", "''") + "'" for path in paths)
-    template = files("analysis").joinpath("stored_table.sql").read_text(encoding="utf-8")
-    return template.format(kind="TABLE" if _are_small(paths) else "VIEW", table=table, files=listed)
+    return bundled_sql("stored_table").format(
+        kind="TABLE" if _are_small(paths) else "VIEW", table=table, files=listed
+    )
 
 
 def spellings(paths: Iterable[Path]) -> list[str]:

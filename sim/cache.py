@@ -11,6 +11,7 @@ import re
 import uuid
 from collections.abc import Callable
 from pathlib import Path
+from types import SimpleNamespace
 from typing import TypeVar, cast
 
 import platformdirs
@@ -113,23 +114,28 @@ def cached(kind: str, key: str, make: Callable[[], _Value]) -> _Value:
     value = make()
     # A full or read-only disk must not fail the work that has just succeeded.
     with contextlib.suppress(OSError):
-        _store(path, pickle.dumps(value, pickle.HIGHEST_PROTOCOL))
+        _store(path, value)
     return value
 
 
-def _store(path: Path, payload: bytes) -> None:
-    most_bytes = Limit.CACHE_MIB.most_bytes
-    if len(payload) > most_bytes:
+def _store(path: Path, value: object) -> None:
+    pieces: list[bytes | pickle.PickleBuffer] = []  # large arrays are written from where they are
+    pickle.dump(value, SimpleNamespace(write=pieces.append), pickle.HIGHEST_PROTOCOL)
+    payload = [pickle.PickleBuffer(piece).raw() for piece in pieces]
+    size_bytes, most_bytes = sum(map(len, payload)), Limit.CACHE_MIB.most_bytes
+    if size_bytes > most_bytes:
         return
     path.parent.mkdir(parents=True, exist_ok=True)
     # Listing the folder for every small entry would be slow, and processes share no count. So chance decides.
-    if random.SystemRandom().random() * most_bytes < _TRIMS_PER_FILLING * len(payload):
-        _trim(path.parent, most_bytes - len(payload))
+    if random.SystemRandom().random() * most_bytes < _TRIMS_PER_FILLING * size_bytes:
+        _trim(path.parent, most_bytes - size_bytes)
+    checksum = hashlib.sha256()
+    for piece in payload:
+        checksum.update(piece)
     draft = path.with_name(f"draft-{uuid.uuid4().hex}")
     try:
         with draft.open("xb") as file:
-            file.write(hashlib.sha256(payload).digest())
-            file.write(payload)
+            file.writelines((checksum.digest(), *payload))
         draft.replace(path)
     except BaseException:
         draft.unlink(missing_ok=True)

@@ -18,7 +18,7 @@ def kernel_cache(module: str) -> Path:
 
 
 def entry_kernel(*, allocates: bool = True) -> Callable[[_Function], _Function]:
-    """For a function that Python calls. It is compiled on first use and cached.
+    """For a function that only Python calls. It is compiled on first use and cached.
 
     One that allocates nothing is called faster, since its arrays' references are not counted.
     """
@@ -32,9 +32,14 @@ def entry_kernel(*, allocates: bool = True) -> Callable[[_Function], _Function]:
         if kernel is not function:  # NUMBA_DISABLE_JIT leaves it as it is
             cache_in(kernel_cache(function.__module__), kernel)
             kernel.compile = guarded(kernel_cache(function.__module__), function)(kernel.compile)
+            kernel.get_call_template = _refuse_call
         return cast("_Function", kernel)
 
     return decorate
+
+
+def _refuse_call(*_: object) -> None:
+    raise TypeError("a kernel cannot call an entry kernel, whose cache has no IR to inline")
 
 
 def separate_kernel(*records: Any) -> Callable[[_Function], _Function]:

@@ -1,5 +1,6 @@
 """Where Numba keeps a compiled kernel. Imported only together with Numba."""
 
+import functools
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -10,8 +11,7 @@ import numba
 from filelock import FileLock
 from llvmlite import binding, ir
 from numba.core.caching import FunctionCache, UserProvidedCacheLocator
-from numba.core.ccallback import CFunc
-from numba.core.runtime import rtsys
+from numba.core.runtime import _nrt_python
 
 
 class ContentLocator(UserProvidedCacheLocator):  # type: ignore[misc]
@@ -23,16 +23,15 @@ class ContentLocator(UserProvidedCacheLocator):  # type: ignore[misc]
 
 
 class _QuickCache(FunctionCache):  # type: ignore[misc]
-    """Numba's own readies the whole compiler before it loads, which takes longer than a small run."""
+    """Holds only machine code, so no kernel can inline one of its kernels.
+
+    Numba's own keeps the IR too, and readies the whole compiler before it loads. Both outlast a small run.
+    """
 
     def load_overload(self, signature: Any, context: Any) -> Any:
-        rtsys.initialize(context)
+        _name_the_allocator()
         with self._guard_against_spurious_io_errors():
             return self._load_overload(signature, context)
-
-
-class _CodeOnlyCache(_QuickCache):
-    """For a C function. Numba also keeps the IR, to inline it into callers, and that is slow to read."""
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
         names, library = ir.Module(), compiled.library
@@ -43,6 +42,13 @@ class _CodeOnlyCache(_QuickCache):
         super().save_overload(signature, compiled)
 
 
+@functools.cache
+def _name_the_allocator() -> None:
+    """Each kernel has its own copy of the rest of Numba's runtime."""
+    for name, address in _nrt_python.c_helpers.items():
+        binding.add_symbol(name if name.startswith("_") else f"NRT_{name}", address)
+
+
 def cache_in(folder: Path, kernel: Any) -> None:
     """For a kernel that is not compiled yet. Without a writable folder, it has no cache."""
     if not _is_writable(folder):
@@ -51,7 +57,7 @@ def cache_in(folder: Path, kernel: Any) -> None:
     numba.config.CACHE_DIR = str(folder)
     numba.config.CACHE_LOCATOR_CLASSES = f"{__name__}.{ContentLocator.__name__}"
     try:
-        kernel._cache = (_CodeOnlyCache if isinstance(kernel, CFunc) else _QuickCache)(kernel.__wrapped__)
+        kernel._cache = _QuickCache(kernel.__wrapped__)
     finally:
         numba.config.CACHE_DIR, numba.config.CACHE_LOCATOR_CLASSES = users_own
 

@@ -8,6 +8,7 @@ Planning a rule takes longer than running it, so a comment may name rows without
 import re
 from importlib.resources import files
 
+from analysis.catalog import bundled_sql
 from analysis.definitions import Definitions, names_in
 
 _FOLDER = files(__name__)
@@ -26,7 +27,7 @@ def rules() -> dict[str, str]:
 
 
 def _sql(name: str) -> str:
-    return _FOLDER.joinpath(f"{name}.sql").read_text(encoding="utf-8")
+    return bundled_sql(f"derived/{name}")
 
 
 def derived_tables_in(query: str) -> set[str]:

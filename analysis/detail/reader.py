@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from analysis.database import Database, bundled_sql
+from analysis.catalog import bundled_sql
+from analysis.database import Database
 from analysis.detail.grids import Grid, Grids
 from analysis.detail.groups import Groups, Paths
 from analysis.detail.lanes import Fragments, Lanes, Vertices

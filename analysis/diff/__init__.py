@@ -6,7 +6,8 @@ import duckdb
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from analysis.database import Database, bundled_sql
+from analysis.catalog import bundled_sql
+from analysis.database import Database
 from analysis.rows import Row, run_title
 from tilesim.scratch import scratch_folder
 

@@ -1,6 +1,7 @@
 """The exports' queries."""
 
-from analysis.database import Database, bundled_sql
+from analysis.catalog import bundled_sql
+from analysis.database import Database
 from analysis.rows import Row
 from tilesim.errors import InputError
 

@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from analysis.database import Database, bundled_sql
+from analysis.catalog import bundled_sql
+from analysis.database import Database
 
 _QUERIES = ("findings", "pipeline_times")
 

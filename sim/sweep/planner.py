@@ -1,7 +1,7 @@
 """Checks every configuration of a sweep before any is computed, and gives the plan."""
 
 import logging
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from datetime import UTC, datetime
 from typing import Any
 
@@ -38,7 +38,6 @@ def make_plan(
     custom: Custom,
     buffers: Mapping[str, ArrayLike] | None = None,
     max_runs: int = MAX_RUNS,
-    meanwhile: Iterable[object] = (),
 ) -> Plan:
     """Raises a mistake that all of a scenario's points share. One that only some have is their fault."""
     if (count := run_count(spec)) > max_runs:
@@ -55,7 +54,7 @@ def make_plan(
     reporter.start("Checking", sum(map(len, requests)))
     works: list[Work] = []
     for source, by_params in zip(spec.scenarios, requests, strict=True):
-        found = _Works(spec, source, staging, buffers, meanwhile).prepare_all(by_params, reporter)
+        found = _Works(spec, source, staging, buffers).prepare_all(by_params, reporter)
         if twins := {work.scenario for work in found} & {work.scenario for work in works}:
             raise spec.document["scenarios"].error(
                 f"two scenarios are called {min(twins)}; give one of them another `name`"
@@ -128,15 +127,9 @@ class _Works:
     """Prepares one scenario with each of its sets of parameters."""
 
     def __init__(
-        self,
-        spec: Spec,
-        source: Source,
-        staging: StagingArea,
-        buffers: Mapping[str, ArrayLike] | None,
-        meanwhile: Iterable[object],
+        self, spec: Spec, source: Source, staging: StagingArea, buffers: Mapping[str, ArrayLike] | None
     ) -> None:
         self._spec, self._source, self._staging, self._buffers = spec, source, staging, buffers
-        self._meanwhile = meanwhile
         self._libraries: dict[str, Any] = {}
         self._warner = Warner()
         self._first_mistake: Exception | None = None
@@ -164,7 +157,7 @@ class _Works:
         try:
             scenario = load_scenario(self._source, params, self._buffers)
             name, values = scenario.name, scenario.params
-            return self._by_trace(name, values, prepare(scenario, self._libraries, self._meanwhile), hardware)
+            return self._by_trace(name, values, prepare(scenario, self._libraries), hardware)
         except MetalLimitError as error:
             fault = Fault("invalid", str(error))
         except InputError as error:

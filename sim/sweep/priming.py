@@ -24,7 +24,10 @@ from sim.sweep.reporter import Reporter
 from sim.workload import prepare
 
 _PRIMERS = Path(__file__).parent / "primers"
-_ENGINE = ("numba", "sim.execute.frames", "sim.replay.stages", "sim.counters.measured")
+_ENGINE = (
+    *("sim.compiler.lowering", "numba", "sim.execute.frames", "sim.replay.command_buffers"),
+    *("sim.counters.measured", "sim.counters.graph.tables", "sim.counters.detail.tables"),
+)
 
 
 def compile_once(families: Collection[str], reporter: Reporter) -> None:

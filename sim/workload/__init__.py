@@ -1,6 +1,5 @@
 """A scenario compiled, bound and checked: all that execution needs, and no file."""
 
-from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -9,16 +8,13 @@ if TYPE_CHECKING:
     from sim.workload.model import Workload
 
 
-def prepare(
-    scenario: "Scenario", libraries: "dict[str, Library] | None" = None, meanwhile: Iterable[object] = ()
-) -> "Workload":
+def prepare(scenario: "Scenario", libraries: "dict[str, Library] | None" = None) -> "Workload":
     """Compile a scenario's shaders and bind them. Raises ShaderError, BindingError or MetalLimitError.
 
     Calls that pass the same `libraries`, empty at first, read their shaders once for each set of compile
     options. That saves most of the time of a sweep's point, and does not see later edits.
-    Steps of `meanwhile` are taken while clang runs.
     """
     # Imported here, so that a worker that only unpickles a workload does not load the compiler.
     from sim.workload.assemble import assemble
 
-    return assemble(scenario, {} if libraries is None else libraries, meanwhile)
+    return assemble(scenario, {} if libraries is None else libraries)

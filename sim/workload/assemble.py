@@ -1,7 +1,5 @@
 """From a scenario to its workload."""
 
-from collections.abc import Iterable
-
 from scenarios.limits import Limit
 from scenarios.model import scenario as written
 from sim.cache import digest, tracing_digest
@@ -14,9 +12,7 @@ from sim.workload.rays import prepare_buffers_and_structures, stale_structure_wa
 from sim.workload.texture_table import texture_identity
 
 
-def assemble(
-    scenario: written.Scenario, libraries: dict[str, Library], meanwhile: Iterable[object]
-) -> Workload:
+def assemble(scenario: written.Scenario, libraries: dict[str, Library]) -> Workload:
     assembler = Assembler(first_texture=len(scenario.buffers))
     for texture in scenario.textures:
         assembler.add_texture(texture)
@@ -25,7 +21,7 @@ def assemble(
         if repr(shaders) not in libraries:
             libraries[repr(shaders)] = library_of(shaders)
         assembler.functions.libraries[name] = libraries[repr(shaders)]
-    with compiling_ahead(scenario, assembler.functions, meanwhile):
+    with compiling_ahead(scenario, assembler.functions):
         return _bound(scenario, assembler)
 
 

@@ -6,14 +6,13 @@ from contextlib import contextmanager
 
 from scenarios.model import scenario as written
 from sim.host import thread_count
+from sim.idle import pass_the_time
 from sim.workload.pipelines import Pipelines
 
 
 @contextmanager
-def compiling_ahead(
-    scenario: written.Scenario, pipelines: Pipelines, meanwhile: Iterable[object]
-) -> Iterator[None]:
-    """It takes steps of `meanwhile` for as long as clang is busy. Errors wait until binding meets them."""
+def compiling_ahead(scenario: written.Scenario, pipelines: Pipelines) -> Iterator[None]:
+    """Errors wait until binding meets them."""
     wanted = [
         (library, name, constants)
         for function, constants in _functions(scenario)
@@ -22,10 +21,7 @@ def compiling_ahead(
     ]
     pool = ThreadPoolExecutor(thread_count() if len(wanted) > 1 else 1)
     try:
-        started = [library.start(name, constants, pool) for library, name, constants in wanted]
-        for _ in meanwhile if started else ():
-            if all(each.done() for each in started):
-                break
+        pass_the_time([library.start(name, constants, pool) for library, name, constants in wanted])
         yield
     finally:
         pool.shutdown(cancel_futures=True)

@@ -1,9 +1,12 @@
 import numpy as np
 import pytest
+import yaml
 
 from hwmodels.chip import Chip
 from scenarios.errors import ChipError
 from scenarios.files.chips import chip_names, describe_chip, load_chip, match_chips
+from scenarios.files.chips.names import bundled_file
+from scenarios.files.yaml import read_yaml
 
 BINS = {
     "a17-pro-5": (5, 1380, 51.2, 24, 1536),
@@ -176,3 +179,8 @@ def test_mistakes_in_a_file(tmp_path, text, line, field, message):
     error = refusal(write(tmp_path, text))
     assert (error.file, error.line, error.field) == (str(tmp_path / "mine.yaml"), line, field)
     assert message in error.problem
+
+
+def test_the_bundled_files_mean_the_same_to_the_reader_of_users_files():
+    for path in bundled_file("m3").parent.glob("*.yaml"):
+        assert read_yaml(path).value == yaml.load(path.read_bytes(), yaml.CBaseLoader), path.name

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import tilesim
-from analysis.database import bundled_sql
+from analysis.catalog import bundled_sql
 from analysis.derived import rules
 from scenarios.files.chips import load_chip
 from scenarios.files.edits import edited

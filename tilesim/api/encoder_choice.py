@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Sequence
 
-from analysis.database import bundled_sql
+from analysis.catalog import bundled_sql
 from analysis.detail import NO_DETAIL
 from analysis.rows import run_title
 from scenarios.errors import UnknownNameError

@@ -4,7 +4,7 @@ import json
 from collections.abc import Mapping
 from pathlib import Path
 
-from analysis.database import bundled_sql
+from analysis.catalog import bundled_sql
 from analysis.export import FORMATS, exported
 from analysis.rows import run_title
 from scenarios.files.paths import user_path

@@ -3,7 +3,7 @@
 import contextlib
 import os
 import tempfile
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import TypedDict
@@ -53,7 +53,6 @@ def planned(
     scheduler: ClassSource | None = None,
     memory_levels: Mapping[str, ClassSource] | None = None,
     max_runs: int = MAX_RUNS,
-    meanwhile: Iterable[object] = (),
 ) -> Iterator[tuple[Plan, StagingArea]]:
     changed_limits()  # so that a mistake in one is not stored as the failure of each run
     names = [os.fspath(chip) for chip in listed(chips)]
@@ -63,7 +62,7 @@ def planned(
     with scratch_folder() as scratch:
         staging = StagingArea(scratch)
         spec = replace(spec, scenarios=tuple(_imported(each, scratch, reporter) for each in spec.scenarios))
-        yield make_plan(spec, staging, reporter, custom, arrays, max_runs, meanwhile), staging
+        yield make_plan(spec, staging, reporter, custom, arrays, max_runs), staging
 
 
 def _imported(source: Source, scratch: Path, reporter: Reporter) -> Source:

@@ -3,16 +3,17 @@
 import contextlib
 import sys
 from collections.abc import Iterator
-
-from rich import progress
-from rich.console import Console
+from typing import TYPE_CHECKING
 
 from sim.progress import listening
 from sim.sweep.reporter import LineReporter, Reporter
 
+if TYPE_CHECKING:
+    from rich.progress import Progress
+
 
 class _Bar(Reporter):
-    def __init__(self, display: progress.Progress) -> None:
+    def __init__(self, display: "Progress") -> None:
         self._display = display
         self._task = display.add_task("", visible=False)
         self._part = display.add_task("", total=100, visible=False)
@@ -48,6 +49,9 @@ def _reporter(shown: bool) -> Iterator[Reporter]:
     elif not sys.stderr.isatty():
         yield LineReporter()
     else:
+        from rich import progress
+        from rich.console import Console
+
         with progress.Progress(
             progress.TextColumn("{task.description}"),
             progress.BarColumn(),

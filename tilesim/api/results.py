@@ -7,13 +7,13 @@ import os
 import re
 import weakref
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from analysis import catalog
-from analysis.database import Database, bundled_sql
+from analysis.catalog import bundled_sql, question_sql
+from analysis.catalog import questions as known_questions
 from analysis.rows import Row
 from sim.store.folder import Folder
 from sim.store.schemas.groups import SCHEMAS
@@ -22,6 +22,9 @@ from tilesim.api.arguments import Location
 from tilesim.api.notebook import tables_html
 from tilesim.errors import InputError, RunError, explaining_os_errors
 from tilesim.scratch import Scratch
+
+if TYPE_CHECKING:
+    from analysis.database import Database
 
 _QUESTION_NAME = re.compile(r"\s*[\w-]+\s*")
 US_PER_S = 1e6
@@ -51,7 +54,7 @@ class Results:
             self._folder = Folder(self.out)
 
     @functools.cached_property
-    def _database(self) -> Database:
+    def _database(self) -> "Database":
         """The folder as it is at the first query."""
         return database_of([self], self._run_ids)
 
@@ -59,7 +62,7 @@ class Results:
     def sql(self, query: str) -> pa.Table:
         """`query` is SQL, or the name of a bundled question. The tables hold these runs only."""
         is_name = _QUESTION_NAME.fullmatch(query)
-        return self._database.query(catalog.question_sql(query.strip()) if is_name else query)
+        return self._database.query(question_sql(query.strip()) if is_name else query)
 
     @functools.cached_property
     def runs(self) -> pa.Table:
@@ -87,8 +90,10 @@ def summaries_of(results: Results, *names: str) -> Mapping[str, list[Row]]:
     return results._summaries
 
 
-def database_of(sources: Sequence[Results], run_ids: Collection[str] | None) -> Database:
+def database_of(sources: Sequence[Results], run_ids: Collection[str] | None) -> "Database":
     """Of these runs, or of all, in the folders of `sources`."""
+    from analysis.database import Database  # so that a run can load DuckDB while it waits for clang
+
     scratch = Scratch()
     return Database(Snapshot([source._folder for source in sources], scratch.path, run_ids), SCHEMAS, scratch)
 
@@ -127,5 +132,5 @@ def sql(out: Location | Results, query: str) -> pa.Table:
 
 def questions() -> pa.Table:
     """The bundled questions that `sql` runs by name."""
-    known = catalog.questions()
+    known = known_questions()
     return pa.table({"question": list(known), "answers": list(known.values())})

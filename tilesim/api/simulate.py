@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from scenarios.files.paths import user_path
 from sim.errors import ExecutionError, MetalLimitError
 from sim.execute import execute, keeping_changes_trace
+from sim.idle import when_idle
 from sim.store.folder import Folder
 from sim.store.schemas.groups import as_text
 from sim.store.store import Store
@@ -75,6 +76,7 @@ def run(
     )
     dumps.check_files(targets)
     with (
+        when_idle(loading_the_engine()),
         reporting(progress) as reporter,
         planned(
             scenario,
@@ -87,7 +89,6 @@ def run(
             exact=exact,
             scheduler=scheduler,
             memory_levels=memory_levels,
-            meanwhile=loading_the_engine(),
         ) as (plan, staging),
     ):
         outputs, traces = _execute_for(plan, staging, targets, reporter)

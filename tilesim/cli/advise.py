@@ -26,7 +26,7 @@ def advise(
     output_format: options.OutputFormat = Format.TABLE,
 ) -> None:
     """Simulate each fix that the insights offer, and rank the fixes by the time that they save."""
-    from analysis.database import bundled_sql
+    from analysis.catalog import bundled_sql
     from tilesim.cli.output import print_rows
     from tilesim.studies.advice import try_fixes
 
@@ -41,7 +41,7 @@ def advise(
 def _print_advice(results: "Results") -> None:
     from rich.table import Table
 
-    from analysis.database import bundled_sql
+    from analysis.catalog import bundled_sql
     from tilesim.cli.output import grid, left, plain, right, terminal
 
     console = terminal()

@@ -2,11 +2,13 @@
 
 import shlex
 import sys
+from importlib import import_module
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Exit, Option
 
 import tilesim
+from sim.idle import when_idle
 from tilesim.cli import options
 from tilesim.cli.share import print_report
 
@@ -14,6 +16,7 @@ if TYPE_CHECKING:
     from tilesim.api.planning import SweepOptions
 
 _INTERRUPTED = 130
+_FOR_THE_SUMMARY = ("analysis.database", "tilesim.cli.summaries")
 
 
 def run(
@@ -34,10 +37,8 @@ def run(
     memory_level: options.MemoryLevel = None,
 ) -> None:
     """Simulate a scenario on one or more chips, and say what limits it."""
-    from tilesim.cli import summaries
-
     params, fields = options.assignments("--param", param), options.assignments("--set", overrides)
-    with options.pointing_lists_to_sweep(params, fields):
+    with options.pointing_lists_to_sweep(params, fields), when_idle(map(import_module, _FOR_THE_SUMMARY)):
         results = tilesim.run(
             scenario,
             chip or (),
@@ -51,6 +52,8 @@ def run(
             memory_levels=options.assignments("--memory-level", memory_level),
             check=False,
         )
+    from tilesim.cli import summaries
+
     summaries.print_run(results, target_fps)
     results.check(target_fps)
 

@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import ArrayLike
 
-from analysis.database import bundled_sql
+from analysis.catalog import bundled_sql
 from hwmodels.chip import Chip
 from scenarios.files.edits import edited
 from scenarios.files.load import load_scenario

@@ -8,6 +8,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+import yaml
 from pydantic import ValidationError
 
 from hwmodels.chip import Chip
@@ -95,7 +96,8 @@ def _settings(chip: str, overrides: Mapping[str, object] | None) -> dict[str, _S
 def _bundled(name: str) -> dict[str, _Setting]:
     path = bundled_file(name)
     assert path is not None
-    document = read_yaml(path, ChipError)
+    # These need none of our reader's guards, and libyaml is twenty times as fast.
+    document = from_python(yaml.load(path.read_bytes(), yaml.CBaseLoader), str(path), ChipError)
     base = document["extends"].value
     return _extended({} if base is None else _bundled(base), document, path.name, "extends")
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from analysis.database import bundled_sql
+from analysis.catalog import bundled_sql
 from scenarios.files.chips import load_chips
 from scenarios.files.load import load_scenario
 from sim.workload import prepare
