@@ -26,15 +26,17 @@ WITH own AS MATERIALIZED (
     -- Describing every run of a large sweep would take kilobytes for each.
     FROM own JOIN totals USING (scenario, chip) WHERE status = 'ok' AND (totals.runs <= 24 OR gpu_time_us = fastest_us)
 ), described AS (
+    -- An aggregate with an ORDER BY would take kilobytes for each run that ties.
     SELECT
         run_id,
-        string_agg(name || '=' || regexp_replace(value, '\.0$', ''), ' ' ORDER BY chip NULLS FIRST, name) AS settings,
-        list((try_cast(value AS DOUBLE), value) ORDER BY chip NULLS FIRST, name) AS position
+        list_sort(list({'is_set': chip IS NOT NULL, 'name': name, 'number': try_cast(value AS DOUBLE), 'text': value}))
+            AS position
     FROM given SEMI JOIN varied USING (scenario, name) SEMI JOIN candidates USING (run_id)
     GROUP BY run_id
 )
 SELECT
-    scenario, chip, cores, settings, gpu_time_us, top_limiter, top_limiter_percent, sampled_fraction,
+    array_to_string([each.name || '=' || regexp_replace(each.text, '\.0$', '') FOR each IN position], ' ') AS settings,
+    scenario, chip, cores, gpu_time_us, top_limiter, top_limiter_percent, sampled_fraction,
     top_cause, frame_interval_us, runs, slowest_us,
     coalesce(frame_interval_us / gpu_time_us, 1) AS frame_share,
     time_low_us * frame_share AS low_us, time_high_us * frame_share AS high_us

@@ -1,6 +1,6 @@
 """Computes what a folder lacks of a plan, in this process or on Ray, and stores it."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 
@@ -8,9 +8,9 @@ import pyarrow as pa
 
 from sim.store.store import Store
 from sim.sweep.missing import Missing, find_missing
-from sim.sweep.plan import Plan
+from sim.sweep.plan import Plan, Run
 from sim.sweep.priming import compile_once
-from sim.sweep.processes import share_out
+from sim.sweep.processes import Arguments, share_out
 from sim.sweep.ray.session import joined_cluster, local_ray
 from sim.sweep.recorder import Recorder
 from sim.sweep.reporter import Reporter
@@ -86,6 +86,22 @@ def _recording(missing: Missing, recorder: Recorder, reporter: Reporter) -> Iter
         raise
 
 
+@dataclass(frozen=True)
+class _Replays:
+    """The arguments for each run, made when its turn comes. Its chip, and what is priced on it, are large."""
+
+    plan: Plan
+    runs: Sequence[Run]
+    detail: bool
+
+    def __len__(self) -> int:
+        return len(self.runs)
+
+    def __getitem__(self, position: int) -> Arguments:
+        run = self.runs[position]
+        return {self.plan.run_id(run): run.hardware.chip}, self.plan.custom, self.detail
+
+
 def _compute_here(
     plan: Plan,
     staging: StagingArea,
@@ -104,10 +120,12 @@ def _compute_here(
             recorder.add_fault(runs, traced.fault)
             continue
         assert trace is not None
-        recorder.add(traced.tables)
+        # Only a lone trace is worth files of its own.
+        (recorder.add_behind if len(missing.replays) == 1 else recorder.add)(traced.tables)
         recorder.warn(traced.warnings)
-        jobs = [({plan.run_id(run): run.hardware.chip}, plan.custom, detail) for run in runs]
         is_portable = not (plan.custom.scheduler or plan.custom.memory_levels)
-        with closing(share_out(replay_runs, (trace,), jobs, is_portable, suits_threads=True)) as finished:
+        with closing(
+            share_out(replay_runs, (trace,), _Replays(plan, runs, detail), is_portable, suits_threads=True)
+        ) as finished:
             for position, replayed in finished:
                 recorder.add_runs([runs[position]], replayed)

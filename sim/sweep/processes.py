@@ -10,7 +10,7 @@ import time
 from collections import deque
 from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import BrokenExecutor, Future, ThreadPoolExecutor, as_completed
-from typing import Any, TypeVar
+from typing import Any, Protocol, TypeVar
 
 from sim.host import thread_count
 from tilesim.errors import RunError
@@ -27,6 +27,11 @@ _IDLE_S = 300
 _THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
 
 _shared: list[Any] = []  # in a worker
+
+
+class _Jobs(Protocol):
+    def __len__(self) -> int: ...
+    def __getitem__(self, position: int, /) -> Arguments: ...
 
 
 def _receive(*shared: Any) -> None:
@@ -84,7 +89,7 @@ class Workers:
 def share_out(
     function: Callable[..., _Answer],
     shared: Arguments,
-    jobs: Sequence[Arguments],
+    jobs: _Jobs,
     is_portable: bool = True,
     suits_threads: bool = False,
 ) -> Generator[tuple[int, _Answer], None, None]:

@@ -3,6 +3,7 @@
 import logging
 import time
 from collections.abc import Mapping, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any
 
 import pyarrow as pa
@@ -45,6 +46,7 @@ class Recorder:
         self._schema = runs_schema(work.params for work in plan.works)
         # A piece holds whole runs, so an interrupt at any moment leaves only whole runs to be written.
         self._pieces: list[Mapping[str, pa.Table]] = []
+        self._behind: tuple[list[Mapping[str, pa.Table]], Future[None]] | None = None
         self.warn = Warner().warn  # of what shaders did as they ran, however many traces it is in
         self._joined_count = self._bytes = self._failed_writes = 0
         self._started = self._written = time.monotonic()
@@ -79,6 +81,24 @@ class Recorder:
             self._joined_count += 1
         self.write_if_due()
 
+    def add_behind(self, tables: Mapping[str, pa.Table]) -> None:
+        """They and all before them are stored at once by another thread, while this one goes on."""
+        with signals_held():
+            self._wait_for_those_behind()
+            pieces, thread = [*self._pieces, tables], ThreadPoolExecutor(1)
+            self._behind = pieces, thread.submit(self._store.add, concatenated(pieces))
+            thread.shutdown(wait=False)
+            self._pieces, self._joined_count, self._bytes = [], 0, 0
+
+    def _wait_for_those_behind(self) -> None:
+        if self._behind:
+            (pieces, stored), self._behind = self._behind, None
+            try:
+                stored.result()
+            except StoreError as error:
+                self._pieces += pieces
+                self._put_off(error)
+
     def write_if_due(self) -> None:
         wait_s = min(max((self._written - self._started) / 2, SHORTEST_WAIT_S), _LONGEST_WAIT_S)
         if self._bytes > _MOST_BYTES:
@@ -87,18 +107,22 @@ class Recorder:
             try:
                 self.write()
             except StoreError as error:
-                # A full disk or an object store's outage may pass, and nobody may be there to resume.
-                self._written, self._failed_writes = time.monotonic(), self._failed_writes + 1
-                if self._failed_writes == _MOST_FAILED_WRITES:
-                    raise
-                _log.warning("%s; the finished runs are kept, and are written later", error)
+                self._put_off(error)
+
+    def _put_off(self, error: StoreError) -> None:
+        """A full disk or an object store's outage may pass, and nobody may be there to resume."""
+        self._written, self._failed_writes = time.monotonic(), self._failed_writes + 1
+        if self._failed_writes == _MOST_FAILED_WRITES:
+            raise error
+        _log.warning("%s; the finished runs are kept, and are written later", error)
 
     def write(self) -> None:
-        if self._pieces:
-            with signals_held():
+        with signals_held():
+            self._wait_for_those_behind()
+            if self._pieces:
                 self._store.add(concatenated(self._pieces))
                 self._pieces, self._written = [], time.monotonic()
-            self._joined_count = self._bytes = self._failed_writes = 0
+        self._joined_count = self._bytes = self._failed_writes = 0
 
     def _add_rows(self, group: Group, rows: Sequence[Mapping[str, Any]]) -> None:
         if new := [row for row in rows if not self._store.has(group, row[group.key])]:

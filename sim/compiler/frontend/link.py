@@ -6,10 +6,11 @@ becomes one wide integer, with shifts to take it apart.
 """
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import partial
 from pathlib import Path
 
+from sim.cache import cached, digest, tracing_digest
 from sim.compiler.define_arithmetic import define_arithmetic
 from sim.compiler.frontend import clang
 from sim.compiler.frontend.diagnostics import Refusal
@@ -25,6 +26,7 @@ from tilesim.scratch import scratch_folder
 _LINKAGE = r"(?:(?:internal|private|linkonce_odr|weak_odr|weak|available_externally|dso_local|hidden) )*"
 _GUARD = "@_ZGV"  # how the flag starts that says whether a static variable has been initialised
 _OPERATION = re.compile(r"^(.*@__ts_(\w+?)(?:__\w+)?\(.*\)) (#\d+)", re.MULTILINE)
+_CHECKSUM = re.compile(r', checksumkind: CSK_MD5, checksum: "\w+"')  # of a whole source file
 _STRUCT = re.compile(rf"^(%{NAME}) = type (<?\{{.*)$", re.MULTILINE)
 _UNWANTED = re.compile(
     r"^(?:@llvm\.(?:global\.annotations|compiler\.used|used|global_ctors) .*|\$.* = comdat .*"
@@ -47,12 +49,18 @@ def link(
         first, *rest = map(_spell_out_types, (first, *rest))
     # An external variable is not split up or dropped, so the kernel keeps the memory that it declared.
     first = re.sub(r"= internal (?=addrspace\(3\) global)", "= ", first)
+    # Function constants that it does not read, and edits further down its file, leave a function as it was.
+    key = digest(tracing_digest(), *(_CHECKSUM.sub("", text) for text in (first, *rest)))
+    linked = Module(cached("modules", key, lambda: _optimised(file, first, rest)))
+    return linked, _refusals(linked, list(exports))
+
+
+def _optimised(file: str, first: str, rest: Sequence[str]) -> str:
     with scratch_folder() as scratch:
         paths = [Path(scratch, f"{number}.bc") for number in range(len(rest))]
         for path, text in zip(paths, rest, strict=True):
             path.write_bytes(clang.assemble(file, text))
-        linked = Module(clang.optimise(file, clang.assemble(file, first, paths)))
-    return linked, _refusals(linked, list(exports))
+        return clang.optimise(file, clang.assemble(file, first, paths))
 
 
 def _resolve(main: Module, others: Iterable[Module]) -> dict[Module, set[str]]:
