@@ -5,7 +5,7 @@ import functools
 import json
 import re
 from collections.abc import Callable, Collection, Iterator, Mapping
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
 
 import duckdb
@@ -24,6 +24,29 @@ _Answer = TypeVar("_Answer")
 # A CREATE makes a view, a macro or a table in memory.
 _READING_STATEMENTS = (duckdb.StatementType.SELECT, duckdb.StatementType.CREATE)
 _LISTS_THE_CATALOG = re.compile(r"\b(show|describe|information_schema|(duckdb|pragma|pg|sqlite)_\w+)\b", re.I)
+
+_started: list[Future[duckdb.DuckDBPyConnection]] = []
+
+
+def start_one_ahead() -> None:
+    """For the next `Database`. Another thread does it, while this one goes on."""
+    thread = ThreadPoolExecutor(1)
+    _started.append(thread.submit(_empty_database))
+    thread.shutdown(wait=False)
+
+
+def _empty_database() -> duckdb.DuckDBPyConnection:
+    connection = duckdb.connect(
+        config={
+            "autoinstall_known_extensions": False,
+            "autoload_known_extensions": False,
+            "allow_community_extensions": False,
+            "python_enable_replacements": False,
+        }
+    )
+    connection.execute("SET GLOBAL TimeZone = 'UTC'; SET GLOBAL parquet_metadata_cache = true")
+    connection.execute("SET enable_progress_bar = false; CREATE SCHEMA stored; CREATE SCHEMA facts")
+    return connection
 
 
 class Database:
@@ -44,17 +67,8 @@ class Database:
         def definition_of(table: str) -> str:
             return definition(table, schemas[table], snapshot.files(table), scratch.path)
 
-        self._connection = connection = duckdb.connect(
-            config={
-                "autoinstall_known_extensions": False,
-                "autoload_known_extensions": False,
-                "allow_community_extensions": False,
-                "python_enable_replacements": False,
-                "temp_directory": str(scratch.path / "spill"),
-            }
-        )
-        connection.execute("SET GLOBAL TimeZone = 'UTC'; SET GLOBAL parquet_metadata_cache = true")
-        connection.execute("SET enable_progress_bar = false; CREATE SCHEMA stored; CREATE SCHEMA facts")
+        self._connection = connection = _started.pop().result() if _started else _empty_database()
+        connection.execute("SET temp_directory = ?", [str(scratch.path / "spill")])
         self._definitions = Definitions(
             connection,
             {f"stored.{table}": functools.partial(definition_of, table) for table in schemas},

@@ -12,8 +12,8 @@ _steps: ContextVar[Iterable[object]] = ContextVar("steps", default=())
 
 @contextmanager
 def when_idle(steps: Iterator[object]) -> Iterator[None]:
-    """They come before those of outer callers, and may never be taken."""
-    token = _steps.set(itertools.chain(steps, _steps.get()))
+    """They come after those of outer callers, and may never be taken."""
+    token = _steps.set(itertools.chain(_steps.get(), steps))
     try:
         yield
     finally:

@@ -2,7 +2,7 @@
 
 import functools
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -72,24 +72,32 @@ def guarded(folder: Path, function: Callable[..., Any]) -> Iterator[None]:
     name = f"{function.__module__}.{function.__name__}"
     checksum = folder / f"{name}.crc32"
 
-    def files() -> list[Path]:
-        return sorted((folder / function.__module__).glob(f"*.{function.__name__}-*.nb[ci]"))
+    def files() -> dict[Path, int]:
+        """With the number that a file changes when Numba writes it again."""
+        found = (folder / function.__module__).glob(f"*.{function.__name__}-*.nb[ci]")
+        return {file: file.stat().st_ino for file in sorted(found)}
 
+    before = None
     with ExitStack() as held:
         with suppress(OSError):
             held.enter_context(FileLock(folder / f"{name}.lock", is_singleton=True))
-            if not checksum.exists() or checksum.read_bytes() != _checksum_of(files()):
-                for file in files():
+            found = files()
+            if checksum.exists() and checksum.read_bytes() == _checksum_of(found):
+                before = found
+            else:
+                for file in found:
                     file.unlink()
         yield
         with suppress(OSError):
-            checksum.write_bytes(_checksum_of(files()))
+            if (after := files()) != before:
+                checksum.write_bytes(_checksum_of(after))
 
 
-def _checksum_of(files: list[Path]) -> bytes:
+def _checksum_of(files: Iterable[Path]) -> bytes:
     return b" ".join(b"%08x" % zlib.crc32(file.read_bytes()) for file in files)
 
 
+@functools.cache
 def _is_writable(folder: Path) -> bool:
     try:
         folder.mkdir(parents=True, exist_ok=True)

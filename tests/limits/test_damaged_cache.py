@@ -4,9 +4,11 @@ import os
 import subprocess
 import sys
 
+import numba
 import pytest
 
 from sim.execute import trace_of
+from sim.jit import entry_kernel
 from tests.support import dispatch, floats, time_on, workload_of
 
 DAMAGE = {
@@ -71,3 +73,9 @@ def test_a_kernel_is_compiled_again(run_kernel, tmp_path):
 
 def test_a_cache_folder_that_cannot_be_made(run_kernel, tmp_path):
     assert run_kernel(tmp_path / "kernel.py" / "cache") == (5050, 0)
+
+
+def test_a_kernel_may_not_inline_one_that_is_cached_without_its_ir():
+    one = entry_kernel()(lambda: 1)
+    with pytest.raises(TypeError, match="cannot call an entry kernel"):
+        numba.njit(lambda: one())()

@@ -1,15 +1,17 @@
 """The worker processes that `run`, `validate` and `tune` share."""
 
+import gc
 import operator
 import os
 import threading
+import weakref
 
 import pytest
 
 import sim.replay
 import tilesim
 from sim.sweep import processes
-from tests.sweep.project import wait_until
+from tests.sweep.project import sweep, wait_until
 
 QUERY = (
     "SELECT chip, gpu_time_us, alu_limiter FROM runs JOIN encoder_counters USING (run_id, chip) ORDER BY ALL"
@@ -82,3 +84,20 @@ def test_quick_work_that_suits_threads_runs_side_by_side(monkeypatch):
     found = dict(processes.share_out(operator.call, (), jobs, suits_threads=True))
 
     assert (found[0], {found[1], found[2]}) == (0, {0, 1})
+
+
+def test_a_sweep_in_this_process_lets_go_of_each_chip(project, monkeypatch):
+    replay, chips, kept = sim.replay.replay, [], []
+
+    def counting(trace, chip, *more):
+        gc.collect()
+        chips.append(weakref.ref(chip))
+        kept.append(sum(each() is not None for each in chips))
+        return replay(trace, chip, *more)
+
+    monkeypatch.setenv("TILESIM_THREADS", "1")
+    monkeypatch.setattr(sim.replay, "replay", counting)
+    sweep(overrides={"cores": range(1, 13)})
+
+    assert len(kept) == 12
+    assert max(kept) <= 3

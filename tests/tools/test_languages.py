@@ -205,3 +205,9 @@ def test_a_missing_program_says_how_to_get_it(monkeypatch):
 def test_a_device_says_that_it_takes_only_metal():
     with pytest.raises(tilesim.InputError, match="is GLSL, and a device's library takes only Metal"):
         tilesim.Device("m3").library(Path("my shaders/reverse.comp"))
+
+
+def test_a_suffix_in_capitals_gives_the_same_function():
+    Path("idle.COMP").write_text("#version 450\nvoid main() {}\n")
+
+    assert tilesim.shader("idle.COMP")["function"].to_pylist() == ["idle_comp"]

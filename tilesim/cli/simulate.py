@@ -2,7 +2,7 @@
 
 import shlex
 import sys
-from importlib import import_module
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Exit, Option
@@ -16,7 +16,6 @@ if TYPE_CHECKING:
     from tilesim.api.planning import SweepOptions
 
 _INTERRUPTED = 130
-_FOR_THE_SUMMARY = ("analysis.database", "tilesim.cli.summaries")
 
 
 def run(
@@ -38,7 +37,7 @@ def run(
 ) -> None:
     """Simulate a scenario on one or more chips, and say what limits it."""
     params, fields = options.assignments("--param", param), options.assignments("--set", overrides)
-    with options.pointing_lists_to_sweep(params, fields), when_idle(map(import_module, _FOR_THE_SUMMARY)):
+    with options.pointing_lists_to_sweep(params, fields), when_idle(_readying_the_summary()):
         results = tilesim.run(
             scenario,
             chip or (),
@@ -56,6 +55,13 @@ def run(
 
     summaries.print_run(results, target_fps)
     results.check(target_fps)
+
+
+def _readying_the_summary() -> Iterator[None]:
+    from analysis.database import start_one_ahead
+
+    start_one_ahead()
+    yield
 
 
 def sweep(

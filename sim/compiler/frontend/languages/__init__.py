@@ -84,7 +84,8 @@ def _name(file: str, entry: Entry) -> str:
     """Many files have a `main`, which Metal does not allow as a name."""
     if entry.name != "main":
         return entry.name
-    parts = re.findall(r"[A-Za-z0-9]+", re.sub(r"(?i)\.(spv|glsl|hlsl)$", "", Path(file).name))
+    path = Path(re.sub(r"(?i)\.(spv|glsl|hlsl)$", "", file))
+    parts = re.findall(r"[A-Za-z0-9]+", path.stem + path.suffix.lower())
     name = "_".join(parts if entry.stage in parts else [*parts, entry.stage])
     return f"_{name}" if name[0].isdigit() else name
 
