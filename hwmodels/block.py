@@ -38,13 +38,13 @@ class Price(IntEnum):
 
 
 class Stretches(NamedTuple):
-    """Some stretches of one stage, a row for each."""
+    """A row for each. The last three fields are of its stage."""
 
     prices: Reals  # [stretch, Unit or Price]: the sum of its instructions'
     tallies: Tallies
-    hottest_atomic_share: float = 0  # of the stage's device atomics, those on the most used address
-    simdgroups: int = 1  # in a workgroup
-    resident_workgroups: int = 1  # on the chip
+    hottest_atomic_share: Reals | float = 0  # of the device atomics, those on the most used address
+    simdgroups: NDArray[np.int64] | int = 1  # in a workgroup
+    resident_workgroups: NDArray[np.int64] | int = 1  # on the chip
 
 
 class Flow(NamedTuple):

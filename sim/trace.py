@@ -10,7 +10,7 @@ one *port*: a command's *site* (an operation that accesses memory) and the regio
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field
 from enum import IntEnum, StrEnum, auto
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -215,9 +215,6 @@ class Sample(NamedTuple):
         return cls(everyone, np.array([workgroups], np.int64), none, none, none, slopes)
 
 
-_Arrays = TypeVar("_Arrays", Recording, Sample)
-
-
 class StageKind(StrEnum):
     COMPUTE = "compute"
     VERTEX = "vertex"
@@ -368,14 +365,6 @@ def tallies_of(stretches: Table) -> NDArray[np.int32]:
 def streams_of(recording: Recording, workgroup: int) -> slice:
     first, end = recording.workgroups[workgroup]
     return slice(recording.stretches["first_stream"][first], recording.stretches["end_stream"][end - 1])
-
-
-def read_only(arrays: _Arrays) -> _Arrays:
-    """Numba compiles a kernel again for read-only arrays, which is what Ray hands out. So all are made so."""
-    views: list[Any] = [array.view() for array in arrays]
-    for view in views:
-        view.flags.writeable = False
-    return type(arrays)(*views)
 
 
 ACCESS_OF: Mapping[Opcode, Access] = {

@@ -6,6 +6,7 @@ latencies are mostly those that philipturner/metal-benchmarks measured on the M1
 """
 
 import numpy as np
+from numpy.typing import NDArray
 
 from hwmodels.activity import Unit
 from hwmodels.block import Block, Limiter, Price, Reals, Stretches
@@ -53,20 +54,18 @@ def _add_cycles(chip: Chip, stretches: Stretches, cycles: Reals) -> None:
     np.copyto(control, issue, where=2 * control > issue)
 
 
-def interference_ps(chip: Chip, demands_ps: Reals) -> Reals:
-    """[stretch, Unit]: what its busiest pipe or port loses, since the two do not overlap perfectly.
+def interference_ps(chip: Chip, demands_ps: Reals) -> tuple[NDArray[np.int64], Reals]:
+    """Each stretch's busiest pipe or port, and what it loses, since the two do not overlap perfectly.
 
     SIMD groups issue in order, so at times all are waiting for the port, or all for the pipe. That matters
     only where both are nearly as busy.
     """
-    lost_ps, rows = np.zeros((len(demands_ps), len(Unit))), np.arange(len(demands_ps))
     pipes_ps, ports_ps = demands_ps[:, : Unit.ISSUE + 1], demands_ps[:, _PORTS]
     arithmetic_ps, accesses_ps = pipes_ps.max(axis=1), ports_ps.sum(axis=1)
     longer_ps, shorter_ps = np.maximum(arithmetic_ps, accesses_ps), np.minimum(arithmetic_ps, accesses_ps)
     busiest = np.where(arithmetic_ps >= accesses_ps, pipes_ps.argmax(axis=1), _PORTS[ports_ps.argmax(axis=1)])
     total_ps = longer_ps + chip.access_interference * shorter_ps**2 / np.maximum(longer_ps, 1)
-    lost_ps[rows, busiest] = np.rint(total_ps - demands_ps[rows, busiest])
-    return lost_ps
+    return busiest, np.rint(total_ps - demands_ps[np.arange(len(busiest)), busiest])
 
 
 BLOCK = Block(

@@ -113,7 +113,7 @@ def wait_ps(costs: Costs, traffic: Amounts, load_rounds: float) -> float:
     return costs.extra_latency_ps * slowest_rounds(traffic, load_rounds, lines, Traffic.SLC_MISS_STEPS.value)
 
 
-def useful_ps(chip: Chip, moved_bytes: float) -> float:
+def useful_ps(chip: Chip, moved_bytes: Reals) -> Reals:
     """At the nominal bandwidth."""
     return moved_bytes * PS_PER_NS / chip.dram_gb_s
 

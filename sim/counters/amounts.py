@@ -1,23 +1,28 @@
 """All that a stage's commands did, as one row of amounts for each. Counters are sums of these."""
 
-from collections.abc import Hashable
+from collections import defaultdict
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import accumulate, chain
+from typing import NamedTuple
 
 import numpy as np
 
 from hwmodels.activity import STALLS, Count, Unit
 from hwmodels.chip import SIMD_WIDTH, Chip
+from hwmodels.core.occupancy import Footprint
 from hwmodels.memory.requests import Traffic
 from scenarios.model.formats import FORMATS
 from sim.counters.catalog.terms import Block, Client
 from sim.counters.pipes import STEPS, pipe_times
 from sim.memo import while_alive
-from sim.replay.attribution.outcome import Outcome
+from sim.replay.attribution.commands import Attribution, attribute
+from sim.replay.attribution.runs import Runs
 from sim.replay.attribution.totals import totals_of
-from sim.replay.pricing.block_counts import Integers, Reals
+from sim.replay.pricing.block_counts import Integers, Reals, block_counts_of
+from sim.replay.pricing.work import BatchWork
 from sim.replay.timing import NO_FLUSH, StageTiming, Timing
-from sim.trace import Resource, Stage, StageTrace, Statistic, Trace
+from sim.trace import Resource, Stage, Statistic, Trace
 
 FIRST_COLUMNS = dict(zip(Block, accumulate((block.width for block in Block), initial=0), strict=False))
 # The stalls follow the blocks.
@@ -27,17 +32,28 @@ _BUSY, _USEFUL, _COUNTS = (FIRST_COLUMNS[block] for block in (Block.BUSY_PS, Blo
 _FS_INVOCATIONS = FIRST_COLUMNS[Block.STATISTICS] + Statistic.FS_INVOCATIONS
 _CLIENT_TRAFFIC = [int(Traffic.LLC_MISSES), int(Traffic.LLC_DIRTIED)]
 _LEAST_INTENSITY = 0.01
+_RUNS_AT_A_TIME = 1024
 _NOTHING = np.broadcast_to(0.0, COLUMNS)
 
 
-@dataclass
+class Shader(NamedTuple):
+    """For each operation of a pipeline, in one run of a stage."""
+
+    costs_ps: Reals
+    visits: Reals
+
+
+@dataclass(slots=True)
 class TimedStage:
     encoder: int
     position: int  # in its encoder
     stage: Stage
     timed: StageTiming
-    amounts: Reals  # [command, column], without those of the flush
     flushed: Reals  # [column]: writing the LLC back, which the last command bears
+    amounts: Reals = field(init=False)  # [command, column], without those of the flush
+    time_shares: Reals = field(init=False)  # for each command
+    shaders: dict[int, Shader] = field(init=False)  # for each pipeline
+    footprint: Footprint = field(init=False)  # of one workgroup
     share_ps: float = 0  # of the run's busy time
     repeats: list[int] = field(default_factory=list)  # the positions of those that differ only in their start
 
@@ -52,8 +68,7 @@ def columns_of(block: Block) -> slice:
 
 def timed_stages(trace: Trace, chip: Chip, timing: Timing) -> list[TimedStage]:
     """Encoder by encoder. One stands for all that repeat it."""
-    clients, stages, are_alone = _clients_of(trace), [], iter(_are_alone(timing))
-    known: dict[tuple[int, bytes], Reals] = {}  # a steady loop has one outcome many times
+    stages, are_alone = [], iter(_are_alone(timing))
     for number, (encoder, own) in enumerate(zip(trace.encoders, timing.encoders, strict=True)):
         firsts: dict[Hashable, TimedStage] = {}
         for position, (stage, timed) in enumerate(zip(encoder.stages, own, strict=True)):
@@ -63,19 +78,50 @@ def timed_stages(trace: Trace, chip: Chip, timing: Timing) -> list[TimedStage]:
                 if likeness in firsts:
                     firsts[likeness].repeats.append(position)
                     continue
-            port_clients = clients[stage.resources]
-            key = id(timed.outcome), port_clients.tobytes()
-            if key not in known:
-                known[key] = _amounts(stage.trace, timed.outcome, port_clients, chip)
-            stages.append(TimedStage(number, position, stage, timed, known[key], _flushed(timed, chip)))
+            stages.append(TimedStage(number, position, stage, timed, _flushed(timed, chip)))
             firsts[likeness] = stages[-1]
+    for work, runs in _by_batch(timing, stages):
+        _fill_in(work, runs, _clients_of(trace), chip)
     _share_busy_time(stages, chip)
     return stages
 
 
+_Alike = tuple[int, list[TimedStage]]  # a position in a batch, and stages that have the same amounts
+
+
+def _by_batch(timing: Timing, stages: Sequence[TimedStage]) -> Iterator[tuple[BatchWork, list[_Alike]]]:
+    """A steady loop has one outcome many times."""
+    runs: dict[Hashable, dict[Hashable, list[TimedStage]]] = defaultdict(lambda: defaultdict(list))
+    for own in stages:
+        runs[own.stage.trace.identity][own.timed.outcome, own.stage.resources.tobytes()].append(own)
+    for work in timing.batches:
+        traces = enumerate(work.batch.traces)
+        found = [(place, alike) for place, trace in traces for alike in runs.pop(trace.identity, {}).values()]
+        for first in range(0, len(found), _RUNS_AT_A_TIME):
+            yield work, found[first : first + _RUNS_AT_A_TIME]
+
+
+def _fill_in(work: BatchWork, alike: Sequence[_Alike], clients: Integers, chip: Chip) -> None:
+    firsts = [stages[0] for _, stages in alike]
+    runs = Runs(work, [place for place, _ in alike], [own.timed.outcome for own in firsts])
+    parts, block_counts = attribute(runs, chip), block_counts_of(work.batch)
+    port_clients = clients[np.concatenate([own.stage.resources for own in firsts])]
+    amounts, time_shares = map(runs.by_run, (_amounts(runs, parts, port_clients, chip), parts.time_shares))
+    visits = {
+        work.batch.first.pipelines[block_counts.commands_of(number)[0]]: own
+        for number, own in enumerate(block_counts.by_operation())
+    }
+    for run, (place, stages) in enumerate(alike):
+        costs = parts.operation_costs_ps.items()
+        shaders = {pipeline: Shader(costs_ps[run], visits[pipeline][place]) for pipeline, costs_ps in costs}
+        for own in stages:
+            own.amounts, own.time_shares, own.shaders = amounts[run], time_shares[run], shaders
+            own.footprint = work.residencies[place].footprint
+
+
 def _likeness(stage: Stage, timed: StageTiming) -> Hashable:
     times_ps = timed.launch_ps - timed.start_ps, timed.end_ps - timed.start_ps, timed.waited_ps
-    return stage.trace, stage.resources.tobytes(), id(timed.outcome), times_ps, timed.flush
+    return stage.trace, stage.resources.tobytes(), timed.outcome, times_ps, timed.flush
 
 
 def _are_alone(timing: Timing) -> list[bool]:
@@ -102,31 +148,31 @@ def _clients_of(trace: Trace) -> Integers:
     return np.array([*map(client, trace.resources), Client.DRIVER])
 
 
-def _amounts(trace: StageTrace, outcome: Outcome, port_clients: Integers, chip: Chip) -> Reals:
-    totals, commands = totals_of(trace), len(trace.programs)
-    places = trace.ports["command"] * len(Client) + port_clients
+def _amounts(runs: Runs, parts: Attribution, port_clients: Integers, chip: Chip) -> Reals:
+    totals, rows = totals_of(runs.work.batch), runs.rows
+    places, instructions = runs.row_of_port * len(Client) + port_clients, totals.instructions[rows]
     read, written = (
-        np.bincount(places, lines, commands * len(Client)).reshape(commands, -1) * chip.llc_line_bytes
-        for lines in outcome.port_traffic.T[_CLIENT_TRAFFIC]
+        np.bincount(places, lines, len(rows) * len(Client)).reshape(len(rows), -1) * chip.llc_line_bytes
+        for lines in runs.port_traffic.T[_CLIENT_TRAFFIC]
     )
-    pipes = pipe_times(totals.instructions, outcome.busy_ps, outcome.useful_ps, chip)
+    pipes = pipe_times(instructions, parts.busy_ps, parts.useful_ps, chip)
     blocks = {
-        Block.BUSY_PS: outcome.busy_ps,
+        Block.BUSY_PS: parts.busy_ps,
         Block.USEFUL_PS: pipes.useful_ps,
         Block.ATTEMPTED_PS: pipes.attempted_ps,
         Block.WAITED_PS: pipes.waited_ps,
-        Block.ACTIVITY_HELD_PS: outcome.activities.held_ps,
-        Block.ACTIVITY_USEFUL_PS: outcome.activities.useful_ps,
-        Block.COUNTS: outcome.counts,
+        Block.ACTIVITY_HELD_PS: parts.activities.held_ps,
+        Block.ACTIVITY_USEFUL_PS: parts.activities.useful_ps,
+        Block.COUNTS: parts.counts,
         Block.BYTES_READ: read,
         Block.BYTES_WRITTEN: written,
-        Block.STATISTICS: trace.statistics,
-        Block.TALLIES: totals.tallies,
-        Block.INSTRUCTIONS: totals.instructions * STEPS,
-        Block.ACTIVE_LANES: totals.active_lanes * STEPS,
-        Block.LANE_BYTES: totals.lane_bytes,
+        Block.STATISTICS: np.concatenate([trace.statistics for trace in runs.traces]),
+        Block.TALLIES: totals.tallies[rows],
+        Block.INSTRUCTIONS: instructions * STEPS,
+        Block.ACTIVE_LANES: totals.active_lanes[rows] * STEPS,
+        Block.LANE_BYTES: totals.lane_bytes[rows],
     }
-    amounts = np.hstack([*(blocks[block] for block in FIRST_COLUMNS), outcome.stalled_ps])
+    amounts = np.hstack([*(blocks[block] for block in FIRST_COLUMNS), parts.stalled_ps])
     # Xcode counts them in whole SIMD groups.
     amounts[:, _FS_INVOCATIONS] += -amounts[:, _FS_INVOCATIONS] % SIMD_WIDTH
     return amounts

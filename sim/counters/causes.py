@@ -41,7 +41,7 @@ def cause_times_ps(stages: Sequence[TimedStage], chip: Chip) -> tuple[Reals, lis
     busy_ps = np.concatenate([own.amounts[:, busy] for own in stages])
     busy_ps[ends - 1] += [own.flushed[busy] for own in stages]
     stalled_ps = np.concatenate([own.amounts[:, FIRST_STALL:] for own in stages])
-    parts = np.concatenate([own.timed.outcome.time_shares for own in stages])
+    parts = np.concatenate([own.time_shares for own in stages])
     spans = np.array([_span(own) for own in stages], np.float64)
     wholes_ps = (np.add.reduceat(each, ends - counts) for each in (busy_ps, stalled_ps))
     of_commands = _divide(chip, np.repeat(spans, counts, axis=0), parts, busy_ps, stalled_ps)

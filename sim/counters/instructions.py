@@ -55,7 +55,7 @@ class Instructions:
             cycles[member] = chip.issue_cycles(member)
         weights = cycles[self.classes]
         wholes = sum_by(self.positions, weights, len(by_operation))
-        return np.asarray(by_operation[self.positions] * weights / wholes[self.positions])
+        return np.asarray(by_operation[self.positions].T * weights / wholes[self.positions]).T
 
     @cached_property
     def by_line(self) -> Grouping:

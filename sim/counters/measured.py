@@ -4,11 +4,12 @@ from collections import Counter
 from collections.abc import Sequence
 
 from hwmodels.chip import Chip
+from sim.counters.amounts import timed_stages
 from sim.counters.detail.costs import launch_cost_rows
 from sim.counters.error_range import Run, error_range_us, kind_of
 from sim.counters.tables.pipeline_rows import pipeline_rows
 from sim.counters.tables.shader_rows import cost_tables, operation_costs_us
-from sim.counters.tables.work_rows import Measured, work_rows
+from sim.counters.tables.work_rows import Measured, stage_rows
 from sim.replay.pricing.rays import as_run_on
 from sim.replay.timing import PS_PER_US, Timing
 from sim.trace import Statistic, Trace
@@ -16,13 +17,14 @@ from sim.trace import Statistic, Trace
 
 def measure(trace: Trace, chip: Chip, timing: Timing, detail: bool = True) -> Measured:
     counted, trace = trace, as_run_on(trace, chip)
-    measured = work_rows(trace, chip, timing, detail)
+    stages = timed_stages(trace, chip, timing)
+    measured = stage_rows(trace, chip, timing, stages, detail)
     run, tables = measured.run, measured.tables
-    costs_us = operation_costs_us(trace, chip, timing)
-    tables["pipelines"] = pipeline_rows(trace, chip, timing, costs_us)
+    costs_us = operation_costs_us(trace, chip, stages)
+    tables["pipelines"] = pipeline_rows(trace, chip, timing, stages, costs_us)
     tables |= cost_tables(counted, trace, chip, costs_us, detail)
     if detail and trace.detail:
-        tables["launch_costs"] = list(launch_cost_rows(counted, trace.detail, chip, timing))
+        tables["launch_costs"] = list(launch_cost_rows(counted, trace.detail, chip, stages))
     low_us, high_us = error_range_us(Run(kind_of(trace), chip.family, run["top_limiter"], run["gpu_time_us"]))
     run |= {
         "time_low_us": low_us,

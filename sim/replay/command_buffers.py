@@ -1,13 +1,15 @@
 """Command queues and their command buffers, as SimPy processes."""
 
 import gc
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Container, Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import accumulate, groupby
 
 from sim.replay.cores import Process
 from sim.replay.encoders import RunningEncoder, Turn
 from sim.replay.fast_forward.repeats import Repeats
+from sim.replay.pricing.batches import batches_of
 from sim.replay.stages import ReplayError, StageRunner, check_lines
 from sim.replay.timing import StageTiming, Timing
 from sim.trace import EncoderTrace, Trace
@@ -29,8 +31,9 @@ def _collector_paused() -> Iterator[None]:
 class Timeline:
     """One GPU, which runs one commit after another with the caches as the last one left them."""
 
-    def __init__(self, runner: StageRunner) -> None:
-        self._runner = runner
+    def __init__(self, runner: StageRunner, run_once: Container[Hashable] = ()) -> None:
+        """`run_once` has the identities of any traces that are known to run no more often."""
+        self._runner, self._run_once = runner, run_once
         self.frame_ends_ps: dict[int, int] = {}
         self._start_repeats()
 
@@ -47,6 +50,11 @@ class Timeline:
     ) -> list[list[StageTiming]]:
         """Those of the `numbers`, to their end. Earlier ones have ended."""
         self._runner.price(stage for number in numbers for stage in encoders[number].stages)
+        return self.run_priced(submissions, encoders, numbers)
+
+    def run_priced(
+        self, submissions: Sequence[Submission], encoders: Sequence[EncoderTrace], numbers: range
+    ) -> list[list[StageTiming]]:
         return _CommandQueues(
             submissions, encoders, numbers, self._runner, self._repeats, self.frame_ends_ps
         ).run()
@@ -55,21 +63,25 @@ class Timeline:
         # Under another policy, what a cache holds can depend on all that it has ever seen.
         runner = self._runner
         is_lru = runner.chip.llc_policy == runner.chip.slc_policy == "lru"
-        self._repeats = Repeats(runner.gpu.memory) if runner.fast_forwards and is_lru else None
+        skips = runner.fast_forwards and is_lru
+        self._repeats = Repeats(runner.gpu.memory, self._run_once) if skips else None
 
 
 def run_trace(trace: Trace, runner: StageRunner) -> Timing:
     check_lines(sum(resource.size_bytes for resource in trace.resources), runner.chip)
-    timeline, timings = Timeline(runner), []
+    batches = runner.price_batches(batches_of(trace))
+    runs = Counter(own.trace.identity for own in trace.stages)
+    timeline, timings = Timeline(runner, {identity for identity, count in runs.items() if count == 1}), []
     if trace.warm_caches:
         runner.warm(trace.stages)
     for commit in trace.schedule.commits:
         if commit.flushes_caches:
             timeline.flush_caches()
-        timings += timeline.run(trace.schedule.submissions, trace.encoders, commit.submissions)
+        timings += timeline.run_priced(trace.schedule.submissions, trace.encoders, commit.submissions)
     runner.check()
     return Timing(
         encoders=timings,
+        batches=batches,
         allocations=[runner.prices_of(pipeline.program).allocation for pipeline in trace.pipelines],
         frame_ends_ps=list(accumulate((end for _, end in sorted(timeline.frame_ends_ps.items())), max)),
         stretches=runner.stretches,

@@ -11,7 +11,6 @@ import numpy as np
 import simpy
 
 from hwmodels.core.core import account_for_idling
-from hwmodels.core.occupancy import threadgroups_per_core
 from hwmodels.errors import ModelError
 from hwmodels.gpu import Gpu
 from hwmodels.timing.agenda import SLOT, TIME_PS, empty_agenda
@@ -71,10 +70,9 @@ class RunningCores:
         """Gives the events of the stage's last workgroup getting a core, and of all having retired."""
         number, work = self._free_claim(), launches.work
         claim = self._claims[number] = _Claim(launches, fast_forward, Alarm(self._env), Alarm(self._env))
-        most_per_core, _ = threadgroups_per_core(self._gpu.chip, work.footprint)
-        distributor = self._machinery.distributor
-        distributor.claims[number] = work.workgroups, most_per_core, 0 if fast_forward else _NEVER, 0, 0
-        distributor.footprints[number], distributor.held[number] = work.footprint, 0
+        distributor, checkpoint = self._machinery.distributor, 0 if fast_forward else _NEVER
+        distributor.claims[number] = work.trace.workgroups, work.residency.fit_per_core, checkpoint, 0, 0
+        distributor.footprints[number], distributor.held[number] = work.residency.footprint, 0
         self._machinery.addresses[number] = [each.address for each in launches.pinned]
         self._run_cores = bind(run_cores, self._pinned, *launches.pinned)
         self._handing_out.append(number)

@@ -138,24 +138,25 @@ class RunningEncoder:
                 repeats.note_run(history, launch_ps - start_ps, int(self._env.now) - launch_ps, outcome)
         if self._repeats:
             self._repeats.note_end(outcome)
-        work = self._runner.work[stage.trace]
-        occupancy = 100 * work.fit_per_core * work.footprint.simdgroups / self._chip.simdgroups_per_core
+        residency = self._runner.work[stage.trace].residency
+        occupancy = 100 * residency.fit_per_core * stage.trace.simdgroups / self._chip.simdgroups_per_core
         self.timings[number] = StageTiming(
             start_ps,
             launch_ps,
             int(self._env.now),
             outcome,
             occupancy,
-            work.occupancy_limit,
+            residency.limit,
             waited_ps,
             draws_ps,
         )
 
     def _draws_ps(self, stage: Stage) -> int:
         """Issuing them goes on while the earlier draws' vertices are shaded."""
+        if stage.trace.kind is not StageKind.VERTEX or not len(stage.trace.recording.stretches):
+            return 0
         commands = stage.trace.recording.stretches["command"]
-        is_drawing = stage.trace.kind is StageKind.VERTEX and len(commands)
-        first, end = (int(commands.min()), int(commands.max()) + 1) if is_drawing else (0, 0)
+        first, end = int(commands.min()), int(commands.max()) + 1
         encoded = sum(command.is_encoded for command in self._trace.commands[first:end])
         time_ns = (end - first) * self._chip.draw_launch_ns + encoded * self._chip.encoded_draw_extra_ns
         return round(time_ns * PS_PER_NS)

@@ -37,7 +37,9 @@ class Launches:
         self.work, self.feed, self.progress, self._slots = work, feed, progress, queues.slots
         self.stretches, self.stretches_skipped = int(work.stretch_weights.sum()), 0
         # Between pauses: a service at each unit for each stretch, and three for each workgroup.
-        most_services = min(self.stretches, _STRETCHES_BETWEEN_PAUSES) * (len(Unit) + 3) + 3 * work.wave
+        most_services = (
+            min(self.stretches, _STRETCHES_BETWEEN_PAUSES) * (len(Unit) + 3) + 3 * work.residency.wave
+        )
         self.usage = empty_usage(most_services if progress else 0)
         self.traffic, self._served = (
             np.zeros(len(Traffic), np.int64),

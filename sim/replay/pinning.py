@@ -42,9 +42,16 @@ def _store(pointer: Pointer[_Value], value: _Value) -> None:
     pointer[0] = value
 
 
+def _blank(value: Any) -> Any:
+    """Of the same types, but writable: Numba would compile again for the read-only arrays that Ray gives."""
+    if isinstance(value, np.ndarray):
+        return np.empty((0,) * value.ndim, value.dtype) if value.flags.c_contiguous else value
+    return value._make(map(_blank, value)) if hasattr(value, "_make") else value
+
+
 class _Layout:
     def __init__(self, value: Any) -> None:
-        kind, context = numba.typeof(value), cpu_target.target_context
+        kind, context = numba.typeof(_blank(value)), cpu_target.target_context
         self.pointer_type = _PointerType(kind)
         self.size_bytes = context.get_abi_sizeof(context.get_data_type(kind))
         self.store = cast("Any", _store).compile((self.pointer_type, kind))

@@ -54,7 +54,7 @@ def roofline(trace: Trace, chip: Chip, traffic: Reals, part: str | None = None) 
     """With a `part`, which is a kind of stage or LAST, of those stages alone."""
     trace = as_run_on(trace, chip)
     runner = _InstantRunner(Gpu(chip, None, {}, look_up))
-    runner.price(trace.stages)
+    timing = run_trace(trace, runner)
     stages = [stage.trace for encoder in trace.encoders for stage in encoder.stages]
     first_of_last = len(stages) - len(trace.encoders[-1].stages)
     runs: dict[StageTrace, list[Reals]] = defaultdict(list)
@@ -62,7 +62,6 @@ def roofline(trace: Trace, chip: Chip, traffic: Reals, part: str | None = None) 
         if part in (None, stage.kind) or (part == LAST and number >= first_of_last):
             runs[stage].append(own)
     bounds = [len(own) * _bounds_ps(runner, stage, np.mean(own, axis=0)) for stage, own in runs.items()]
-    timing = run_trace(trace, runner)
     gaps_ps = max(timing.frame_ends_ps) if part is None else stage_times_ps(trace, timing)[part]
     return Roofline(np.array(bounds), gaps_ps)
 
@@ -70,13 +69,13 @@ def roofline(trace: Trace, chip: Chip, traffic: Reals, part: str | None = None) 
 def _bounds_ps(runner: StageRunner, stage: StageTrace, traffic: Reals) -> Reals:
     work = runner.work[stage]
     load = work.stretch_weights @ work.stretch_loads
-    load[work.launcher] += work.workgroups * work.launch_ps
-    load[Unit.TILE_LAUNCH] += work.workgroups * work.tile_launch_ps
+    load[work.launcher] += stage.workgroups * work.launch_ps
+    load[Unit.TILE_LAUNCH] += stage.workgroups * work.tile_launch_ps
     demands_ps = np.zeros(len(Unit))
     chain_ps = sum(price(runner.gpu.memory_costs, load, traffic, demands_ps))
-    workgroups = max(work.workgroups, 1)
+    workgroups = max(stage.workgroups, 1)
     servers = [1 if unit.is_shared else min(runner.chip.cores, workgroups) for unit in Unit]
-    side_by_side = min(runner.chip.cores * work.resident_per_core, workgroups)
+    side_by_side = min(runner.chip.cores * work.residency.per_core, workgroups)
     return np.append(demands_ps / servers, chain_ps / side_by_side)
 
 

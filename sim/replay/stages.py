@@ -1,7 +1,6 @@
 """Runs stages on a GPU, and checks that all of each was done."""
 
 from collections.abc import Callable, Generator, Hashable, Iterable
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -18,14 +17,15 @@ from sim.errors import SimulationError
 from sim.memo import recent
 from sim.replay.addresses.feed import AddressFeed
 from sim.replay.addresses.last_touches import Span, last_touches
-from sim.replay.attribution.outcome import Outcome, settle
 from sim.replay.attribution.progress import Progress
 from sim.replay.cores import RunningCores
 from sim.replay.fast_forward.repeats import identity_of
 from sim.replay.fast_forward.steady_state import SteadyState, may_jump
 from sim.replay.launches import Launches, too_long
+from sim.replay.outcome import Outcome, outcome_of
+from sim.replay.pricing.batches import Batch, in_batches
 from sim.replay.pricing.programs import Prices, price_program
-from sim.replay.pricing.work import StageWork
+from sim.replay.pricing.work import BatchWork, StageWork, price_batch
 from sim.replay.timing import Flush, StageTiming
 from sim.trace import Stage, StageTrace
 
@@ -68,12 +68,17 @@ class StageRunner:
         self._untouched: list[Stage] = []
 
     def price(self, stages: Iterable[Stage]) -> None:
-        """Those that are to run next. Raises MetalLimitError for one that does not fit a core."""
-        self.work = {
-            each: self._recent_work.get(each) or StageWork(each, self.prices_of, self.chip)
-            for each in dict.fromkeys(stage.trace for stage in stages)
-        }
+        """Those that are to run next, of which some may have run lately."""
+        traces = dict.fromkeys(stage.trace for stage in stages)
+        self.work = {each: work for each in traces if (work := self._recent_work.get(each))}
+        self.price_batches(in_batches(each for each in traces if each not in self.work))
         self._recent_work.update(self.work)
+
+    def price_batches(self, batches: Iterable[Batch]) -> list[BatchWork]:
+        """Lets their stages run. Raises MetalLimitError for one that does not fit a core."""
+        priced = [price_batch(batch, self.prices_of, self.chip) for batch in batches]
+        self.work |= {work.trace: work for _, stages in priced for work in stages}
+        return [work for work, _ in priced]
 
     def pass_over(self, stage: Stage) -> None:
         """The stage takes no time here, but the caches will be as if it had run."""
@@ -82,9 +87,8 @@ class StageRunner:
     def launch(self, stage: Stage) -> Generator[simpy.Event, Any, simpy.Event]:
         """Ends when every workgroup has a core. Gives an event for their retirement, with the `Outcome`."""
         work = self.work[stage.trace]
-        if work.workgroups == 0:
-            nothing = empty_usage(), empty_log(0), 0
-            return self.env.event().succeed(settle(work, *nothing, self.gpu.memory_costs, self.chip))
+        if stage.trace.workgroups == 0:
+            return self.env.event().succeed(outcome_of(work, empty_usage(), empty_log(0), 0, None))
         self._catch_up()
         progress = Progress(self._now_ps()) if self._detail else None
         feed = AddressFeed(work, stage, self.gpu)
@@ -96,7 +100,7 @@ class StageRunner:
         def close() -> Generator[simpy.Event, Any, Outcome]:
             yield all_retired
             launches.hand_over_services()
-            return replace(self._close(launches), progress=progress)
+            return self._close(launches)
 
         yield handed_out
         return self.env.process(close())
@@ -113,7 +117,7 @@ class StageRunner:
         slc_ps, dram_ps = round(slc.demand_ps(costs.slc, traffic)), round(dram.demand_ps(costs.dram, traffic))
         if now_ps + max(slc_ps, dram_ps) >= LATEST_PS:
             raise too_long()
-        spare_ps = np.maximum(last.end_ps - last.launch_ps - last.outcome.busy_ps.sum(axis=0), 0)
+        spare_ps = np.maximum(last.end_ps - last.launch_ps - last.outcome.busy_ps, 0)
         demands = [
             (unit, max(ps - int(spare_ps[unit]), 0))
             for unit, ps in ((Unit.SLC, slc_ps), (Unit.DRAM, dram_ps))
@@ -125,7 +129,6 @@ class StageRunner:
         return Flush(slc_ps, dram_ps, *(count * self.chip.llc_line_bytes for count in lines)), end_ps
 
     def warm(self, stages: list[Stage]) -> None:
-        self.price(stages)
         self._untouched += stages
         self._catch_up()
         self.gpu.memory.flush()
@@ -150,19 +153,21 @@ class StageRunner:
         if not self._untouched:
             return
         latest: dict[Hashable, Stage] = {identity_of(stage): stage for stage in reversed(self._untouched)}
-        spans = [Span(s, 0, s.trace.workgroups, self.work[s.trace].wave) for s in reversed(latest.values())]
+        spans = [
+            Span(s, 0, s.trace.workgroups, self.work[s.trace].residency.wave)
+            for s in reversed(latest.values())
+        ]
         requests, _ = last_touches(spans, self.chip.llc_line_bytes, self.gpu.memory.most_lines_kept)
         self.gpu.memory.access(requests & ~(PORT_MASK << PORT_SHIFT), empty_log(0))
         self._untouched.clear()
 
     def _close(self, launches: Launches) -> Outcome:
         work, usage, feed = launches.work, launches.usage, launches.feed
-        expected_ps = work.total_load[Unit.ISSUE]
         # Each stretch's demand is rounded to a picosecond.
-        if abs(usage.busy_ps[Unit.ISSUE] - expected_ps) > launches.stretches + 1e-9 * expected_ps:
+        if abs(usage.busy_ps[Unit.ISSUE] - work.issue_ps) > launches.stretches + 1e-9 * work.issue_ps:
             raise ReplayError(
                 f"the cores did not issue a {work.trace.kind} stage's instructions exactly once"
             )
         self.stretches += launches.stretches_served
         self.cache_accesses += feed.requests_fed
-        return settle(work, usage, feed.log, int(launches.longest_ps[0]), self.gpu.memory_costs, self.chip)
+        return outcome_of(work, usage, feed.log, int(launches.longest_ps[0]), launches.progress)

@@ -3,8 +3,9 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from sim.replay.attribution.outcome import Outcome
+from sim.replay.outcome import Outcome
 from sim.replay.pricing.registers import Allocation
+from sim.replay.pricing.work import BatchWork
 
 PS_PER_US = 1e6
 
@@ -36,9 +37,9 @@ class StageTiming:
     flush: Flush = NO_FLUSH
 
 
-@dataclass(frozen=True)
-class Timing:
+class Timing(NamedTuple):
     encoders: list[list[StageTiming]]  # in the order of submission
+    batches: list[BatchWork]
     allocations: list[Allocation]  # for each pipeline
     frame_ends_ps: list[int]
     stretches: int  # simulated, each an event

@@ -58,7 +58,7 @@ def test_the_threadgroup_that_the_model_follows():
     trace = traced(source, {"x": floats(512), "y": floats(512)}, [command], caches="cold")
     [[timed]] = replay(trace, load_chip("m3")).encoders
 
-    demands_ns = timed.outcome.busy_ps[0] / 2 / 1000
+    demands_ns = timed.outcome.busy_ps / 2 / 1000
     for unit in (Unit.F32, Unit.ISSUE, Unit.L1, Unit.L1_FILL, Unit.LLC, Unit.SLC, Unit.DRAM):
         assert f" | {demands_ns[unit]:.1f} | {demands_ns[unit]:.1f} | " in page("model.md")
     assert f"take {timed.launch_ps / 1000:,.0f} ns to start" in page("model.md")

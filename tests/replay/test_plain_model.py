@@ -68,7 +68,7 @@ def plain_time_ps(trace, chip):
 
     def distribute():
         running = []
-        for number in range(work.workgroups):
+        for number in range(stage.trace.workgroups):
             while max(levels := [memory.level for memory in tile_memories]) < held_bytes:
                 yield env.any_of([process for process in running if process.is_alive])
             core = levels.index(max(levels))
@@ -96,6 +96,6 @@ def test_the_times_are_the_same(overrides, busiest):
 
     assert timed.occupancy_limit == "threadgroup_memory"
     assert (
-        timed.outcome.busy_ps[0] / [1 if unit.is_shared else chip.cores for unit in Unit]
+        timed.outcome.busy_ps / [1 if unit.is_shared else chip.cores for unit in Unit]
     ).argmax() == busiest
     assert plain_time_ps(trace, chip) == timed.end_ps - timed.launch_ps

@@ -7,7 +7,7 @@ import pytest
 from hwmodels.memory.set_associative import Cache
 from sim.errors import SimulationError
 from sim.replay.cores import RunningCores
-from sim.replay.pricing.work import StageWork
+from sim.replay.pricing.work import _Pricing
 from sim.replay.stages import ReplayError
 from tests.replay.work import one_dispatch
 from tests.support import floats, time_on
@@ -25,8 +25,8 @@ def test_work_that_never_retires(monkeypatch, trace):
 
 
 def test_work_that_is_issued_twice(monkeypatch, trace):
-    join = StageWork._join_stretches
-    monkeypatch.setattr(StageWork, "_join_stretches", lambda work, loads: join(work, 2 * loads))
+    join = _Pricing.join_stretches
+    monkeypatch.setattr(_Pricing, "join_stretches", lambda pricing, loads: join(pricing, 2 * loads))
     with pytest.raises(ReplayError, match="did not issue a compute stage's instructions exactly once"):
         time_on(trace)
 

@@ -4,58 +4,63 @@ A launch's cost for an operation is the one behind `shader_lines`, shared evenly
 SIMD groups of one launch differ by what they ran, and not by which of their accesses missed a cache.
 """
 
-from collections.abc import Iterator
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import groupby
 
 import numpy as np
 
 from hwmodels.chip import PS_PER_NS, Chip
 from sim.compiler.program import Program
+from sim.counters.amounts import TimedStage
 from sim.counters.detail.parts import parts_of
 from sim.counters.instructions import instructions_of
 from sim.counters.tables.rows import Row
-from sim.memo import while_alive
-from sim.replay.pricing.block_counts import Reals, block_counts_of, sum_by
+from sim.replay.pricing.block_counts import Reals, sum_by
 from sim.replay.pricing.programs import price_program
 from sim.replay.pricing.rays import program_on
-from sim.replay.timing import Timing
-from sim.trace import StageTrace, Trace
+from sim.trace import Trace
 from sim.trace_detail import Launch, TraceDetail
 
 
-def launch_cost_rows(trace: Trace, detail: TraceDetail, chip: Chip, timing: Timing) -> Iterator[Row]:
-    totals: dict[Launch, Reals] = {}
-    for encoder, own, timed_stages in zip(trace.encoders, detail.encoders, timing.encoders, strict=True):
-        # A dispatch is a stage, and the draws of a pass share its stages.
-        is_pass = encoder.kind == "render"
-        launches = {(is_pass or use.command, use.launch.pipeline): use.launch for use in own.uses}
-        for number, (stage, timed) in enumerate(zip(encoder.stages, timed_stages, strict=True)):
-            for pipeline, costs_ps in timed.outcome.operation_costs_ps.items():
-                launch = launches[is_pass or number, pipeline]
-                totals[launch] = totals.get(launch, 0) + np.stack([costs_ps, _visits(stage.trace)[pipeline]])
-    numbers, latencies_ns = detail.launches, {}
-    for launch, (costs_ps, visits) in totals.items():
-        program = trace.pipelines[launch.pipeline].program
+def launch_cost_rows(
+    trace: Trace, detail: TraceDetail, chip: Chip, stages: Sequence[TimedStage]
+) -> Iterator[Row]:
+    totals, numbers = _totals(trace, detail, stages), detail.launches
+    for pipeline, launches in totals.items():
+        program = trace.pipelines[pipeline].program
         instructions, parts = instructions_of(program_on(program, chip)), parts_of(program)
-        costs_ns = instructions.share_out(costs_ps / np.maximum(visits, 1) / PS_PER_NS, chip)
-        if launch.pipeline not in latencies_ns:
-            latencies_ns[launch.pipeline] = _ray_latencies_ns(program, chip)
-        yield {
-            "launch": numbers[launch],
-            "alu_cost_ns": parts.sums(instructions.positions, costs_ns * instructions.is_alu),
-            "non_alu_cost_ns": parts.sums(instructions.positions, costs_ns * ~instructions.is_alu),
-            "ray_latency_ns": latencies_ns[launch.pipeline],
-        }
+        costs_ps, visits = np.array(list(launches.values())).transpose(1, 2, 0)
+        costs_ns = instructions.share_out(costs_ps / np.maximum(visits, 1) / PS_PER_NS, chip).T
+        alu_ns, other_ns = (
+            parts.sums(instructions.positions, (costs_ns * is_own).T).T.copy()
+            for is_own in (instructions.is_alu, ~instructions.is_alu)
+        )
+        latencies_ns = _ray_latencies_ns(program, chip)
+        for launch, own_alu_ns, own_other_ns in zip(launches, alu_ns, other_ns, strict=True):
+            yield {
+                "launch": numbers[launch],
+                "alu_cost_ns": own_alu_ns,
+                "non_alu_cost_ns": own_other_ns,
+                "ray_latency_ns": latencies_ns,
+            }
 
 
-@while_alive
-def _visits(stage: StageTrace) -> dict[int | None, Reals]:
-    """To each operation of each pipeline."""
-    block_counts, pipelines = (
-        block_counts_of(stage),
-        dict(zip(map(id, stage.programs), stage.pipelines, strict=True)),
-    )
-    counted = zip(block_counts.programs, block_counts.by_operation(), strict=True)
-    return {pipelines[id(program)]: visits for program, visits in counted}
+def _totals(
+    trace: Trace, detail: TraceDetail, stages: Sequence[TimedStage]
+) -> dict[int, dict[Launch, Reals]]:
+    """For each launch of each pipeline: [(cost, visits), operation]."""
+    totals: dict[int, dict[Launch, Reals]] = defaultdict(dict)
+    for encoder, own_stages in groupby(stages, lambda own: own.encoder):
+        # A dispatch is a stage, and the draws of a pass share its stages.
+        is_pass, uses = trace.encoders[encoder].kind == "render", detail.encoders[encoder].uses
+        launches = {(is_pass or use.command, use.launch.pipeline): use.launch for use in uses}
+        for own in own_stages:
+            for pipeline, shader in own.shaders.items():
+                known, places = totals[pipeline], (own.position, *own.repeats)
+                for launch, runs in Counter(launches[is_pass or place, pipeline] for place in places).items():
+                    known[launch] = known.get(launch, 0) + runs * np.array(shader)
+    return totals
 
 
 def _ray_latencies_ns(program: Program, chip: Chip) -> Reals:

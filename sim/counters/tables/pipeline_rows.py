@@ -8,15 +8,18 @@ from hwmodels.core.occupancy import (
     threadgroups_per_core,
 )
 from sim.compiler.program import RegionKind
+from sim.counters.amounts import TimedStage
 from sim.counters.instructions import instructions_of
 from sim.counters.tables.rows import Row, Rows
 from sim.replay.pricing.block_counts import Reals
-from sim.replay.timing import StageTiming, Timing
+from sim.replay.timing import Timing
 from sim.trace import Trace
 
 
-def pipeline_rows(trace: Trace, chip: Chip, timing: Timing, costs_us: Sequence[Reals]) -> Rows:
-    rows, stages = [], _costliest_stages(timing)
+def pipeline_rows(
+    trace: Trace, chip: Chip, timing: Timing, stages: Sequence[TimedStage], costs_us: Sequence[Reals]
+) -> Rows:
+    rows, costliest = [], _costliest_stages(stages)
     for number, pipeline in enumerate(trace.pipelines):
         program, allocation = pipeline.program, timing.allocations[number]
         rows.append(
@@ -34,30 +37,28 @@ def pipeline_rows(trace: Trace, chip: Chip, timing: Timing, costs_us: Sequence[R
                 "instructions": len(instructions_of(program).classes),
                 "stack_bytes": sum(r.size_bytes for r in program.regions if r.kind is RegionKind.STACK),
                 "cost_us": float(costs_us[number].sum()),
-                **(_occupancy(chip, stages[number]) if number in stages else {}),
+                **(_occupancy(chip, costliest[number]) if number in costliest else {}),
             }
         )
     return rows
 
 
-def _costliest_stages(timing: Timing) -> dict[int, StageTiming]:
+def _costliest_stages(stages: Sequence[TimedStage]) -> dict[int, TimedStage]:
     """For each pipeline that ran. Its occupancy also depends on the threadgroup's size, or on the pass."""
-    distinct = {id(timed.outcome): timed for own in timing.encoders for timed in own}.values()
+    distinct = {own.timed.outcome: own for own in stages}.values()
     uses = [
-        (costs_ps.sum(), pipeline, timed)
-        for timed in distinct
-        for pipeline, costs_ps in timed.outcome.operation_costs_ps.items()
+        (each.costs_ps.sum(), pipeline, own) for own in distinct for pipeline, each in own.shaders.items()
     ]
-    return {pipeline: timed for _, pipeline, timed in sorted(uses, key=lambda use: use[0])}
+    return {pipeline: own for _, pipeline, own in sorted(uses, key=lambda use: use[0])}
 
 
-def _occupancy(chip: Chip, timed: StageTiming) -> Row:
+def _occupancy(chip: Chip, own: TimedStage) -> Row:
     def allowed_percent(footprint: Footprint) -> float:
         return (
             100 * threadgroups_per_core(chip, footprint)[0] * footprint.simdgroups / chip.simdgroups_per_core
         )
 
-    footprint = timed.outcome.footprint
+    footprint, timed = own.footprint, own.timed
     return {
         "max_theoretical_occupancy": timed.max_theoretical_occupancy,
         "occupancy_limit": timed.occupancy_limit,

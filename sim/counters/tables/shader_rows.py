@@ -1,19 +1,20 @@
 """Shaders' instruction counts, accesses and costs: by source line, by call stack and by type."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain
 
 import numpy as np
 
 from hwmodels.chip import SIMD_WIDTH, Chip
 from hwmodels.operations import OperationClass
+from sim.counters.amounts import TimedStage
 from sim.counters.instructions import Grouping, instructions_of, line_of
 from sim.counters.tables.rows import Row, Rows
+from sim.replay.pricing.batches import batches_of
 from sim.replay.pricing.block_counts import Reals, block_counts_of
 from sim.replay.pricing.programs import is_compare_exchange, is_float_sum
-from sim.replay.timing import PS_PER_US, Timing
+from sim.replay.timing import PS_PER_US
 from sim.trace import PipelineTrace, Trace, sites_of
 
 _ACCESSES = {
@@ -52,12 +53,12 @@ def count_tables(trace: Trace) -> dict[str, Rows]:
     }
 
 
-def operation_costs_us(trace: Trace, chip: Chip, timing: Timing) -> list[Reals]:
+def operation_costs_us(trace: Trace, chip: Chip, stages: Sequence[TimedStage]) -> list[Reals]:
     """For each pipeline: the time of the mean core that goes on each operation."""
     costs_ps = [np.zeros(sum(map(len, pipeline.program.blocks))) for pipeline in trace.pipelines]
-    for timed in chain.from_iterable(timing.encoders):
-        for pipeline, own_ps in timed.outcome.operation_costs_ps.items():
-            costs_ps[pipeline] += own_ps
+    for own in stages:
+        for pipeline, shader in own.shaders.items():
+            costs_ps[pipeline] += own.count * shader.costs_ps
     return [own_ps / (chip.cores * PS_PER_US) for own_ps in costs_ps]
 
 
@@ -79,25 +80,26 @@ def cost_tables(
 
 def _totals_of(trace: Trace) -> list[_Totals]:
     totals = [_Totals(*np.zeros((5, len(pipeline.program.operations)))) for pipeline in trace.pipelines]
-    for stage, runs in Counter(stage.trace for stage in trace.stages).items():
-        block_counts = block_counts_of(stage)
-        commands = {id(program): command for command, program in enumerate(stage.programs)}
+    counted = Counter(stage.trace for stage in trace.stages)
+    for batch in batches_of(trace):
+        block_counts, runs = block_counts_of(batch), np.array([counted[stage] for stage in batch.traces])
+        hot_runs = runs * [stage.hottest_atomic_share for stage in batch.traces]
         counts = zip(
             block_counts.programs,
             block_counts.by_operation(),
             block_counts.by_operation("active_lanes"),
             strict=True,
         )
-        for program, visits, active_lanes in counts:
-            command, sites = commands[id(program)], sites_of(program)
-            if (pipeline := stage.pipelines[command]) is None:
+        for number, (program, visits, active_lanes) in enumerate(counts):
+            command, sites = block_counts.commands_of(number)[-1], sites_of(program)
+            if (pipeline := batch.first.pipelines[command]) is None:
                 continue
-            own = totals[pipeline]
-            own.visits += runs * visits
-            own.active_lanes += runs * active_lanes
-            own.hot_visits += runs * visits * stage.hottest_atomic_share
-            own.passes[sites] += runs * visits[sites] * stage.site_passes[command]
-            own.fewest_passes[sites] += runs * visits[sites] * stage.site_fewest_passes[command]
+            own, (passes, fewest_passes) = totals[pipeline], batch.site_passes(command)
+            own.visits += runs @ visits
+            own.active_lanes += runs @ active_lanes
+            own.hot_visits += hot_runs @ visits
+            own.passes[sites] += runs @ (visits[:, sites] * passes)
+            own.fewest_passes[sites] += runs @ (visits[:, sites] * fewest_passes)
     return totals
 
 

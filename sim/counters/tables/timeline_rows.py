@@ -72,7 +72,7 @@ def _stage_parts(trace: Trace, own: TimedStage, sums: Reals) -> Iterator[tuple[R
     }
 
     def part(kind: str, label: str, pipeline: str | None, commands: list[int]) -> tuple[Row, Reals, float]:
-        share = float(timed.outcome.time_shares[commands].sum())
+        share = float(own.time_shares[commands].sum())
         row = {
             "kind": kind,
             "label": label,

@@ -41,9 +41,14 @@ class _Sheet:
     pixels: int
 
 
-def work_rows(trace: Trace, chip: Chip, timing: Timing, detail: bool = False) -> Measured:
-    """The run's own time and bottleneck, and the tables."""
-    stages = timed_stages(trace, chip, timing)
+def work_rows(trace: Trace, chip: Chip, timing: Timing) -> Measured:
+    """The run's own time and bottleneck, and the tables that need no detail."""
+    return stage_rows(trace, chip, timing, timed_stages(trace, chip, timing), False)
+
+
+def stage_rows(
+    trace: Trace, chip: Chip, timing: Timing, stages: Sequence[TimedStage], detail: bool
+) -> Measured:
     sums = _command_sums(stages)
     encoders, commands, resources = [], [], []
     causes_ps = cause_times_ps(stages, chip)
@@ -175,7 +180,7 @@ def _command_sheet(
     if encoder.kind == "render":
         # The time of the load and store actions is spread over the draws, so that they add up to the pass.
         # Their other amounts belong to no draw.
-        parts = np.array([own.timed.outcome.time_shares[:count] for own in stages])
+        parts = np.array([own.time_shares[:count] for own in stages])
         elapsed_ps, weights = (spans_ps @ parts).tolist(), shares_ps @ parts + 1e-9
         times_ps = (sum(shares_ps) * weights / weights.sum()).tolist()
         longest = (parts.T * spans_ps).argmax(axis=1).tolist()

@@ -26,7 +26,6 @@ from sim.trace import (
     Stage,
     StageTrace,
     Table,
-    read_only,
     record,
 )
 
@@ -63,9 +62,9 @@ def _most_streams_and_segments(trace: StageTrace) -> tuple[int, int]:
 def expander_of(stage: Stage, line_bytes: int) -> Expander:
     streams, segments = _most_streams_and_segments(stage.trace)
     return Expander(
-        read_only(stage.trace.recording),
-        read_only(stage.trace.sample),
-        np.array(stage.addresses, np.int64),
+        stage.trace.recording,
+        stage.trace.sample,
+        stage.addresses,
         line_bytes.bit_length() - 1,
         np.zeros(len(stage.trace.sample.shape), np.int64),
         np.zeros(1, np.int64),

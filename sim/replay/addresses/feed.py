@@ -30,7 +30,9 @@ class AddressFeed:
         self.log, self._memory = empty_log(len(work.trace.ports)), gpu.memory
         expander = expander_of(stage, gpu.chip.llc_line_bytes)
         feed = Feed(
-            l1.empty_caches(gpu.chip, work.l1_bytes, work.resident_per_core, work.trace.simdgroups),
+            l1.empty_caches(
+                gpu.chip, work.residency.l1_bytes, work.residency.per_core, work.trace.simdgroups
+            ),
             gpu.memory.states_for(len(expander.requests)),
             int(not gpu.memory.custom),
             self.log,

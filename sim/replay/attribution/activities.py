@@ -1,6 +1,6 @@
 """Splits a unit's busy time among the kinds of work that it does."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,9 +11,11 @@ from hwmodels.core import tile_memory
 from hwmodels.gpu import ACTIVITIES, stretch_cycles
 from hwmodels.operations import OperationClass
 from sim.memo import while_alive
+from sim.replay.attribution.runs import Runs
 from sim.replay.attribution.totals import totals_of
+from sim.replay.pricing.batches import Batch
 from sim.replay.pricing.block_counts import Reals
-from sim.trace import SEGMENT_BYTES, StageTrace, Table, Tally, record
+from sim.trace import SEGMENT_BYTES, Table, Tally, record
 
 _Class = OperationClass
 _TALLIES = record(**{tally.name.lower(): "f8" for tally in Tally})
@@ -27,9 +29,8 @@ _TILE_CLASSES = {
 _PORTS = {unit: np.flatnonzero(unit == UNIT_OF_ACTIVITY) for unit in (Unit.L1, Unit.TILE_MEMORY)}
 
 
-@dataclass(frozen=True)
-class Activities:
-    """[command, Activity]"""
+class Activities(NamedTuple):
+    """[row, Activity]"""
 
     useful_ps: Reals
     # At a port, each kind of access also waits while the others are served. So the kind that takes most of
@@ -37,28 +38,25 @@ class Activities:
     held_ps: Reals
 
 
-@dataclass(frozen=True)
-class _Demands:
-    """A row for each command and activity, as if it were a stretch that did nothing else."""
+class _Demands(NamedTuple):
+    """One for each row of a batch and each activity, as if it were a stretch that did nothing else."""
 
     priced: Reals
     tallies: Table
-    efficiency: Reals  # [command, Activity]: the share of its work that conflicts and stray bytes leave
+    efficiency: Reals  # [row, Activity]: the share of its work that conflicts and stray bytes leave
 
 
-def split_activities(
-    trace: StageTrace, busy_ps: Reals, lost_ps: Reals, useful_ps: Reals, chip: Chip
-) -> Activities:
-    """Also lowers the ports' `useful_ps` to their activities'. Of `busy_ps`, `lost_ps` went on waiting."""
-    demands = _demands_of(trace)
-    cycles = stretch_cycles(chip, Stretches(demands.priced, demands.tallies)).reshape(
-        len(busy_ps), len(Activity), -1
+def split_activities(runs: Runs, busy_ps: Reals, useful_ps: Reals, chip: Chip) -> Activities:
+    """Also lowers the ports' `useful_ps` to their activities'."""
+    demands, rows = _demands_of(runs.work.batch), runs.rows
+    cycles = stretch_cycles(chip, Stretches(demands.priced, demands.tallies))
+    own_ps = (
+        cycles[rows[:, None] * len(Activity) + np.arange(len(Activity)), UNIT_OF_ACTIVITY] * chip.cycle_ps
     )
-    own_ps = cycles[:, np.arange(len(Activity)), UNIT_OF_ACTIVITY] * chip.cycle_ps
-    served_ps = np.maximum(busy_ps - lost_ps, 0)
+    served_ps = np.maximum(busy_ps - runs.work.interference_ps[rows], 0)
     # The rest of the L1's time goes to private arrays and spills.
     own_ps[:, Activity.STACK] = np.maximum(served_ps[:, Unit.L1] - own_ps[:, _PORTS[Unit.L1]].sum(axis=1), 0)
-    held_ps, efficiency, tiled = own_ps.copy(), demands.efficiency.copy(), list(_TILE_CLASSES)
+    held_ps, efficiency, tiled = own_ps.copy(), demands.efficiency[rows], list(_TILE_CLASSES)
     efficiency[:, tiled] = tile_memory.useful_share(chip, efficiency[:, tiled])
     for unit, activities in _PORTS.items():
         parts, whole_ps = own_ps[:, activities], busy_ps[:, unit, None]
@@ -73,8 +71,8 @@ def _fraction(part: Reals, whole: Reals) -> Reals:
 
 
 @while_alive
-def _demands_of(trace: StageTrace) -> _Demands:
-    totals, shape = totals_of(trace), (len(trace.programs), len(Activity))
+def _demands_of(batch: Batch) -> _Demands:
+    totals, shape = totals_of(batch), (batch.rows, len(Activity))
     tallies, efficiency = np.zeros((*shape, len(Tally))), np.ones(shape)
     for activity, own in _OWN_TALLIES.items():
         tallies[:, activity, own] = totals.tallies[:, own]

@@ -1,7 +1,7 @@
-"""What each command of a stage executes in all. No chip changes this, so it is worked out only once."""
+"""What each row of a batch executes in all. No chip changes this, so it is worked out only once."""
 
 import math
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,18 +9,19 @@ from hwmodels.operations import OperationClass
 from sim.compiler.opcodes import ATOMICS, LOADS_AND_STORES
 from sim.compiler.program import Operation, Program
 from sim.memo import while_alive
+from sim.replay.pricing.batches import Batch
 from sim.replay.pricing.block_counts import Integers, Reals, block_counts_of, sum_by
-from sim.trace import StageTrace, sites_of, tallies_of
+from sim.trace import Tally, sites_of, tallies_of
 
 _CLASSES = len(OperationClass)
 # An access to an imageblock is priced as one pass over the banks.
 _IMAGEBLOCK_LANE_BYTES = 4
+_STRETCHES_IN_A_PART = 4096  # whose tallies are turned into floats at a time
 
 
-@dataclass(frozen=True)
-class Totals:
-    tallies: Reals  # [command, Tally]
-    # [command, OperationClass]
+class Totals(NamedTuple):
+    tallies: Reals  # [row, Tally]
+    # [row, OperationClass]
     instructions: Reals
     passes: Reals  # segments, sectors or bank passes
     fewest_passes: Reals
@@ -29,37 +30,41 @@ class Totals:
 
 
 @while_alive
-def totals_of(trace: StageTrace) -> Totals:
-    block_counts, stretches = block_counts_of(trace), trace.recording.stretches
-    commands = {id(program): command for command, program in enumerate(trace.programs)}
+def totals_of(batch: Batch) -> Totals:
+    block_counts, stages = block_counts_of(batch), len(batch.traces)
+    by_block = block_counts.of_blocks(lambda program: _instructions_of(program)[0], 2, _CLASSES)
+    for_lanes = block_counts.by_row(by_block, "active_lanes")
 
-    def of_blocks(program: Program) -> Reals:
-        (lane_bytes, positions, cells), command = _instructions_of(program), commands[id(program)]
-        amounts = np.zeros((4, len(lane_bytes)))  # instructions, passes, fewest passes, bytes of a lane
-        amounts[0], amounts[3] = 1, lane_bytes
-        amounts[1:3, sites_of(program)] = trace.site_passes[command], trace.site_fewest_passes[command]
-        sums = sum_by(cells, amounts.T[positions], len(program.blocks) * _CLASSES)
-        return sums.reshape(len(program.blocks), -1)
+    passes = [np.zeros((0, stages, 2, _CLASSES))]  # for each block
+    for number, program in enumerate(block_counts.programs):
+        _, sites, cells = _instructions_of(program)
+        by_site = np.array(batch.site_passes(block_counts.commands_of(number)[-1])).T
+        sums = sum_by(cells, by_site[sites], len(program.blocks) * _CLASSES)
+        passes.append(sums.reshape(-1, _CLASSES, stages, 2).transpose(0, 2, 3, 1))
+    row_passes = block_counts.by_row(np.concatenate(passes).swapaxes(0, 1).reshape(-1, 2, _CLASSES))
 
-    by_block = block_counts.of_blocks(of_blocks, 4 * _CLASSES)
-    for_groups, for_lanes = (
-        block_counts.by_command(by_block, counted).reshape(-1, _CLASSES, 4).transpose(2, 0, 1)
-        for counted in ("visits", "active_lanes")
-    )
-    weights, count = block_counts.stretch_weights, len(trace.programs)
-    tallies = sum_by(stretches["command"], tallies_of(stretches), count, weights)
-    instructions, passes, fewest_passes, _ = for_groups
-    return Totals(tallies, instructions, passes, fewest_passes, for_lanes[0], for_lanes[3])
+    tallies = np.zeros((batch.rows, len(Tally)))
+    for first in range(0, len(batch.stretches), _STRETCHES_IN_A_PART):
+        part = slice(first, first + _STRETCHES_IN_A_PART)
+        own = tallies_of(batch.stretches[part])
+        tallies += sum_by(batch.row_of_stretch[part], own, batch.rows, batch.stretch_weights[part])
+    instructions = block_counts.by_row(by_block[:, 0])
+    return Totals(tallies, instructions, row_passes[:, 0], row_passes[:, 1], for_lanes[:, 0], for_lanes[:, 1])
 
 
 @while_alive
-def _instructions_of(program: Program) -> tuple[Integers, Integers, Integers]:
-    """The bytes of a lane for each operation; and for each instruction, its operation and [block, class]."""
-    operations = program.operations
+def _instructions_of(program: Program) -> tuple[Reals, Integers, Integers]:
+    """[block, (instructions, bytes of a lane), class]; and the site and [block, class] of those at a site."""
+    operations, sites = program.operations, sites_of(program)
     blocks = np.repeat(np.arange(len(program.blocks)), [len(block) for block in program.blocks])
     positions = np.repeat(np.arange(len(operations)), [len(operation.cost) for operation in operations])
     classes = np.array([member for operation in operations for member in operation.cost], np.int64)
-    return np.array(list(map(_lane_bytes, operations))), positions, blocks[positions] * _CLASSES + classes
+    cells, site_of_operation = blocks[positions] * _CLASSES + classes, np.full(len(operations), -1)
+    amounts = np.array([(1, _lane_bytes(operation)) for operation in operations])[positions]
+    by_block = sum_by(cells, amounts, len(program.blocks) * _CLASSES).reshape(-1, _CLASSES, 2).swapaxes(1, 2)
+    site_of_operation[sites] = np.arange(len(sites))
+    is_at_site = site_of_operation[positions] >= 0
+    return by_block, site_of_operation[positions[is_at_site]], cells[is_at_site]
 
 
 def _lane_bytes(operation: Operation) -> int:

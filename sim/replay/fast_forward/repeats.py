@@ -7,15 +7,15 @@ run alone twice after a like history, for the same time and with the same misses
 
 import math
 from bisect import bisect_right
-from collections.abc import Hashable
+from collections.abc import Container, Hashable
 from dataclasses import dataclass
 
 import numpy as np
 
 from hwmodels.gpu import SharedMemory
 from sim.replay.addresses.last_touches import port_bounds
-from sim.replay.attribution.outcome import Outcome
 from sim.replay.fast_forward.agreement import TIME_TOLERANCE, TRUST, TRUST_GROWTH, miss_alike
+from sim.replay.outcome import Outcome
 from sim.replay.pricing.block_counts import Integers
 from sim.trace import Stage
 
@@ -47,18 +47,18 @@ class _Ranges:
         self._rows: dict[tuple[int, int], int] = {}
         self._table = np.zeros((3, 16), np.int64)  # the first byte, the one past the last, and the stage
 
-    def use(self, stage: Stage, number: int, oldest: int) -> Hashable:
+    def last_uses(self, own: Integers, number: int, oldest: int) -> Hashable:
         """For each port: how long ago some of its bytes were last reached, and which, from its start."""
-        own = stage.addresses + port_bounds(stage.trace)
         table = self._table[:, : len(self._rows)]
         recent = table[:, table[2] >= oldest]
         # A pass of thousands of draws is taken to be like no other, which only makes replay skip less.
-        uses = _last_uses(own, recent, number) if own.shape[1] * recent.shape[1] <= _MOST_PAIRS else object()
+        return _last_uses(own, recent, number) if own.shape[1] * recent.shape[1] <= _MOST_PAIRS else object()
+
+    def use(self, own: Integers, number: int) -> None:
         for low, high in own.T.tolist():
             if (row := self._rows.setdefault((low, high), len(self._rows))) == self._table.shape[1]:
                 self._table = np.pad(self._table, [(0, 0), (0, row)])
             self._table[:, row] = low, high, number
-        return uses
 
 
 def _last_uses(own: Integers, recent: Integers, number: int) -> bytes:
@@ -70,8 +70,9 @@ def _last_uses(own: Integers, recent: Integers, number: int) -> bytes:
 
 
 class Repeats:
-    def __init__(self, memory: SharedMemory) -> None:
-        self._memory = memory
+    def __init__(self, memory: SharedMemory, run_once: Container[Hashable] = ()) -> None:
+        """A trace whose identity is in `run_once` is a kind of its own, whatever it follows."""
+        self._memory, self._run_once = memory, run_once
         self._forget()
 
     def _forget(self) -> None:
@@ -95,7 +96,10 @@ class Repeats:
         self._turnovers.append(self._turnover)
         self._traces.append(stage.trace.identity)
         replaced_since = bisect_right(self._turnovers, self._turnover - 1) - 1
-        kind = stage.trace.identity, self._follows_flush, self._ranges.use(stage, number, replaced_since)
+        own, is_unique = stage.addresses + port_bounds(stage.trace), stage.trace.identity in self._run_once
+        uses = None if is_unique else self._ranges.last_uses(own, number, replaced_since)
+        self._ranges.use(own, number)
+        kind = stage.trace.identity, self._follows_flush, uses
         step = self._kinds.setdefault(kind, len(self._kinds) + 1)
         self._hashes.append((self._hashes[-1] * _HASH_BASE + step) % _HASH_MODULUS)
         first = max(self._last_arrival.get(identity_of(stage), -1), replaced_since)

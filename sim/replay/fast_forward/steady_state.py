@@ -77,24 +77,26 @@ class _Watch:
 
 def least_window(work: StageWork) -> int:
     """In workgroups."""
-    stretches = work.stretch_weights.sum() / work.workgroups
-    accesses = (
-        segments_of(work.trace.recording.stretches) @ work.block_counts.stretch_weights / work.workgroups
-    )
+    stretches = work.stretch_weights.sum() / work.trace.workgroups
+    # A dispatch's stretches are never joined.
+    accesses = segments_of(work.trace.recording.stretches) @ work.stretch_weights / work.trace.workgroups
     cost = accesses + _ACCESSES_FOR_AN_EVENT * (stretches + 1)
     return math.ceil(
-        max(WINDOW_ACCESSES / cost, work.wave * max(_WINDOW_WAVES, _WINDOW_STRETCHES / stretches))
+        max(WINDOW_ACCESSES / cost, work.residency.wave * max(_WINDOW_WAVES, _WINDOW_STRETCHES / stretches))
     )
 
 
 def may_jump(work: StageWork) -> bool:
-    return len(work.trace.sample.firsts) > 0 and work.workgroups > _LEAST_WINDOWS_LEFT * least_window(work)
+    return len(work.trace.sample.firsts) > 0 and work.trace.workgroups > _LEAST_WINDOWS_LEFT * least_window(
+        work
+    )
 
 
 class SteadyState:
     def __init__(self, stage: Stage, launches: Launches, gpu: Gpu, cores: RunningCores) -> None:
         self._stage, self._launches, self._work, self._gpu = stage, launches, launches.work, gpu
         self._cores, self._least_window = cores, least_window(self._work)
+        self._wave = self._work.residency.wave
         self._watch: _Watch | None = None
         self._new_lines: dict[Repetition, float] = {}
 
@@ -102,10 +104,10 @@ class SteadyState:
         """As a `FastForward`."""
         watch = self._watch
         if number == 0:
-            return 0, 0, self._work.wave
+            return 0, 0, self._wave
         if not self._cores.is_undisturbed(now_ps):
             self._watch = None
-            return 0, 0, number + self._work.wave
+            return 0, 0, number + self._wave
         totals, skipped, delay_ps = self._totals(now_ps), 0, 0
         if (
             watch is None
@@ -160,21 +162,21 @@ class SteadyState:
 
     def _jump_length(self, watch: _Watch, number: int, window: _Totals) -> int:
         work, repetition = self._work, watch.repetition
-        most = float(min(watch.trust * watch.window, repetition.end - number - _WINDOW_WAVES * work.wave))
+        most = float(min(watch.trust * watch.window, repetition.end - number - _WINDOW_WAVES * self._wave))
         if (repetition.ports_cross or not all(watch.has_replaced)) and (
             lines := self._lines_brought(watch, number)
         ):
             costs = self._gpu.memory_costs
             # At worst a new line is fetched, is waited for, and has another written back.
             line_ps = costs.dram.ps_per_page + costs.dram.ps_per_written_line
-            line_ps += (costs.slc.extra_latency_ps + costs.dram.extra_latency_ps) / work.wave
+            line_ps += (costs.slc.extra_latency_ps + costs.dram.extra_latency_ps) / self._wave
             repeating_ps = float(window.time_ps) / watch.window * (repetition.end - number)
             levels = zip(self._gpu.memory.capacities_lines, watch.has_replaced, strict=True)
             halves = [capacity / 2 for capacity, has_replaced in levels if not has_replaced]
             most = min(most, min([TIME_TOLERANCE * repeating_ps / line_ps, *halves]) / lines)
         # A last wave that is not full takes its own time, which shows unless there are many.
-        has_many_waves = work.workgroups >= _WAVES_THAT_HIDE_THE_LAST * work.wave
-        grain = repetition.period if has_many_waves else math.lcm(repetition.period, work.wave)
+        has_many_waves = work.trace.workgroups >= _WAVES_THAT_HIDE_THE_LAST * self._wave
+        grain = repetition.period if has_many_waves else math.lcm(repetition.period, self._wave)
         length = int(most) // grain * grain
         return length if length >= watch.window else 0
 
@@ -187,7 +189,7 @@ class SteadyState:
         return self._new_lines[watch.repetition]
 
     def _last_touches(self, first: int, end: int) -> tuple[Requests, int]:
-        span = Span(self._stage, max(first, 0), end, self._work.wave)
+        span = Span(self._stage, max(first, 0), end, self._wave)
         return last_touches([span], self._gpu.chip.llc_line_bytes, self._gpu.memory.most_lines_kept)
 
     def _jump(self, number: int, skipped: int, now_ps: int, measured: _Totals) -> int:

@@ -19,6 +19,7 @@ from hwmodels.operations import OperationClass
 from sim.compiler.opcodes import Opcode
 from sim.compiler.program import Operation, Program, RayWork
 from sim.memo import while_alive
+from sim.replay.pricing.batches import Batch
 from sim.replay.pricing.block_counts import Reals, block_counts_of
 from sim.trace import RUN_LENGTH_BITS, SEGMENT_BYTES, Recording, StageTrace, Trace, sites_of
 
@@ -38,12 +39,12 @@ def traces_rays(program: Program) -> bool:
 
 
 def has_rays(stage: StageTrace) -> bool:
-    return any(map(traces_rays, block_counts_of(stage).programs))
+    return any(traces_rays(program) for program in stage.programs if program)
 
 
-def ray_counts(stage: StageTrace) -> dict[Count, Reals]:
-    """For each command."""
-    if not has_rays(stage):
+def ray_counts(batch: Batch) -> dict[Count, Reals]:
+    """For each row."""
+    if not has_rays(batch.first):
         return {}
 
     def of_blocks(program: Program) -> Reals:
@@ -52,8 +53,8 @@ def ray_counts(stage: StageTrace) -> dict[Count, Reals]:
             [[own.count(kind) * each for kind, each in _COUNTED.values()] for own in kinds], float
         )
 
-    block_counts = block_counts_of(stage)
-    counts = block_counts.by_command(block_counts.of_blocks(of_blocks, len(_COUNTED)), "active_lanes")
+    block_counts = block_counts_of(batch)
+    counts = block_counts.by_row(block_counts.of_blocks(of_blocks, len(_COUNTED)), "active_lanes")
     return dict(zip(_COUNTED, counts.T, strict=True))
 
 
