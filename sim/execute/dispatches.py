@@ -24,6 +24,7 @@ from sim.execute.parallel.dispatch_parts import ThreadgroupRunner
 from sim.execute.sampling.dependence import resources_of, uses_textures
 from sim.execute.sampling.probe import Probe
 from sim.execute.sampling.selection import Selection, is_worth_a_probe, select
+from sim.execute.spare_machines import SpareMachines
 from sim.memo import recent
 from sim.trace import SEGMENT_BYTES, Sample, Stage, StageTrace
 from sim.trace_detail import Launch
@@ -55,6 +56,7 @@ class DispatchRunner:
         self, encodings: Sequence[Encoding], memory: Memory, is_exact: bool, observer: Observer | None
     ) -> None:
         self._encodings, self._memory, self._is_exact, self._observer = encodings, memory, is_exact, observer
+        self._machines = SpareMachines()
         self._versions: Counter[int | None] = Counter()
         # The latest for each way of steering: the versions of the resources that steered it, and its traces.
         self._traced = recent(
@@ -94,13 +96,14 @@ class DispatchRunner:
             has_run = selection is None
             executed_fraction = 1 if selection is None else _share_of_threads(selection, dispatch)
         if in_full and not has_run:
-            runner, executed_fraction = ThreadgroupRunner(dispatch, command, self._memory), 1
-            runner.machine.record_no_addresses()
-            _run(runner, dispatch, None)
+            executed_fraction = 1
+            with self._machines.runner(dispatch, command, self._memory) as runner:
+                runner.machine.record_no_addresses()
+                _run(runner, dispatch, None)
         if self._observer and traced.launch:
             self._observer.note_dispatch(dispatch, traced.launch)
         stage = place_stage(traced.trace, [regions], self._memory)
-        return replace(stage, after_barrier=dispatch.after_barrier, executed_fraction=executed_fraction)
+        return Stage(stage.trace, stage.addresses, stage.resources, dispatch.after_barrier, executed_fraction)
 
     def _steering_of(self, dispatch: Dispatch, regions: Sequence[BoundRegion]) -> tuple[Hashable, Hashable]:
         """All that can change the dispatch's branches and addresses: what it is given, and their versions."""
@@ -139,29 +142,18 @@ class DispatchRunner:
             written = self._encodings[dispatch.pipeline].program.data_flow.written
             memory.check_room_for(resources_of((dispatch.arguments[i] for i in written), memory))
         journal = self._observer.journal if self._observer else None
-        runner = ThreadgroupRunner(dispatch, command, memory, journal)
-        _run(runner, dispatch, selection)
-
-        machine, held_bytes = runner.machine, tile_bytes(command.regions)
-        recording, ports = machine.recording()
-        sample = selection.sample_for(ports) if selection else Sample.whole(math.prod(grid))
-        weights = selection.weights if selection else np.ones(math.prod(grid), np.int64)
-        trace = machine.trace(recording, ports, sample, weights, runner.simdgroups, held_bytes)
-        shape = (
-            dispatch.pipeline,
-            dispatch.threads,
-            dispatch.threadgroup,
-            held_bytes,
-            trace.hottest_atomic_share,
-            trace.stack_bytes,
-            [each.tolist() for each in trace.site_passes],
-        )
-        content = hashlib.sha256(repr(shape).encode())
-        for array in (*recording, ports, *sample, machine.statistics):
-            content.update(array.reshape(-1).view(np.uint8).data)
+        with self._machines.runner(dispatch, command, memory, journal) as runner:
+            _run(runner, dispatch, selection)
+            machine, held_bytes = runner.machine, tile_bytes(command.regions)
+            recording, ports = machine.recording()
+            sample = selection.sample_for(ports) if selection else Sample.whole(math.prod(grid))
+            weights = selection.weights if selection else np.ones(math.prod(grid), np.int64)
+            trace = machine.trace(recording, ports, sample, weights, runner.simdgroups, held_bytes)
+            reach_bytes = list(map(max, machine.reach_bytes, probed_bytes))
+        identity = _content_of(trace, dispatch)
         traced = _Traced(
-            self._traces_by_content.setdefault(content.digest(), replace(trace, identity=content.digest())),
-            list(map(max, machine.reach_bytes, probed_bytes)),
+            self._traces_by_content.setdefault(identity, replace(trace, identity=identity)),
+            reach_bytes,
             {i: command.regions[i].start_bytes % SEGMENT_BYTES for i in ports["region"].tolist()},
             self._observer.end_dispatch(dispatch, selection) if self._observer else None,
         )
@@ -177,6 +169,21 @@ class DispatchRunner:
         if uses_textures(dispatch) or flow.steered_by_atomics or steering & written:
             return None
         return self._memory.with_only(steering, blank=bound - steering)
+
+
+def _content_of(trace: StageTrace, dispatch: Dispatch) -> bytes:
+    shape = (
+        dispatch.pipeline,
+        dispatch.threads,
+        dispatch.threadgroup,
+        trace.tile_bytes,
+        trace.hottest_atomic_share,
+        trace.stack_bytes,
+    )
+    content = hashlib.sha256(repr(shape).encode())
+    for array in (*trace.recording, trace.ports, *trace.sample, trace.statistics, *trace.site_passes):
+        content.update(np.ascontiguousarray(array).data)
+    return content.digest()
 
 
 def _run(runner: ThreadgroupRunner, dispatch: Dispatch, selection: Selection | None) -> None:

@@ -1,6 +1,5 @@
 """Owns the memory that the observer's kernels write to, and turns it into arrays."""
 
-import ctypes
 import weakref
 from collections.abc import Sequence
 from typing import Any
@@ -13,7 +12,7 @@ from sim.compiler.program import Program
 from sim.execute.detail.kernels import layout
 from sim.execute.detail.kernels.layout import NONE
 from sim.execute.machine.machine import Machine
-from sim.execute.machine.recording import libc
+from sim.execute.machine.recording import heap_copy, heap_view, libc
 from sim.jit import address_of
 from sim.trace import Table
 
@@ -26,6 +25,7 @@ _INHERITED = (
     *("picture_width", "picture_height", "picture_layers", "picture_step", "tile_width", "tile_height"),
 )
 _HEAPS = {"steps": layout.STEP, "paths": layout.PATH, "groups": layout.SIMD_GROUP, "vertices": layout.VERTEX}
+_PLACES = {name: place for place, name in enumerate(_HEAPS)}
 
 
 class Journal:
@@ -99,14 +99,19 @@ class Journal:
 
     def take(self) -> tuple[Table, Table] | None:
         """The groups since the last call, and their vertices. None once there have been too many."""
-        taken = None if self.state["is_full"] else (self.view("groups").copy(), self.view("vertices").copy())
-        self._heaps["count"][[list(_HEAPS).index(name) for name in ("groups", "vertices")]] = 0
+        taken = None if self.state["is_full"] else (self._copy("groups"), self._copy("vertices"))
+        for name in ("groups", "vertices"):
+            self._heaps["count"][_PLACES[name]] = 0
         return taken
 
     def view(self, name: str) -> Table:
         """Of a table in the heap. It holds until a kernel runs."""
-        address, count, _, row_bytes = self._heaps[list(_HEAPS).index(name)].tolist()
-        return np.frombuffer((ctypes.c_char * (count * row_bytes)).from_address(address), _HEAPS[name])
+        address, count, *_ = self._heaps[_PLACES[name]].tolist()
+        return heap_view(address, count, _HEAPS[name])
+
+    def _copy(self, name: str) -> Table:
+        address, count, *_ = self._heaps[_PLACES[name]].tolist()
+        return heap_copy(address, count, _HEAPS[name])
 
 
 def loop_table(program: Program) -> Table:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
@@ -16,10 +17,10 @@ from sim.errors import ExecutionError
 from sim.execute.kernels import state
 from sim.execute.kernels.state import LANES, REGISTER_BYTES, LaneInput, Space, Status
 from sim.execute.machine import faults
-from sim.execute.machine.arena import Arena, cache_aligned
+from sim.execute.machine.arena import Arena, Snapshot, cache_aligned
 from sim.execute.machine.encoding import Encoding, idle_sites
 from sim.execute.machine.memory import Memory
-from sim.execute.machine.recording import Recorder
+from sim.execute.machine.recording import FIRST_TABLE_WORD, Recorder
 from sim.execute.machine.regions import BoundRegion, tile_bytes
 from sim.jit import address_of
 from sim.trace import Recording, Sample, Stage, StageKind, StageTrace, Statistic, Table
@@ -50,33 +51,57 @@ class Machine:
         self, kind: StageKind, commands: Sequence[BoundCommand], memory: Memory, simdgroups: int = 1
     ) -> None:
         """`simdgroups` is how many run side by side on the host: those of the largest threadgroup."""
+        self._kind, self._simdgroups, self._arena = kind, simdgroups, Arena()
         self.states = np.zeros(1, state.MACHINE)
         self.state: Any = self.states[0]
-        self.statistics = np.zeros((len(commands), len(Statistic)), np.int64)
-        self._kind, self.commands, self._memory, self._simdgroups = kind, commands, memory, simdgroups
-        self._arena = Arena()
+        self._arena.keep(self.states.view(np.int64)[:FIRST_TABLE_WORD])  # for snapshots
         self._sites: dict[int, Table] = {}
         self._code_addresses: dict[int, int] = {}
         self._files: dict[int, tuple[NDArray[np.uint32], NDArray[np.int64]]] = {}  # with their addresses
         self._natives: list[tuple[Encoding, Any]] = []  # each program, with its NATIVE record
-        self.state["tile_bytes"] = max(tile_bytes(command.regions) for command in commands)
-        self.tile_memory = self.hold("tile_memory", np.zeros(self.state["tile_bytes"], np.uint8))
-        self.state["operation_limit"], self.state["is_fragment"] = (
-            Limit.INSTRUCTIONS.most,
-            kind is StageKind.FRAGMENT,
-        )
+        self.state["is_fragment"] = kind is StageKind.FRAGMENT
         self.inputs = self.hold("inputs", np.zeros((len(ThreadInput), 3), np.int64))
         self.inputs[ThreadInput.THREADS_PER_SIMDGROUP] = LANES
         self.hold("scratch", np.zeros(6 * LANES, np.uint32))
         self.hold("sorted_offsets", np.zeros(2 * LANES, np.int64))
         self.groups = self.hold("groups", np.zeros(simdgroups, state.GROUP))
         self.groups["index"] = np.arange(simdgroups)
-        self._load_commands()
+        self._load_commands(commands)
         programs = [encoding.program for encoding, _ in self._natives]
         self.state["most_blocks"] = blocks = max((len(program.blocks) for program in programs), default=1)
         self.groups["waiting"] = self._arena.keep_rows(np.zeros((simdgroups, blocks), np.uint32))
         self.recorder = Recorder(self.states, programs)
+        self.bind(commands, memory)
+
+    def bind(self, commands: Sequence[BoundCommand], memory: Memory) -> None:
+        """For a new machine, or one that has been rewound. The commands' programs must stay the same."""
+        self.commands, self._memory, self._bound = commands, memory, Arena()
+        self.statistics = np.zeros((len(commands), len(Statistic)), np.int64)
+        self.tile_memory = np.zeros(max(tile_bytes(command.regions) for command in commands), np.uint8)
+        self.state["tile_memory"] = self._bound.keep(self.tile_memory)
+        self.state["tile_bytes"], self.state["operation_limit"] = (
+            len(self.tile_memory),
+            Limit.INSTRUCTIONS.most,
+        )
+        rows = [self._region_row(region) for command in commands for region in command.regions]
+        self._regions = np.array(rows, state.REGION)
+        address, table = self._bound.keep(self._regions), self._commands
+        sizes_bytes = (len(command.regions) * state.REGION.itemsize for command in commands[:-1])
+        table["regions"] = list(accumulate(sizes_bytes, initial=address))
+        table["region_count"] = [len(command.regions) for command in commands]
+        table["statistics"] = self._bound.keep_rows(self.statistics)
+        self.recorder.start()
         self.compile_hot_programs()
+
+    def snapshot(self) -> Snapshot:
+        """Of one that has not run yet."""
+        return self._arena.snapshot()
+
+    def rewind(self, snapshot: Snapshot) -> None:
+        """Forgets all that has run, and lets go of what was bound."""
+        self.recorder.clear()
+        snapshot.restore()
+        del self.commands, self._memory, self._bound
 
     def hold(self, field: str, array: NDArray[Any]) -> NDArray[Any]:
         """Keeps an array alive, and puts its address in a field of the state."""
@@ -228,11 +253,11 @@ class Machine:
         )
 
     def _stack_bytes(self) -> int:
-        reached = self._regions["reach_bytes"] * (self._regions["space"] == state.Space.STACK)
-        commands = np.repeat(
-            np.arange(len(self.commands)), [len(command.regions) for command in self.commands]
+        reached = iter(self.reach_bytes)
+        return max(
+            sum(next(reached) * (region.space is Space.STACK) for region in command.regions)
+            for command in self.commands
         )
-        return int(np.bincount(commands, reached[: len(commands)]).max(initial=0))
 
     def _site_means(self, total: str) -> tuple[NDArray[np.float64], ...]:
         means = {
@@ -241,22 +266,15 @@ class Machine:
         }
         return tuple(means[id(command.encoding)] for command in self.commands)
 
-    def _load_commands(self) -> None:
-        table = self.hold("commands", np.zeros(len(self.commands), state.COMMAND))
-        encodings = {id(command.encoding): command.encoding for command in self.commands}
+    def _load_commands(self, commands: Sequence[BoundCommand]) -> None:
+        self._commands = self.hold("commands", np.zeros(len(commands), state.COMMAND))
+        encodings = {id(command.encoding): command.encoding for command in commands}
         loaded = {key: self._load_program(encoding) for key, encoding in encodings.items()}
-        columns = np.array([loaded[id(command.encoding)] for command in self.commands]).T
+        columns = np.array([loaded[id(command.encoding)] for command in commands]).T
         for field, column in zip(
             ("blocks", "sites", "registers", "inputs", "outputs", "native"), columns, strict=True
         ):
-            table[field] = column
-        rows = [self._region_row(region) for command in self.commands for region in command.regions]
-        self._regions = np.array(rows, state.REGION)
-        table["region_count"] = counts = np.array([len(command.regions) for command in self.commands])
-        table["regions"] = (
-            self._arena.keep(self._regions) + (np.cumsum(counts) - counts) * state.REGION.itemsize
-        )
-        table["statistics"] = self._arena.keep_rows(self.statistics)
+            self._commands[field] = column
 
     def _load_program(self, encoding: Encoding | None) -> tuple[int, ...]:
         sites = self._sites[id(encoding)] = encoding.sites.copy() if encoding else idle_sites(0)
@@ -310,7 +328,7 @@ class Machine:
             return self.tile_memory if region.host is None else region.host
         if region.space is Space.STACK:
             stack = np.zeros(region.size_bytes * self._simdgroups * LANES, np.uint8)
-            self._arena.keep(stack)
+            self._bound.keep(stack)
             return stack
         return np.frombuffer(region.data, np.uint8)
 

@@ -11,24 +11,21 @@ import numpy as np
 from scenarios.limits import Limit
 from sim.compiler.program import Program
 from sim.execute.kernels import state
+from sim.memo import while_alive
 from sim.trace import (
+    ACCESS_OF,
     PATH_ENTRY,
     PATTERN,
     PORT,
     SPAN,
     STREAM,
     STRETCH,
+    Access,
     Recording,
     Table,
 )
 
-_ROW_TYPES = dict(
-    zip(
-        state.GROWING_TABLES,
-        (SPAN, STRETCH, STREAM, PATTERN, np.dtype(np.int64), SPAN, PATH_ENTRY),
-        strict=True,
-    )
-)
+_ROW_TYPES = SPAN, STRETCH, STREAM, PATTERN, np.dtype(np.int64), SPAN, PATH_ENTRY
 # A table, a field of it, and the table whose rows that field numbers.
 _REFERENCES = (
     ("workgroups", "first", "stretches"),
@@ -41,21 +38,36 @@ _REFERENCES = (
     ("paths", "first", "path_entries"),
     ("paths", "end", "path_entries"),
 )
+FIRST_TABLE_WORD = -3 * len(state.GROWING_TABLES)  # their fields are the last of a machine's state
+_BYTE = np.dtype(np.uint8)
 libc = ctypes.CDLL(None)
 libc.calloc.restype, libc.calloc.argtypes = ctypes.c_void_p, [ctypes.c_size_t, ctypes.c_size_t]
 libc.free.restype, libc.free.argtypes = None, [ctypes.c_void_p]
+_ALL_BYTES: Any = ctypes.c_char * (1 << 48)  # ctypes would make a class for each length
+
+
+def heap_view(address: int, count: int, dtype: np.dtype[Any]) -> Table:
+    """Of rows in the C heap."""
+    view: Table = np.frombuffer(_ALL_BYTES.from_address(address), dtype, count)
+    return view
+
+
+def heap_copy(address: int, count: int, dtype: np.dtype[Any]) -> Table:
+    """As bytes, since NumPy would go field by field, and leave the padding unset."""
+    return np.frombuffer(heap_view(address, count * dtype.itemsize, _BYTE).copy(), dtype)
 
 
 class Recorder:
     def __init__(self, states: Table, programs: Collection[Program]) -> None:
         self._state: Any = states[0]
+        self._heap = states.view(np.int64)[FIRST_TABLE_WORD:].reshape(-1, 3)  # addresses, counts, capacities
+        self._may_have_atomics = any(map(_has_atomics, programs))
         blocks = max((len(program.blocks) for program in programs), default=0)
         longest_turn = state.TURN_OPERATIONS + max(
             (len(block) for p in programs for block in p.blocks), default=0
         )
         # At worst each lane of each operation in a turn adds a row, and a stretch one for each block.
         self._state["spare_rows"] = state.LANES * longest_turn + blocks
-        self._state["trace_limit_bytes"] = Limit.TRACE_MIB.most_bytes
         self._arrays = {
             "visits": np.zeros(longest_turn, np.int64),
             "longest_visits": np.zeros(longest_turn, np.int64),
@@ -66,9 +78,24 @@ class Recorder:
         }
         for name, array in self._arrays.items():
             self._state[name] = array.ctypes.data
-        self._state["stretches"], self._state["stretches_capacity"] = libc.calloc(1, STRETCH.itemsize), 1
         self._parts: list[Recording] = []
-        weakref.finalize(self, _free_tables, states)
+        weakref.finalize(self, _free_tables, self._heap)
+
+    @property
+    def size_bytes(self) -> int:
+        return sum(array.nbytes for array in self._arrays.values())
+
+    def start(self) -> None:
+        self._state["trace_limit_bytes"] = Limit.TRACE_MIB.most_bytes
+        self._state["stretches"], self._state["stretches_capacity"] = libc.calloc(1, STRETCH.itemsize), 1
+
+    def clear(self) -> None:
+        """It can then be started again."""
+        _free_tables(self._heap)
+        self._parts = []
+        self._arrays["known_patterns"].fill(-1)
+        self._arrays["known_paths"].fill(-1)
+        self.atomic_counters.fill(0)
 
     @property
     def has_atomics(self) -> bool:
@@ -79,13 +106,16 @@ class Recorder:
         return int(self._state["workgroups_count"]) + sum(len(part.workgroups) for part in self._parts[:-1])
 
     def tables(self) -> Recording:
-        return Recording(**{name: self._copy(name) for name in state.GROWING_TABLES})
+        return Recording._make(
+            heap_copy(address, count, row)
+            for (address, count, _), row in zip(self._heap.tolist(), _ROW_TYPES, strict=True)
+        )
 
     def absorb(self, other: "Recorder", recording: Recording) -> bool:
         """False if the trace has grown too large."""
         self._parts.append(recording)
         if recording.stretches["atomic_lanes"].any():
-            self._arrays["atomic_counters"] += other.atomic_counters
+            self.atomic_counters[:] += other.atomic_counters
         return bool(
             sum(table.nbytes for part in self._parts for table in part) <= self._state["trace_limit_bytes"]
         )
@@ -111,19 +141,15 @@ class Recorder:
 
     @property
     def atomic_counters(self) -> Table:
-        return self._arrays["atomic_counters"]
+        """None of them, if no program could have counted."""
+        return self._arrays["atomic_counters"][: state.ATOMIC_COUNTERS * self._may_have_atomics]
 
     def hottest_atomic_share(self, recording: Recording) -> float:
-        if not recording.stretches["atomic_lanes"].any():
+        if not (self._may_have_atomics and recording.stretches["atomic_lanes"].any()):
             return 0.0
         # Addresses share counters, so the mean is noise.
         counters = self.atomic_counters
         return float((counters.max() - counters.mean()) / counters.sum())
-
-    def _copy(self, name: str) -> Table:
-        table = np.empty(self._state[f"{name}_count"], _ROW_TYPES[name])
-        ctypes.memmove(table.ctypes.data, int(self._state[name]), table.nbytes)
-        return table
 
 
 def _joined(parts: list[Recording]) -> Recording:
@@ -144,6 +170,12 @@ def _joined(parts: list[Recording]) -> Recording:
     )
 
 
-def _free_tables(states: Table) -> None:
-    for name in state.GROWING_TABLES:
-        libc.free(int(states[name][0]))
+@while_alive
+def _has_atomics(program: Program) -> bool:
+    return any(ACCESS_OF.get(operation.opcode) is Access.ATOMIC for operation in program.operations)
+
+
+def _free_tables(heap: Table) -> None:
+    for address in heap[:, 0].tolist():
+        libc.free(address)
+    heap.fill(0)

@@ -66,13 +66,28 @@ class Grid:
             self._run(np.array([position]), holds_workgroup=True)
             close_stretch(self.machine.states, int(not self._holds_workgroup))
 
-    def _run(self, positions: NDArray[np.int64], holds_workgroup: bool) -> None:
+    def run_first(self, positions: NDArray[np.int64], operations: int) -> int:
+        """As `run`, but it starts no threadgroup after so many operations. Gives how many it ran."""
+        if self.slices is not None:
+            return 0
+        self._run(np.ascontiguousarray(positions), self._holds_workgroup, self.operations + operations)
+        return int(self._state["threadgroup"])
+
+    def _run(
+        self, positions: NDArray[np.int64], holds_workgroup: bool, last_operation: float = math.inf
+    ) -> None:
         state, status = self._state, Status.RUNNING.value
         state["positions"], state["holds_workgroup"] = positions.ctypes.data, holds_workgroup
         state["threadgroup"], state["end_threadgroup"] = 0, len(positions)
         while status == Status.RUNNING:
             stop_if_called_off()
-            state["pause_at_operations"] = 0 if self.slices else self.operations + _OPERATIONS_BETWEEN_PAUSES
+            if (done := self.operations) >= last_operation:
+                state["end_threadgroup"], last_operation = (
+                    state["threadgroup"] + state["is_started"],
+                    math.inf,
+                )
+            pause = min(done + _OPERATIONS_BETWEEN_PAUSES, last_operation)
+            state["pause_at_operations"] = 0 if self.slices else pause
             status = run_threadgroups(self.machine.states)
             self.machine.compile_hot_programs()
             if self.slices and status == Status.RUNNING:
@@ -94,4 +109,4 @@ def threadgroups_of(threads: Size, size: Size) -> Size:
 
 def positions_of(numbers: NDArray[np.int64], grid: Size) -> NDArray[np.int64]:
     """The x, y and z of threadgroups, from their numbers in the order of launch."""
-    return np.stack(np.unravel_index(numbers, grid[::-1])[::-1], axis=1)
+    return np.array(np.unravel_index(numbers, grid[::-1])[::-1]).T.copy()

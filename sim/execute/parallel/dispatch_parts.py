@@ -23,6 +23,7 @@ from sim.workload.model import Dispatch
 
 _OPERATIONS_IN_A_PART = 5_000_000  # about ten times as long as it takes to set one up
 _FIRST_STEP_SHARE, _LARGEST_STEP_SHARE = 1 / 64, 1 / 16  # of a dispatch, in its lead-in
+_OPENING_SHARE = 1 / 64  # of a part's operations
 _MOST_SAVED_BYTES = 1 << 29
 
 Positions = NDArray[np.int64]
@@ -37,20 +38,33 @@ def _cut_between_rows(positions: Positions, wanted: float) -> list[Positions]:
     return np.split(positions, [rows[0] for rows in np.array_split(row_starts, len(parts))[1:]])
 
 
+def machine_for(
+    dispatch: Dispatch, command: BoundCommand, memory: Memory, journal: Journal | None
+) -> Machine:
+    machine = Machine(StageKind.COMPUTE, [command], memory, simdgroups_of(dispatch.threadgroup))
+    if journal:
+        journal.watch(machine)
+    return machine
+
+
 class ThreadgroupRunner(Grid):
     """A dispatch, on a machine of its own."""
 
     def __init__(
-        self, dispatch: Dispatch, command: BoundCommand, memory: Memory, journal: Journal | None = None
+        self,
+        dispatch: Dispatch,
+        command: BoundCommand,
+        memory: Memory,
+        journal: Journal | None = None,
+        machine: Machine | None = None,
     ) -> None:
-        machine = Machine(StageKind.COMPUTE, [command], memory, simdgroups_of(dispatch.threadgroup))
+        """A `machine` is one that `machine_for` could have given."""
+        machine = machine or machine_for(dispatch, command, memory, journal)
         machine.statistics[0, Statistic.KERNEL_INVOCATIONS] = math.prod(dispatch.threads)
         super().__init__(machine, 0, dispatch.threadgroup)
         self.select(dispatch.threads)
         self._dispatch, self._bound, self._memory = dispatch, command, memory
         self._journal = journal
-        if self._journal:
-            self._journal.watch(machine)
         assert command.encoding
         self._flow = command.encoding.program.data_flow
         self._written = [
@@ -60,6 +74,8 @@ class ThreadgroupRunner(Grid):
     def run_last(self, positions: Positions) -> None:
         """As `run`, but nothing may run on this machine afterwards."""
         rest, operations_to_come = self._lead_in(positions)
+        if not len(rest):
+            return
         parts = _cut_between_rows(rest, operations_to_come / _OPERATIONS_IN_A_PART)
         saved = self._saved_contents() if len(parts) > 1 else None
         if saved is not None and self._run_side_by_side(parts):
@@ -73,15 +89,17 @@ class ThreadgroupRunner(Grid):
 
         The first threadgroups alone would mislead: a picture often starts with sky.
         """
-        rest, share, operations_to_come = positions, _FIRST_STEP_SHARE, 0.0
-        enough_operations = self.operations + _OPERATIONS_IN_A_PART
-        while len(rest) and self.operations < enough_operations:
-            before, count = self.operations, math.ceil(len(positions) * share)
-            self.run(rest[:count])
-            rest, share = rest[count:], min(2 * share, _LARGEST_STEP_SHARE)
-            operations_to_come = (self.operations - before) * len(rest) / count
+        before, share, operations_to_come = self.operations, _FIRST_STEP_SHARE, 0.0
+        enough_operations = before + _OPERATIONS_IN_A_PART
+        # A small dispatch ends here, in one call. For others, this is a part of the first step.
+        first, done = 0, self.run_first(positions, int(_OPERATIONS_IN_A_PART * _OPENING_SHARE))
+        while done < len(positions) and before < enough_operations:
+            end = min(max(first + math.ceil(len(positions) * share), done), len(positions))
+            self.run(positions[done:end])
+            operations_to_come = (self.operations - before) * (len(positions) - end) / (end - first)
             self.machine.compile_hot_programs(operations_to_come)
-        return rest, operations_to_come
+            first, done, before, share = end, end, self.operations, min(2 * share, _LARGEST_STEP_SHARE)
+        return positions[done:], operations_to_come
 
     def _saved_contents(self) -> list[tuple[NDArray[np.uint8], NDArray[np.uint8]]] | None:
         """Of what running in order would not simply write again. None if it must run in order."""
