@@ -255,10 +255,11 @@ class StageTrace:
     def stream_spans(self) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
         """The first byte of each stream and the one past its last, in all that it stands for."""
         recording, sample, streams = self.recording, self.sample, self.recording.streams
-        last = streams["base"] + streams["step"] * (streams["count"] - 1)
-        lows = np.minimum(streams["base"], last)
-        highs = np.maximum(streams["base"], last) + recording.patterns["span_bytes"][streams["pattern"]]
-        for template, moves in enumerate(sample.slopes_bytes * (sample.lasts - sample.firsts)[..., None]):
+        travel_bytes = streams["step"] * (streams["count"] - 1)
+        lows = streams["base"] + np.minimum(travel_bytes, 0)
+        highs = lows + np.abs(travel_bytes) + recording.patterns["span_bytes"][streams["pattern"]]
+        for template, slopes_bytes in enumerate(sample.slopes_bytes):
+            moves = slopes_bytes * (sample.lasts[template] - sample.firsts[template])[:, None]
             own = streams_of(recording, template)
             lows[own] += np.minimum(moves, 0).sum(axis=0)[streams["port"][own]]
             highs[own] += np.maximum(moves, 0).sum(axis=0)[streams["port"][own]]
@@ -269,10 +270,10 @@ class StageTrace:
 def port_spans(trace: StageTrace) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
     """For each access and port, the first byte and the one past the last. If none is reached, low > high."""
     streams, shape = trace.recording.streams, (len(Access), len(trace.ports))
+    (lows, highs), cells = trace.stream_spans(), streams["access"] * np.int64(shape[1]) + streams["port"]
     lowest, highest = np.full(shape, 2**62), np.full(shape, -(2**62))
-    lows, highs = trace.stream_spans()
-    np.minimum.at(lowest, (streams["access"], streams["port"]), lows)
-    np.maximum.at(highest, (streams["access"], streams["port"]), highs)
+    np.minimum.at(lowest.ravel(), cells, lows)
+    np.maximum.at(highest.ravel(), cells, highs)
     return lowest, highest
 
 

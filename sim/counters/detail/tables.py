@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import accumulate, groupby
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ import pyarrow as pa
 
 from sim.counters.detail.parts import parts_of, place_columns
 from sim.counters.tables.rows import Row
+from sim.replay.pricing.batches import joined
 from sim.store.schemas.columns import REPEATED_TEXT
 from sim.store.schemas.detail import TRACE_DETAIL_TABLES
 from sim.trace import Trace
@@ -16,6 +18,7 @@ from sim.trace_detail import Launch, StepKind, Table, TraceDetail
 
 _Columns = Mapping[str, Any]
 _SIDES = ("width", "height", "depth")
+_MOST_GROUPS_COPIED = 1024
 
 
 def detail_tables(trace: Trace, detail: TraceDetail, trace_id: str) -> dict[str, pa.Table]:
@@ -95,23 +98,32 @@ def _launch_rows(trace: Trace, detail: TraceDetail) -> Iterator[Row]:
 
 
 def _group_columns(trace: Trace, detail: TraceDetail) -> Iterator[_Columns]:
+    """Dispatches in a row go together, since Arrow takes longer over a piece than over its few groups."""
     first = 0
-    for launch, number in detail.launches.items():
-        if (groups := launch.groups) is None:
-            continue
-        stage, count = trace.pipelines[launch.pipeline].stage, len(groups)
+    kept = [(launch, number) for launch, number in detail.launches.items() if launch.groups is not None]
+    for _, run in groupby(kept, lambda each: _is_small_dispatch(trace, each[0]) or each[0]):
+        launches, numbers = zip(*run, strict=True)
+        groups, counts = joined([each.groups for each in launches]), [len(each.groups) for each in launches]
+        stage = trace.pipelines[launches[0].pipeline].stage
         places = {"vertex": "", "fragment": "x y quads written"}.get(stage, "x y z width height first_thread")
+        weights = np.ones(len(groups), np.int64)
+        for launch, start in zip(launches, accumulate(counts, initial=0), strict=False):
+            if launch.weights is not None:
+                weights[start : start + len(launch.groups)] = launch.weights[launch.groups["workgroup"]]
         yield {
-            "launch": np.full(count, number, np.int32),
-            "simd_group": np.arange(first, first + count, dtype=np.int32),
-            "weight": np.ones(count, np.int64)
-            if launch.weights is None
-            else launch.weights[groups["workgroup"]],
+            "launch": np.repeat(np.array(numbers, np.int32), counts),
+            "simd_group": np.arange(first, first + len(groups), dtype=np.int32),
+            "weight": weights,
             **{name: groups[name] for name in ("draw", "path", "covered", *places.split())},
             **({"quads": groups["quads"]} if stage == "tile" and groups["quads"].any() else {}),
-            **_vertex_columns(launch, groups),
+            **_vertex_columns(launches[0], groups),
         }
-        first += count
+        first += len(groups)
+
+
+def _is_small_dispatch(trace: Trace, launch: Launch) -> bool:
+    is_small = launch.groups is not None and len(launch.groups) <= _MOST_GROUPS_COPIED
+    return is_small and trace.pipelines[launch.pipeline].stage == "kernel"
 
 
 def _vertex_columns(launch: Launch, groups: Table) -> _Columns:
@@ -126,10 +138,9 @@ def _vertex_columns(launch: Launch, groups: Table) -> _Columns:
 
 def _sample_columns(detail: TraceDetail) -> Iterator[_Columns]:
     names = [prefix + axis for prefix in ("", "first_", "end_") for axis in "xyz"]
-    for launch, number in detail.launches.items():
-        if launch.cells is not None:
-            columns = dict(zip(names, launch.cells.reshape(-1, len(names)).T, strict=True))
-            yield {"launch": np.full(len(launch.cells), number, np.int32), **columns}
+    if cells := {number: each.cells for each, number in detail.launches.items() if each.cells is not None}:
+        columns = dict(zip(names, np.concatenate([*cells.values()]).reshape(-1, len(names)).T, strict=True))
+        yield {"launch": np.repeat(np.array([*cells], np.int32), [*map(len, cells.values())]), **columns}
 
 
 def _path_columns(trace: Trace, detail: TraceDetail) -> tuple[_Columns, _Columns]:

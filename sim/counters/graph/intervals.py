@@ -21,7 +21,9 @@ class _Peaks:
         nodes, node = self._nodes, self._leaves + position
         nodes[node] = value
         while node := node // 2:
-            nodes[node] = max(nodes[2 * node], nodes[2 * node + 1])
+            if nodes[node] == (peak := max(nodes[2 * node], nodes[2 * node + 1])):
+                break
+            nodes[node] = peak
 
     def above(self, floor: float, start: int, end: int) -> Iterator[int]:
         """The positions from `start` up to `end` whose numbers are larger than `floor`."""

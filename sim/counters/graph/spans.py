@@ -2,9 +2,11 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Container, Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
+
+import numpy as np
 
 from sim.compiler.opcodes import Opcode
 from sim.compiler.program import REGION_SHIFT, Program
@@ -24,7 +26,7 @@ class Span(NamedTuple):
 
 
 WHOLE = Span(-math.inf, math.inf)  # wherever the trace cannot tell
-_READS = (Access.LOAD, Access.ATOMIC, Access.FETCH)
+_KINDS = np.array([(Access.LOAD, Access.ATOMIC, Access.FETCH), WRITES])  # of reads, and of writes
 
 
 @dataclass
@@ -60,12 +62,13 @@ def _reads_and_writes(trace: StageTrace) -> tuple[dict[int, Span], dict[int, Spa
     """What each port read, and what it wrote, from its own address."""
     lows, highs = port_spans(trace)
 
-    def hulls(kinds: Sequence[Access]) -> dict[int, Span]:
-        spans = map(Span, lows[list(kinds)].min(axis=0).tolist(), highs[list(kinds)].max(axis=0).tolist())
-        return {port: span for port, span in enumerate(spans) if span.low <= span.high}
+    def hulls(own_lows: list[int], own_highs: list[int]) -> dict[int, Span]:
+        return {
+            port: span for port, span in enumerate(map(Span, own_lows, own_highs)) if span.low <= span.high
+        }
 
-    reads, writes = hulls(_READS), hulls(WRITES)
-    for port, (command, region) in enumerate(trace.ports[["command", "region"]].tolist()):
+    reads, writes = map(hulls, lows[_KINDS].min(axis=1).tolist(), highs[_KINDS].max(axis=1).tolist())
+    for port, (command, _, region) in enumerate(trace.ports.tolist()):
         if (program := trace.programs[command]) and _untraced_regions(program) & {region, None}:
             reads[port] = WHOLE
     return reads, writes
