@@ -57,11 +57,8 @@ def _gather(out: int, host: int, site: Any, mask: int) -> None:
             lane = lowest_bit(mask)
             mask &= mask - 1
             place = host + peek_i64(offsets + 8 * lane)
-            if size == 8:
-                poke_64(out + 8 * lane, peek_i64(place))
-            else:
-                value = peek_u32(place) if size == 4 else peek_u16(place) if size == 2 else peek_u8(place)
-                poke_32(out + 4 * lane, value)
+            value = peek_u32(place) if size == 4 else peek_u16(place) if size == 2 else peek_u8(place)
+            poke_32(out + 4 * lane, value)
 
 
 @inner_kernel
@@ -78,10 +75,8 @@ def _store(values: int, host: int, site: Any, mask: int) -> None:
             poke_32(place, peek_u32(values + 4 * lane))
         elif size == 2:
             poke_16(place, peek_u32(values + 4 * lane))
-        elif size == 1:
-            poke_8(place, peek_u32(values + 4 * lane))
         else:
-            poke_64(place, peek_i64(values + 8 * lane))
+            poke_8(place, peek_u32(values + 4 * lane))
 
 
 @inlined_kernel
