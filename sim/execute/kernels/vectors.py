@@ -1,6 +1,6 @@
 """One value in each of 32 lanes, as LLVM's IR. Operations on it emit instructions."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -41,6 +41,18 @@ def call(builder: Any, name: str, result: Any, *arguments: Any) -> Any:
     return builder.call(
         builder.module.globals.get(name) or ir.Function(builder.module, kind, name), arguments
     )
+
+
+def shuffled(builder: Any, first: Any, second: Any, order: Sequence[int]) -> Any:
+    return builder.shuffle_vector(first, second, ir.VectorType(INT_32, len(order))(list(order)))
+
+
+def joined(builder: Any, parts: Sequence[Any]) -> Any:
+    """Vectors of one type, end to end. Their number is a power of two."""
+    if len(parts) == 1:
+        return parts[0]
+    low, high = joined(builder, parts[: len(parts) // 2]), joined(builder, parts[len(parts) // 2 :])
+    return shuffled(builder, low, high, range(2 * low.type.count))
 
 
 def _binary(unsigned: str, signed: str = "", real: str = "") -> Callable[["Vector", Any], "Vector"]:

@@ -9,6 +9,9 @@ from numpy.typing import NDArray
 from sim.cache import digest
 from sim.compiler.opcodes import Opcode
 from sim.compiler.program import Operation, Program
+from sim.execute.kernels.meanings import MEANINGS
+
+_PLAIN = {*MEANINGS, Opcode.JUMP, Opcode.BRANCH, Opcode.RETURN}
 
 
 @dataclass(frozen=True)
@@ -26,6 +29,26 @@ class Listing:
             self.code.tobytes(),
             repr((counts, self.program.constants, self.program.register_count, self.has_helpers)),
         )
+
+    def plain_loops(self, most_operations: int) -> list[range]:
+        """The outermost that hold only arithmetic, and that overlap no other loop in part."""
+        edges = [
+            (to, number)
+            for number, block in enumerate(self.blocks)
+            for to in block[-1].targets
+            if to <= number
+        ]
+        loops: list[range] = []
+        for first, last in sorted(edges, key=lambda edge: (edge[0], -edge[1])):
+            operations = [operation for block in self.blocks[first : last + 1] for operation in block]
+            if (
+                not (loops and first in loops[-1])
+                and len(operations) <= most_operations
+                and all(operation.opcode in _PLAIN for operation in operations)
+                and not any(to < first <= start <= last or first < to <= last < start for to, start in edges)
+            ):
+                loops.append(range(first, last + 1))
+        return loops
 
     def needed_registers(self) -> list[list[int]]:
         """A bit for each register whose value can still be seen, before each operation and after the last."""

@@ -1,6 +1,6 @@
 """Turns a program's IR into the host's object code, keeps that on disk, and loads it."""
 
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 from llvmlite import binding as llvm
@@ -11,6 +11,7 @@ from sim.execute.native.listing import Listing
 from sim.execute.native.turn import ENTRY, translate
 
 _KIND = "native"
+_KEPT_PROGRAMS = 16  # linked, for a process that executes the same shaders again
 
 
 def is_compiled(listing: Listing) -> bool:
@@ -19,7 +20,11 @@ def is_compiled(listing: Listing) -> bool:
 
 def load(listing: Listing) -> tuple[Any, int]:
     """Gives what owns the code, and the address of its entry."""
-    code = cached(_KIND, _key(listing), lambda: _compile(listing))
+    return _link(cached(_KIND, _key(listing), lambda: _compile(listing)))
+
+
+@lru_cache(_KEPT_PROGRAMS)
+def _link(code: bytes) -> tuple[Any, int]:
     engine = llvm.create_mcjit_compiler(_parse(""), _target_machine())
     engine.add_object_file(llvm.ObjectFileRef.from_data(code))
     engine.finalize_object()

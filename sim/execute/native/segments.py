@@ -8,6 +8,7 @@ from typing import Any
 
 from llvmlite import ir
 
+from sim.compiler.opcodes import Opcode
 from sim.compiler.program import Operation
 from sim.execute.kernels.meanings import (
     MEANINGS,
@@ -18,8 +19,9 @@ from sim.execute.kernels.meanings import (
     held_as,
     to_register,
 )
-from sim.execute.kernels.state import FLOAT_ONE_BITS, LANES, REGISTER_BYTES
-from sim.execute.kernels.vectors import F32, I32, INT_32, INT_64, Element, Vector, store_lanes
+from sim.execute.kernels.state import FLOAT_ONE_BITS, LANES
+from sim.execute.kernels.vectors import F32, I32, INT_32, Element, Vector
+from sim.execute.native.places import Places
 
 _LEAST_NORMAL = 0x00800000  # as F32
 _EIGHTS = [ir.VectorType(INT_32, 8)(list(range(first, first + 8))) for first in range(0, LANES, 8)]
@@ -38,8 +40,8 @@ def _would_escape_flushing(constant: int | None) -> bool:
 class Segment:
     """It changes nothing before `commit`, so until then the interpreter can start it again."""
 
-    def __init__(self, builder: Any, registers: Any, constants: Mapping[int, int]) -> None:
-        self._builder, self._registers, self._constants = builder, registers, constants
+    def __init__(self, builder: Any, places: Places, constants: Mapping[int, int]) -> None:
+        self._builder, self._places, self._constants = builder, places, constants
         self._loaded: dict[int, Vector] = {}
         self._written: dict[int, Vector] = {}
         self._unchecked: list[Vector] = []  # floats whose NaN would show in no later one
@@ -77,18 +79,19 @@ class Segment:
 
     def commit(self, mask: Any, needed_registers: int) -> None:
         writes = [
-            (self._address(register), to_register(value))
+            (register, to_register(value))
             for register, value in self._written.items()
             if needed_registers >> register & 1
         ]
         if writes:
-            store_lanes(self._builder, mask, *writes)
+            self._places.write(mask, writes)
 
     def _operands(self, operation: Operation, read_as_written: list[Vector]) -> Operands:
         def read(position: int, element: Element) -> Vector:
             register = operation.sources[position]
-            if element == F32 and _would_escape_flushing(self._constants.get(register)):
-                return Vector.load(self._builder, self._address(register), F32)
+            may_be_float = element == F32 or operation.opcode is Opcode.MOVE
+            if may_be_float and _would_escape_flushing(self._constants.get(register)):
+                return self._places.read(register, element)
             value = self._written.get(register) or self._load(register, held_as(element))
             if value.element == element:
                 read_as_written.append(value)
@@ -105,9 +108,6 @@ class Segment:
             self._loaded[register] = (
                 Vector.splat(self._builder, self._constants[register], element)
                 if register in self._constants
-                else Vector.load(self._builder, self._address(register), element)
+                else self._places.read(register, element)
             )
         return self._loaded[register]
-
-    def _address(self, register: int) -> Any:
-        return self._builder.add(self._registers, INT_64(register * REGISTER_BYTES))

@@ -7,6 +7,7 @@ reached through `run_access` and `run_other`.
 """
 
 from collections.abc import Sequence
+from functools import reduce
 from itertools import accumulate
 from typing import Any
 
@@ -20,12 +21,14 @@ from sim.execute.kernels.operations import run_access, run_other
 from sim.execute.kernels.state import GROUP, INSTRUCTION_BYTES, MACHINE, TURN_OPERATIONS, Status
 from sim.execute.kernels.vectors import INT_32, INT_64, call
 from sim.execute.native.listing import Listing
+from sim.execute.native.places import InMemory, InVariables, Places
 from sim.execute.native.segments import Segment, is_set
 from sim.jit import symbol_of
 
 ENTRY = "take_native_turn"  # (machine, group, the address of the first instruction)
 # LLVM takes more than proportionally long over more.
 _MOST_IN_A_SEGMENT = 48
+_MOST_IN_A_HELD_LOOP = 128  # a longer one makes too few trips in a turn
 _ZERO = INT_64(0)
 
 
@@ -45,9 +48,10 @@ class _Turn:
         self._constants = {register: value % 2**bits for register, value, bits in listing.program.constants}
         self._needed = listing.needed_registers()
         self._starts = [0, *accumulate(map(len, listing.blocks))]
-        self._registers, self._waiting = (
-            builder.load(self._of_group(name)) for name in ("registers", "waiting")
+        self._memory = InMemory(
+            builder, *(builder.load(self._of_group(name)) for name in ("registers", "waiting"))
         )
+        self._places: Places = self._memory
         self._first_visit = builder.load(self._field(self._machine, MACHINE, "visits"))
         self._visit, self._operations = self._variable(self._first_visit), self._variable(_ZERO)
         self._mask = self._variable(_ZERO)  # of the active lanes; between blocks, of those bound for the next
@@ -59,8 +63,13 @@ class _Turn:
         self._links = [self._new_block() for _ in self._starts]
         self._stop, self._end = self._new_block(), self._new_block()
         builder.branch(self._links[0])
-        for number in range(len(listing.blocks)):
-            self._emit_block(number)
+        loops, number = {loop.start: loop for loop in listing.plain_loops(_MOST_IN_A_HELD_LOOP)}, 0
+        while number < len(listing.blocks):
+            if number in loops:
+                self._emit_held_loop(loops[number])
+            else:
+                self._emit_block(number)
+            number = loops[number].stop if number in loops else number + 1
         builder.position_at_end(self._links[-1])
         builder.branch(self._stop)
         self._emit_ending()
@@ -78,10 +87,32 @@ class _Turn:
         builder.store(builder.load(self._operations), self._field(self._machine, MACHINE, "turn_operations"))
         builder.ret_void()
 
+    def _emit_held_loop(self, loop: range) -> None:
+        """Its registers stay out of memory until it ends or the function stops."""
+        builder, links = self._builder, self._links
+        outside = entry, after, stop = links[loop.start], links[loop.stop], self._stop
+        builder.position_at_end(entry)
+        waiting = reduce(builder.or_, (builder.load(self._memory.waiting_at(number)) for number in loop))
+        entered = self._new_block()
+        lanes = builder.or_(builder.load(self._mask), builder.zext(waiting, INT_64))
+        builder.cbranch(is_set(builder, lanes), entered, after)
+        builder.position_at_end(entered)
+        self._places = held = InVariables(builder, self._memory, loop)
+        links[loop.start], links[loop.stop], self._stop = (self._new_block() for _ in outside)
+        builder.branch(links[loop.start])
+        for number in loop:
+            self._emit_block(number)
+        for way_out, target in ((links[loop.stop], after), (self._stop, stop)):
+            builder.position_at_end(way_out)
+            held.put_back()
+            builder.branch(target)
+        links[loop.start], links[loop.stop], self._stop = outside
+        self._places = self._memory
+
     def _emit_block(self, number: int) -> None:
         builder, block = self._builder, self._listing.blocks[number]
         builder.position_at_end(self._links[number])
-        waiting = self._waiting_at(number)
+        waiting = self._places.waiting_at(number)
         mask = builder.or_(builder.load(self._mask), builder.zext(builder.load(waiting), INT_64))
         skipped, entered = self._new_block(), self._new_block()
         builder.cbranch(is_set(builder, mask), entered, skipped)
@@ -113,7 +144,7 @@ class _Turn:
     def _emit_segment(self, number: int, start: int, mask: Any) -> tuple[int, Any]:
         """Gives the position after it, and the lanes that take the branch there, if there is one."""
         builder, block, end = self._builder, self._listing.blocks[number], start
-        segment = Segment(builder, self._registers, self._constants)
+        segment = Segment(builder, self._places, self._constants)
         while block[end].opcode in MEANINGS and end - start < _MOST_IN_A_SEGMENT:
             segment.add(block[end])
             end += 1
@@ -177,7 +208,7 @@ class _Turn:
     def _park(self, ways: Sequence[tuple[int, Any]]) -> None:
         builder = self._builder
         for target, lanes in ways:
-            waiting = self._waiting_at(target)
+            waiting = self._places.waiting_at(target)
             builder.store(builder.or_(builder.load(waiting), builder.trunc(lanes, INT_32)), waiting)
 
     def _offset(self, number: int, position: int) -> Any:
@@ -191,8 +222,8 @@ class _Turn:
         self._builder.store(value, variable)
         return variable
 
-    def _pointer(self, address: Any, offset_bytes: int, kind: Any = INT_64) -> Any:
-        return self._builder.inttoptr(self._builder.add(address, INT_64(offset_bytes)), kind.as_pointer())
+    def _pointer(self, address: Any, offset_bytes: int) -> Any:
+        return self._builder.inttoptr(self._builder.add(address, INT_64(offset_bytes)), INT_64.as_pointer())
 
     def _field(self, address: Any, record: np.dtype[Any], name: str) -> Any:
         assert record.fields
@@ -200,9 +231,6 @@ class _Turn:
 
     def _of_group(self, name: str) -> Any:
         return self._field(self._group, GROUP, name)
-
-    def _waiting_at(self, number: int) -> Any:
-        return self._pointer(self._waiting, 4 * number, INT_32)
 
 
 def _ways(builder: Any, last: Operation, mask: Any, taken: Any) -> list[tuple[int, Any]]:
