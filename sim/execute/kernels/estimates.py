@@ -15,9 +15,11 @@ from sim.execute.kernels.lanes import (
     as_i64,
     f32,
     larger,
+    multiply_add,
     select,
     smaller,
     splat_f32,
+    splat_f64,
     to_f32,
     to_f64,
     write,
@@ -25,9 +27,9 @@ from sim.execute.kernels.lanes import (
 from sim.execute.kernels.meanings import ROUNDER
 from sim.jit import inlined_kernel, inner_kernel
 
-# Taylor's series, from the highest power down.
-_EXP2 = tuple(math.log(2) ** power / math.factorial(power) for power in range(10, -1, -1))
-_LOG2 = tuple(2 / math.log(2) / power for power in range(17, 0, -2))
+# Taylor's series, from the highest power down, with an even number of terms.
+_EXP2 = tuple(math.log(2) ** power / math.factorial(power) for power in range(11, -1, -1))
+_LOG2 = tuple(2 / math.log(2) / power for power in range(15, 0, -2))
 _SINE = tuple((-1) ** (power // 2) / math.factorial(power) for power in range(19, 0, -2))
 # The first has 33 bits, so that its multiples are exact.
 _PI_HIGH, _PI_LOW = float.fromhex("0x1.921fb544p+1"), float.fromhex("0x1.0b4611a626331p-33")
@@ -40,9 +42,11 @@ _TOLERANCE = 2.0**-38
 
 @inlined_kernel
 def _polynomial(x: Any, coefficients: tuple[float, ...]) -> Any:
-    total = x * coefficients[0] + coefficients[1]
-    for position in range(2, len(coefficients)):
-        total = total * x + coefficients[position]
+    """Two terms at a time, which halves the chain of results that wait for one another."""
+    total, square = multiply_add(x, splat_f64(coefficients[0]), splat_f64(coefficients[1])), x * x
+    for position in range(2, len(coefficients), 2):
+        pair = multiply_add(x, splat_f64(coefficients[position]), splat_f64(coefficients[position + 1]))
+        total = multiply_add(total, square, pair)
     return total
 
 
@@ -60,7 +64,7 @@ def _log2(x: Any) -> Any:
     mantissa = to_f64(as_f32(as_i32(x) - (exponent << 23)))
     ratio = (mantissa - 1) / (mantissa + 1)
     whole = select(x == 0, splat_f32(-math.inf), to_f32(exponent))
-    return to_f64(whole) + ratio * _polynomial(ratio * ratio, _LOG2)
+    return multiply_add(ratio, _polynomial(ratio * ratio, _LOG2), to_f64(whole))
 
 
 @inlined_kernel

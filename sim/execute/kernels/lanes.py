@@ -5,6 +5,7 @@ integer with a bit for each lane.
 """
 
 import operator
+from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
@@ -13,7 +14,18 @@ from numba.extending import intrinsic, lower_builtin, models, register_model, ty
 
 from sim.execute.kernels import vectors
 from sim.execute.kernels.state import LANES
-from sim.execute.kernels.vectors import F16, INT_32, INT_64, U16, Element, Vector, call, store_lanes
+from sim.execute.kernels.vectors import (
+    F16,
+    INT_32,
+    INT_64,
+    U16,
+    Element,
+    Vector,
+    call,
+    joined,
+    shuffled,
+    store_lanes,
+)
 
 
 class LanesType(types.Type):  # type: ignore[misc]
@@ -59,6 +71,7 @@ def primitive(result: Any, emit: Any, arity: int) -> Any:
         1: lambda _, a: declare(a),
         2: lambda _, a, b: declare(a, b),
         3: lambda _, a, b, c: declare(a, b, c),
+        4: lambda _, a, b, c, d: declare(a, b, c, d),
     }
     return intrinsic(by_arity[arity])
 
@@ -93,13 +106,10 @@ def _splat_float(builder: Any, value: Any) -> Vector:
     return Vector.splat(builder, convert(value, ir.FloatType()), vectors.F32)
 
 
-def _shuffled(builder: Any, first: Any, second: Any, order: list[int]) -> Any:
-    return builder.shuffle_vector(first, second, ir.VectorType(INT_32, len(order))(order))
-
-
-def _quad_member(member: int) -> Any:
-    order = [lane & ~3 | member for lane in range(LANES)]
-    return primitive(0, lambda builder, lanes: _shuffled(builder, lanes.value, lanes.value, order), 1)
+def permutation(source_of: Callable[[int], int]) -> Any:
+    """Gives a function of lanes, by which each lane takes the value of its source."""
+    order = [source_of(lane) for lane in range(LANES)]
+    return primitive(0, lambda builder, lanes: shuffled(builder, lanes.value, lanes.value, order), 1)
 
 
 def _eights(is_broadcast: bool) -> Any:
@@ -114,21 +124,10 @@ def _eights(is_broadcast: bool) -> Any:
             )
             place = builder.inttoptr(builder.add(host, offset), ir.VectorType(INT_32, width).as_pointer())
             part = builder.load(place, align=1)
-            parts.append(_shuffled(builder, part, part, [number % width for number in range(8)]))
-        low, high = (_shuffled(builder, parts[at], parts[at + 1], list(range(16))) for at in (0, 2))
-        return _shuffled(builder, low, high, list(range(LANES)))
+            parts.append(shuffled(builder, part, part, [number % width for number in range(8)]))
+        return joined(builder, parts)
 
     return primitive(_U32, emit, 2)
-
-
-def _gather_words(builder: Any, table: Any, indices: Any, shift: Any) -> Any:
-    words = vectors.U32.vector(ir.Undefined)
-    for lane in range(LANES):
-        index = builder.load(builder.inttoptr(builder.add(indices, INT_64(4 * lane)), INT_32.as_pointer()))
-        place = builder.add(table, builder.shl(builder.zext(index, INT_64), shift))
-        word = builder.load(builder.inttoptr(place, INT_32.as_pointer()), align=1)
-        words = builder.insert_element(words, word, INT_32(lane))
-    return words
 
 
 def _all_bits(builder: Any, lanes: Vector) -> Any:
@@ -156,14 +155,16 @@ lane_numbers = primitive(  # (first): it, and the 31 after it
     ),
     1,
 )
+splat_f64 = primitive(_F64, lambda builder, value: Vector.splat(builder, value, vectors.F64), 1)
 fma = _llvm_function("fma", 3)
+multiply_add = _llvm_function("fmuladd", 3)  # fused only if that is faster
 sqrt, floor, ceil, rint, absolute = map(_llvm_function, ("sqrt", "floor", "ceil", "rint", "fabs"))
 smaller, larger = map(_chooser, "<>")
 any_bits = primitive(types.int64, _all_bits, 1)  # the OR of all lanes
-# (table, address of the lanes' indices, how far to shift them). The host's own gather may be slower.
-words_at = primitive(_U32, _gather_words, 3)
 broadcast_eights, contiguous_eights = map(_eights, (True, False))
-quad_top_left, quad_top_right, quad_bottom_left = map(_quad_member, range(3))
+quad_top_left = permutation(lambda lane: lane & ~3)
+quad_top_right = permutation(lambda lane: lane & ~3 | 1)
+quad_bottom_left = permutation(lambda lane: lane & ~3 | 2)
 
 
 def _define_operator(function: Any, symbol: str = "") -> None:

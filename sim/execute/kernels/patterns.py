@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from sim.execute.kernels.raw import lowest_bit, peek_i64, poke_64
+from sim.execute.kernels.lanes import u32
+from sim.execute.kernels.raw import lowest_bit, peek_i64, peek_u32, poke_64, popcount
 from sim.execute.kernels.rows import pattern_at
 from sim.execute.kernels.state import (
     ALL_LANES,
@@ -15,7 +16,7 @@ from sim.execute.kernels.state import (
     Space,
 )
 from sim.jit import inlined_kernel, inner_kernel
-from sim.trace import RUN_LENGTH_BITS, Access
+from sim.trace import RUN_LENGTH_BITS, SEGMENT_BYTES, Access
 
 _RUN_LENGTH_MASK = (1 << RUN_LENGTH_BITS) - 1
 
@@ -33,6 +34,19 @@ def insert_in_order(ordered: int, count: int, value: int) -> None:
         poke_64(ordered + 8 * count, peek_i64(ordered + 8 * (count - 1)))
         count -= 1
     poke_64(ordered + 8 * count, value)
+
+
+@inlined_kernel
+def sort_blocks(blocks: int, count: int, ordered: int) -> None:
+    """The offsets of up to two rows of numbered blocks. Each is put at its rank, which takes no branches."""
+    low, given = u32(blocks), (2 << count - 1) - 1
+    high = u32(blocks + 4 * LANES) if count > LANES else low
+    for position in range(count):
+        block = peek_u32(blocks + 4 * position)
+        less, equal = low < block, low == block
+        if count > LANES:
+            less, equal = less | (high < block) << LANES, equal | (high == block) << LANES
+        poke_64(ordered + 8 * popcount(less & given | equal & (1 << position) - 1), block * SEGMENT_BYTES)
 
 
 @inlined_kernel
@@ -82,15 +96,16 @@ def store_pattern(machine: Any, site: Any, ordered: int, count: int, access_byte
     runs = machine.runs + 8 * machine.runs_count
     run_count = total_bytes = key = start = 0
     end = access_bytes
+    low = site.low
     for position in range(1, count + 1):
-        offset = peek_i64(ordered + 8 * position) - site.low if position < count else end + 1
-        if offset > end:
-            run = start << RUN_LENGTH_BITS | (end - start)
-            poke_64(runs + 8 * run_count, run)
-            key = mix(key, run)
-            run_count += 1
-            total_bytes += end - start
-            start = offset
+        offset = peek_i64(ordered + 8 * position) - low if position < count else end + 1
+        # All ones if the run ends here. A branch would be hard to foresee.
+        ends, run = end - offset >> 63, start << RUN_LENGTH_BITS | (end - start)
+        poke_64(runs + 8 * run_count, run)
+        key ^= (key ^ mix(key, run)) & ends
+        run_count -= ends
+        total_bytes += end - start & ends
+        start += offset - start & ends
         end = offset + access_bytes
     slot = machine.known_patterns + 8 * (key & (DEDUPLICATION_SLOTS - 1))
     site.pattern = peek_i64(slot)

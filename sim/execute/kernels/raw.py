@@ -13,6 +13,10 @@ from numba import from_dtype, types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
+from sim.execute.kernels.vectors import INT_32, call
+
+_READ_AND_KEEP_DATA = 0, 3, 1
+
 
 def _address(context: Any, builder: Any, signature: Any, arguments: Any, position: int) -> Any:
     return context.cast(builder, arguments[position], signature.args[position], types.int64)
@@ -85,6 +89,18 @@ def call_at(_: Any, address: Any, arguments: Any) -> Any:
     return types.none(address, arguments), generate
 
 
+@intrinsic  # type: ignore[untyped-decorator]
+def prefetch(_: Any, address: Any) -> Any:
+    """Asks the host's cache for a line. Any address is harmless."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        pointer = builder.inttoptr(_address(context, builder, signature, arguments, 0), cgutils.voidptr_t)
+        call(builder, "llvm.prefetch.p0", ir.VoidType(), pointer, *map(INT_32, _READ_AND_KEEP_DATA))
+        return context.get_dummy_value()
+
+    return types.none(address), generate
+
+
 def member_of(members: Collection[int]) -> Any:
     """Gives a kernel's test for being in a set. LLVM makes a comparison or two of it."""
 
@@ -114,3 +130,4 @@ realloc = types.ExternalFunction("realloc", types.int64(types.int64, types.int64
 _ZERO_IS_DEFINED = ir.Constant(ir.IntType(1), 0)
 popcount = _bit_counter(lambda builder, value: builder.ctpop(value))
 lowest_bit = _bit_counter(lambda builder, value: builder.cttz(value, _ZERO_IS_DEFINED))
+leading_zeros = _bit_counter(lambda builder, value: builder.ctlz(value, _ZERO_IS_DEFINED))

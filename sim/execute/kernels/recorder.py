@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from sim.execute.kernels.patterns import count_blocks, insert_in_order, mix, store_pattern
+from sim.execute.kernels.patterns import count_blocks, mix, sort_blocks, store_pattern
 from sim.execute.kernels.raw import lowest_bit, peek_i32, peek_i64, poke_32, poke_64
 from sim.execute.kernels.rows import (
     block_at,
@@ -15,7 +15,7 @@ from sim.execute.kernels.rows import (
     stream_at,
     stretch_at,
 )
-from sim.execute.kernels.state import ALL_LANES, ATOMIC_COUNTERS, DEDUPLICATION_SLOTS, Space
+from sim.execute.kernels.state import ALL_LANES, ATOMIC_COUNTERS, DEDUPLICATION_SLOTS, LANES, Space
 from sim.execute.kernels.tables import has_room
 from sim.jit import inlined_kernel, inner_kernel
 from sim.trace import FIXED_FUNCTION, SECTOR_BYTES, SEGMENT_BYTES, STRETCH, Access
@@ -23,7 +23,7 @@ from sim.trace import FIXED_FUNCTION, SECTOR_BYTES, SEGMENT_BYTES, STRETCH, Acce
 # A store holds the L1 for two segments' time at the least (measured on M2 Max).
 _LEAST_STORE_SEGMENTS = 2
 _STRETCH_BYTES = STRETCH.itemsize
-_BLOCKS_AT_ONCE = 64
+_BLOCKS_AT_ONCE = 2 * LANES
 _RANGE_STEP_BYTES = 512
 
 
@@ -124,15 +124,12 @@ def record_ordered(
 
 @inner_kernel
 def record_blocks(machine: Any, site_index: int, region: int, access: int, blocks: int, count: int) -> None:
-    """An access to the 64-byte blocks whose numbers lie at `blocks`, in any order and with repeats."""
+    """An access to the 64-byte blocks whose 32-bit numbers lie at `blocks`, in any order, with repeats."""
     for first in range(0, count, _BLOCKS_AT_ONCE):
         if not has_room(machine):
             return
         part = min(count - first, _BLOCKS_AT_ONCE)
-        for position in range(part):
-            insert_in_order(
-                machine.sorted_offsets, position, peek_i64(blocks + 8 * (first + position)) * SEGMENT_BYTES
-            )
+        sort_blocks(blocks + 4 * first, part, machine.sorted_offsets)
         record_ordered(machine, site_index, region, access, part, SEGMENT_BYTES)
 
 
@@ -158,9 +155,10 @@ def count_atomic(machine: Any, region_index: int, offset: int) -> None:
 
 @inner_kernel
 def end_turn(machine: Any) -> None:
+    blocks, visits = machine.blocks, machine.visits
     for position in range(machine.visit_count):
-        visit = peek_i64(machine.visits + 8 * position)
-        block = block_at(machine.blocks, visit >> 32)
+        visit = peek_i64(visits + 8 * position)
+        block = block_at(blocks, visit >> 32)
         if block.visits == 0:
             poke_64(machine.touched_blocks + 8 * machine.touched_count, visit >> 32)
             machine.touched_count += 1
@@ -175,8 +173,9 @@ def end_turn(machine: Any) -> None:
 @inner_kernel
 def end_round(machine: Any) -> None:
     """Every SIMD group has had a turn, and the round took as long as the longest."""
+    blocks, visits = machine.blocks, machine.longest_visits
     for position in range(machine.longest_visit_count):
-        block_at(machine.blocks, peek_i64(machine.longest_visits + 8 * position) >> 32).critical_visits += 1
+        block_at(blocks, peek_i64(visits + 8 * position) >> 32).critical_visits += 1
     machine.longest_turn = machine.longest_visit_count = 0
     machine.round += 1
 

@@ -48,6 +48,24 @@ def channel_type(pixel_format: PixelFormat) -> np.dtype[Any] | None:
     return np.dtype(f"{letter}{max(widths) // 8}")
 
 
+def places(pixel_format: PixelFormat) -> dict[int, int]:
+    """Of each channel among those that are stored, in a format that is not packed."""
+    fields = enumerate(zip(pixel_format.shifts, pixel_format.bits, strict=True))
+    return {channel: shift // bits for channel, (shift, bits) in fields if bits}
+
+
+def copy_fractions(image: NDArray[Any], pixel_format: PixelFormat, texels: NDArray[Any]) -> None:
+    """Between unsigned fractions of one type. The image's missing channels are black and opaque."""
+    order, given = places(pixel_format), image.shape[-1]
+    if order == {channel: channel for channel in range(given)} and given == texels.shape[-1]:
+        texels[:] = image
+        return
+    for channel, place in order.items():
+        texels[..., place] = (
+            image[..., channel] if channel < given else np.iinfo(texels.dtype).max * (channel == 3)
+        )
+
+
 def srgb_to_linear() -> NDArray[np.float32]:
     encoded = np.arange(256) / 255
     return np.where(encoded <= 0.04045, encoded / 12.92, ((encoded + 0.055) / 1.055) ** 2.4).astype(

@@ -14,6 +14,7 @@ from sim.errors import ExecutionError
 from sim.execute.kernels.texturing.compression import BEST_RATIO
 from sim.execute.kernels.texturing.images import convert_texels, filter_down, measure_box
 from sim.execute.kernels.texturing.state import BLOCK_BYTES, DESCRIPTOR, WORK_BYTES
+from sim.execute.kernels.texturing.texels import SPARE_BYTES
 from sim.execute.textures import channels
 from sim.execute.textures.layout import PlaneLayout, lay_out
 from sim.execute.textures.lossless import why_not_lossless
@@ -199,7 +200,7 @@ class TextureStore:
         self._planes[index] = [
             _Plane(
                 layout,
-                np.zeros(layout.texels * layout.format.texel_bytes + 3, np.uint8),
+                np.zeros(layout.texels * layout.format.texel_bytes + SPARE_BYTES, np.uint8),
                 np.full(layout.tiles, max((1 << layout.tile_shift) // BEST_RATIO, 1), np.uint16),
             )
             for layout in layouts
@@ -216,6 +217,13 @@ class TextureStore:
         is_fraction = image.dtype in (np.uint8, np.uint16) and pixel_format.shader_type == "float"
         if is_fraction and pixel_format.is_srgb:
             view = replace(view, format=replace(pixel_format, encoding=Encoding.UNORM))
+        if (
+            view.format.encoding is Encoding.UNORM
+            and is_fraction
+            and image.dtype == channels.channel_type(view.format)
+        ):
+            channels.copy_fractions(image[:, None], view.format, texels.view(image.dtype))
+            return
         first_texel = int(self._descriptor(view).levels[0]["first_texel"])
         band_rows = max(_BAND_TEXELS // width, 1)
         for plane in range(slices * samples):
@@ -233,8 +241,11 @@ class TextureStore:
         texels, pixel_format = self.texels(view, level), view.format
         stored = channels.channel_type(pixel_format)
         if stored is not None:
-            fields = zip(pixel_format.shifts, pixel_format.bits, strict=True)
-            return texels.view(stored).take([shift // bits for shift, bits in fields if bits], axis=-1)
+            order = list(channels.places(pixel_format).values())
+            is_in_order = order == list(range(len(order)))
+            return (
+                texels.view(stored)[..., : len(order)] if is_in_order else texels.view(stored).take(order, -1)
+            )
         values = np.zeros((*texels.shape[:-1], 4), channels.value_type(pixel_format))
         first = int(self._descriptor(view).levels[level]["first_texel"])
         convert_texels(self.describe(view), first, values.size // 4, values.ctypes.data, False)

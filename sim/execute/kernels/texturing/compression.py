@@ -9,21 +9,22 @@ four are as predicted.
 
 from typing import Any
 
-from sim.execute.kernels.lanes import any_bits, i32, lane_numbers, larger, select, smaller, splat_i32
-from sim.execute.kernels.raw import poke_16, popcount
+from sim.execute.kernels.lanes import any_bits, i32, lane_numbers, permutation, smaller, splat_i32
+from sim.execute.kernels.raw import leading_zeros, poke_16, popcount
 from sim.execute.kernels.state import LANES
 from sim.execute.kernels.texturing.footprint import block_of, cell_of
 from sim.execute.kernels.texturing.state import (
     BLOCK_BYTES,
     COMPRESSION_TILE,
     INDICES,
+    ROW,
     SPARE,
     WORDS,
     Channel,
     channel_at,
     level_at,
 )
-from sim.execute.kernels.texturing.texels import gather_words, put
+from sim.execute.kernels.texturing.texels import gather_words, put, word_count
 from sim.jit import inlined_kernel, inner_kernel
 
 # Solid colour reads about seven times as fast as noise on M1, which bounds the best ratio.
@@ -31,14 +32,12 @@ BEST_RATIO = 8
 _WIDTH_BITS = 4
 _EXPONENT_BITS = 5
 _QUADS, _QUAD_CORNERS = 8, 0x00550055
+_predictor = permutation(lambda lane: lane - 1 if lane % 8 else max(lane - 8, 0))
 
 
 @inlined_kernel
 def _difference_bits(steps: Any) -> int:
-    spread, width = any_bits(steps << 1 ^ steps >> 31), 0
-    for half in (16, 8, 4, 2, 1, 1):
-        if spread >> width >> (half - 1):
-            width += half
+    width = 64 - leading_zeros(any_bits(steps << 1 ^ steps >> 31))
     is_flat = steps == 0
     is_flat &= is_flat >> 1
     flat_quads = popcount(is_flat & is_flat >> 8 & _QUAD_CORNERS)
@@ -69,16 +68,16 @@ def _measure_tile(view: Any, level: Any, slice_index: int, left: int, top: int) 
     first = level.first_texel + slice_index * view.samples * plane
     for part in range(8 * view.samples):
         sample = part >> 3
-        for is_prediction in range(2):
-            x, y, start = column, row, first + sample * plane
-            if is_prediction and sample:
-                start = first
-            elif is_prediction:
-                x, y = larger(x - 1, splat_i32(0)), larger(select(x == 0, y - 1, y), splat_i32(0))
-            x = smaller(x + (left + 8 * (part & 1)), splat_i32(level.width - 1))
-            y = smaller(y + (top + 4 * (part >> 1 & 3)), splat_i32(level.height - 1))
-            put(view.work + INDICES, y * level.width + x + start)
-            gather_words(view, view.work + WORDS + is_prediction * (SPARE - WORDS))
+        x = smaller(column + (left + 8 * (part & 1)), splat_i32(level.width - 1))
+        y = smaller(row + (top + 4 * (part >> 1 & 3)), splat_i32(level.height - 1))
+        put(view.work + INDICES, y * level.width + x + first)
+        gather_words(view, view.work + (SPARE if sample else WORDS))
+        if sample:
+            put(view.work + INDICES, i32(view.work + INDICES) + sample * plane)
+            gather_words(view, view.work + WORDS)
+        else:
+            for word in range(view.work, view.work + word_count(view) * ROW, ROW):
+                put(word + SPARE, _predictor(i32(word + WORDS)))
         bits += _packed_bits(view)
     blocks = max((bits + 8 * BLOCK_BYTES - 1) // (8 * BLOCK_BYTES), (1 << view.tile_shift) // BEST_RATIO)
     cell_x, cell_y = cell_of(view, left, top)

@@ -22,7 +22,7 @@ from sim.execute.kernels.lanes import (
     write,
 )
 from sim.execute.kernels.masks import passing_lanes, quad_count
-from sim.execute.kernels.raw import lowest_bit, poke_64
+from sim.execute.kernels.raw import lowest_bit, member_of, poke_32
 from sim.execute.kernels.state import ALL_LANES
 from sim.execute.kernels.texturing import sampler_bits
 from sim.execute.kernels.texturing.cubes import cross_edges
@@ -49,12 +49,21 @@ from sim.execute.kernels.texturing.state import (
     footprint_at,
     level_at,
 )
-from sim.execute.kernels.texturing.texels import clamp, decode, decode_fraction, gather_words, put
+from sim.execute.kernels.texturing.texels import (
+    clamp,
+    decode,
+    decode_fraction,
+    decode_small_float,
+    gather_neighbours,
+    put,
+    word_count,
+)
 from sim.jit import inlined_kernel, inner_kernel
 
 STEPS = 256
 _FARTHEST_TEXEL = 2.0**22  # floats this large still hold halves
 _GATHER_ORDER = 0b01_00_10_11  # for each corner, its place among the results
+_is_plain = member_of((Channel.UNORM, Channel.HALF, Channel.SMALL_FLOAT))
 
 
 @inlined_kernel
@@ -146,19 +155,43 @@ def _on_border(row: int) -> int:
 
 
 @inlined_kernel
+def _words_of(view: Any, corner: int) -> int:
+    return int(view.work + WORDS + corner * word_count(view) * ROW)
+
+
+@inlined_kernel
 def _fetch_corners(view: Any, corners: int, is_gather: bool, mask: int) -> tuple[int, int]:
     """Into WORDS. Gives a bit for each corner that has any weight, and for each that meets the border."""
     weighty = bordering = 0
+    fetched = splat_i32(-1)  # the indices of the texels that came with the corner before
     for corner in range(corners):
         row = view.work + corner * ROW
         live = mask if is_gather else f32(row + CORNER_WEIGHT) > 0
-        poke_64(view.work + CORNER_MASKS + 8 * corner, 0)
+        inside, following = 0, splat_i32(-1)
         if live:
-            outside = _on_border(row) & live
-            weighty, bordering = weighty | 1 << corner, bordering | (outside != 0) << corner
-            locate_corner(view, corner, live ^ outside)
-            gather_words(view, view.work + WORDS + 4 * corner * ROW)
+            inside = live & ~_on_border(row)
+            weighty, bordering = weighty | 1 << corner, bordering | (inside != live) << corner
+            indices = locate_corner(view, corner, inside)
+            if inside & ~(indices == fetched):
+                is_pair = corner & 1 == 0 and corners > 1 and view.texel_shift < 4
+                gather_neighbours(view, _words_of(view, corner), 1 + is_pair)
+                following = indices + 1 if is_pair else following
+        poke_32(view.work + CORNER_MASKS + 4 * corner, inside)
+        fetched = following
     return weighty, bordering
+
+
+@inlined_kernel
+def _blend_plainly(view: Any, channel: Any, corners: int, total: Any) -> Any:
+    """The commonest kinds of channel, away from any border."""
+    for corner in range(4):
+        if corners >> corner & 1:
+            weight, words = f32(view.work + CORNER_WEIGHT + corner * ROW), _words_of(view, corner)
+            if channel.kind == Channel.UNORM:  # a texel of no weight is finite too
+                total = fma(decode_fraction(channel, words), weight, total)
+            else:
+                total = select(weight > 0, fma(decode_small_float(channel, words), weight, total), total)
+    return total
 
 
 @inlined_kernel
@@ -166,16 +199,12 @@ def _blend(view: Any, sampler: int, lookup: int, index: int, corners: int, borde
     """One channel of the fetched corners, into RESULTS."""
     work, channel = view.work, channel_at(view.channel_table, index)
     total = f32(work + RESULTS + index * ROW)
-    # The commonest case needs no choices, since a texel of no weight is finite too.
-    while corners and lookup == Lookup.SAMPLE and channel.kind == Channel.UNORM and not bordering:
-        row = work + lowest_bit(corners) * ROW
-        values = decode_fraction(channel, work + WORDS + 4 * lowest_bit(corners) * ROW)
-        total = fma(values, f32(row + CORNER_WEIGHT), total)
-        corners &= corners - 1
+    if lookup == Lookup.SAMPLE and not bordering and _is_plain(channel.kind):
+        total, corners = _blend_plainly(view, channel, corners, total), 0
     while corners:
         corner = lowest_bit(corners)
         corners &= corners - 1
-        row, values = work + corner * ROW, decode(view, channel, work + WORDS + 4 * corner * ROW)
+        row, values = work + corner * ROW, decode(view, channel, _words_of(view, corner))
         if bordering >> corner & 1 and channel.kind != Channel.MISSING:
             values = select(_on_border(row), _border(view, sampler, index), values)
         if lookup == Lookup.SAMPLE_COMPARE or lookup == Lookup.GATHER_COMPARE:

@@ -5,8 +5,9 @@ A losslessly compressed tile keeps its place and uses only its first blocks, so 
 
 from typing import Any
 
-from sim.execute.kernels.lanes import i32, larger, select, splat_32, splat_i32, u32
-from sim.execute.kernels.raw import lowest_bit, peek_i32, peek_i64, peek_u16, peek_u32, poke_64
+from sim.execute.kernels.lanes import as_i32, i32, larger, select, splat_32, splat_i32, u32
+from sim.execute.kernels.raw import lowest_bit, peek_i32, peek_i64, peek_u16, peek_u32, poke_32, poke_64
+from sim.execute.kernels.state import LANES
 from sim.execute.kernels.texturing.state import (
     BLOCK_BYTES,
     BLOCK_SET,
@@ -51,14 +52,14 @@ def _add_block(work: int, block: int) -> None:
     slot, entry = block * _GOLDEN_RATIO >> 24 & (NEAR_SLOTS - 1), footprint.stamp | block
     while True:
         place = work + BLOCK_SET + 8 * (slot & (BLOCK_SLOTS - 1))
-        if peek_i64(place) == entry:
-            return
-        if peek_i64(place) ^ entry >= _STAMP_STEP:
+        difference = peek_i64(place) ^ entry
+        # Whether the slot is free or has this block is hard to foresee, so no branch asks.
+        if (difference == 0) | (difference >= _STAMP_STEP):
             break
         slot += block * _GOLDEN_RATIO >> 10 | 1
     poke_64(place, entry)
-    poke_64(work + BLOCKS + 8 * footprint.block_count, block)
-    footprint.block_count += 1
+    poke_32(work + BLOCKS + 4 * footprint.block_count, block)
+    footprint.block_count += difference != 0
 
 
 @inlined_kernel
@@ -93,8 +94,8 @@ def offset_of(view: Any, slice_index: int, x: int, y: int) -> int:
     return int(block * BLOCK_BYTES + (texel << view.texel_shift))
 
 
-@inner_kernel
-def note_cell(view: Any, level_index: int, slice_index: int, cell_x: int, cell_y: int) -> None:
+@inlined_kernel
+def _note_cell(view: Any, level_index: int, slice_index: int, cell_x: int, cell_y: int) -> None:
     footprint = footprint_at(view.work, 0)
     block = block_of(view, level_at(view.level_table, level_index), slice_index, cell_x, cell_y)
     footprint.cells += 1
@@ -113,14 +114,14 @@ def note_cell(view: Any, level_index: int, slice_index: int, cell_x: int, cell_y
     _add_block(view.work, view.plane_block + block)
 
 
-@inlined_kernel
+@inner_kernel
 def note_cells(
     view: Any, level: int, slice_index: int, first: tuple[int, int], last: tuple[int, int]
 ) -> None:
     """A rectangle of up to MAX_BLOCKS / 2 cells."""
     for cell_y in range(first[1], last[1] + 1):
         for cell_x in range(first[0], last[0] + 1):
-            note_cell(view, level, slice_index, cell_x, cell_y)
+            _note_cell(view, level, slice_index, cell_x, cell_y)
 
 
 @inner_kernel
@@ -138,36 +139,39 @@ def enter_levels(view: Any, mask: int) -> None:
     put(work + FIRST_TEXEL, first)
 
 
-@inner_kernel
-def locate_corner(view: Any, corner: int, mask: int) -> None:
-    """Works out INDICES, and a number that only lanes in the same cell share. Other lanes get texel 0."""
+@inlined_kernel
+def locate_corner(view: Any, corner: int, mask: int) -> Any:
+    """Works out INDICES, which it gives, and a number for each cell. Other lanes get texel 0."""
     work, row = view.work, view.work + corner * ROW
     x, y, width, height = u32(row + CORNER_X), u32(row + CORNER_Y), u32(work + WIDTH), u32(work + HEIGHT)
     plane = u32(row + CORNER_SLICE)
     if view.samples > 1:
         plane = plane * view.samples + (u32(work + SAMPLE) & (view.samples - 1))
     first, top = u32(work + FIRST_TEXEL), plane * height
-    put(work + INDICES, select(mask, first + (top + y) * width + x, splat_32(0)))
+    indices = select(mask, first + (top + y) * width + x, splat_32(0))
+    put(work + INDICES, indices)
     if view.is_block_compressed:
         x, y = x * view.cell_x_multiplier, y * view.cell_y_multiplier
     put(row + CORNER_CELL, first + (top + (y >> view.cell_y_shift)) * width + (x >> view.cell_x_shift))
-    poke_64(work + CORNER_MASKS + 8 * corner, mask)
+    return as_i32(indices)
 
 
 @inner_kernel
 def note_corners(view: Any, corners: int) -> None:
-    """Notes each distinct cell of the corners that were located."""
-    work = view.work
-    for corner in range(corners):
-        row, waiting = work + corner * ROW, peek_i64(work + CORNER_MASKS + 8 * corner)
-        while waiting:
-            lane = 4 * lowest_bit(waiting)
-            cell = peek_u32(row + CORNER_CELL + lane)
-            waiting &= ~(u32(row + CORNER_CELL) == cell)
-            for later in range(corner + 1, corners):
-                place = work + CORNER_MASKS + 8 * later
-                poke_64(place, peek_i64(place) & ~(u32(work + CORNER_CELL + later * ROW) == cell))
-            cell_x, cell_y = cell_of(view, peek_u32(row + CORNER_X + lane), peek_u32(row + CORNER_Y + lane))
-            note_cell(
-                view, peek_u32(work + LEVELS + lane), peek_u32(row + CORNER_SLICE + lane), cell_x, cell_y
-            )
+    """Notes each distinct cell of the lanes in CORNER_MASKS, which were located."""
+    work, cells = view.work, view.work + CORNER_CELL
+    first, second, third, fourth = u32(cells), u32(cells + ROW), u32(cells + 2 * ROW), u32(cells + 3 * ROW)
+    upper, lower, masks = peek_u32(work + CORNER_MASKS), 0, work + CORNER_MASKS
+    if corners > 1:
+        upper |= peek_u32(masks + 4) << LANES
+    if corners > 2:
+        lower = peek_u32(masks + 8) | peek_u32(masks + 12) << LANES
+    while upper | lower:
+        # The corners' rows follow one another.
+        own = work + 4 * (lowest_bit(upper) + lowest_bit(lower) * (upper == 0))
+        cell = peek_u32(own + CORNER_CELL)
+        upper &= ~((first == cell) | (second == cell) << LANES)
+        lower &= ~((third == cell) | (fourth == cell) << LANES)
+        cell_x, cell_y = cell_of(view, peek_u32(own + CORNER_X), peek_u32(own + CORNER_Y))
+        level = peek_u32(work + LEVELS + (own - work) % ROW)
+        _note_cell(view, level, peek_u32(own + CORNER_SLICE), cell_x, cell_y)

@@ -7,7 +7,7 @@ from sim.compiler.opcodes import Detail, Lookup, Opcode, TextureProperty
 from sim.compiler.program import REGION_SHIFT
 from sim.execute.kernels.lanes import i64, larger, select, splat_32, u32, write
 from sim.execute.kernels.masks import quad_count
-from sim.execute.kernels.raw import lowest_bit, peek_i32, peek_i64, peek_u32, popcount
+from sim.execute.kernels.raw import lowest_bit, peek_i32, peek_i64, peek_u32, poke_32, popcount
 from sim.execute.kernels.recorder import count, count_among
 from sim.execute.kernels.rows import immediate, region_at, result, source
 from sim.execute.kernels.state import GROUP, MACHINE, SITE, Space, Status
@@ -24,6 +24,7 @@ from sim.execute.kernels.texturing.filtering import is_cube
 from sim.execute.kernels.texturing.footprint import begin_footprint, enter_levels, locate_corner, note_corners
 from sim.execute.kernels.texturing.sampling import sample
 from sim.execute.kernels.texturing.state import (
+    CORNER_MASKS,
     CORNER_SLICE,
     CORNER_X,
     CORNER_Y,
@@ -101,6 +102,7 @@ def _locate_texels(view: Any, code: int, registers: int, mask: int) -> int:
 def _access_texels(view: Any, code: int, registers: int, is_write: bool, asking: int) -> None:
     """A lane that is out of range writes nothing, and reads zero from each channel that the format has."""
     work, mask = view.work, _locate_texels(view, code, registers, asking)
+    poke_32(work + CORNER_MASKS, mask)
     note_corners(view, 1)
     if is_write:
         for channel in range(4):

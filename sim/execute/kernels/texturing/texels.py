@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from sim.execute.kernels import gathers
 from sim.execute.kernels.lanes import (
     as_f32,
     as_i32,
@@ -11,7 +12,9 @@ from sim.execute.kernels.lanes import (
     fma,
     from_half,
     i32,
+    lane_numbers,
     larger,
+    permutation,
     rint,
     select,
     smaller,
@@ -21,11 +24,10 @@ from sim.execute.kernels.lanes import (
     to_f32,
     to_half,
     u32,
-    words_at,
     write,
 )
-from sim.execute.kernels.raw import lowest_bit, peek_u32, poke_8, poke_16, poke_32
-from sim.execute.kernels.state import ALL_LANES
+from sim.execute.kernels.raw import lowest_bit, peek_u32, poke_8, poke_16, poke_32, prefetch
+from sim.execute.kernels.state import ALL_LANES, LANES
 from sim.execute.kernels.texturing.state import (
     INDICES,
     ROW,
@@ -43,6 +45,9 @@ _HALF_REBIAS = 112 << 23  # gives a float the exponent field of a half
 _LEAST_NORMAL_HALF = 2.0**-14
 _LARGEST_SHARED = 511 * 2.0**7
 _INFINITY = float("inf")
+SPARE_BYTES = 8  # after a table or a texture: whole words are read, and a texel's neighbour with it
+_AHEAD_BYTES = 128
+_first_of_eight = permutation(lambda lane: lane & ~7)
 
 
 @inlined_kernel
@@ -58,9 +63,12 @@ def clamp(values: Any, low: float, high: float) -> Any:
 
 @inner_kernel
 def _look_up(into: int, table: int, indices: int, shift: int) -> None:
-    """Reads a whole word whatever the size of an entry, so tables have three bytes to spare."""
+    """Reads a whole word whatever the size of an entry."""
     # The host scales an index by a constant for nothing.
-    put(into, words_at(table, indices, 2) if shift == 2 else words_at(table, indices, shift))
+    if shift == 2:
+        gathers.gather_1(into, table, indices, 2)
+    else:
+        gathers.gather_1(into, table, indices, shift)
 
 
 @inlined_kernel
@@ -69,16 +77,55 @@ def word_count(view: Any) -> int:
 
 
 @inlined_kernel
+def _look_ahead(view: Any) -> None:
+    """Work moves to the right, on more rows at once than the host foresees. One lane of each quad asks."""
+    for quad in range(LANES // 4):
+        index = peek_u32(view.work + INDICES + 16 * quad + 8 * (quad & 1))
+        prefetch(view.host + (index << view.texel_shift) + _AHEAD_BYTES)
+
+
+@inner_kernel
+def gather_neighbours(view: Any, into: int, count: int) -> None:
+    """Reads the texels at INDICES, which must exist. If `count` is 2, also those after them in memory."""
+    host, shift, indices = view.host, view.texel_shift, view.work + INDICES
+    _look_ahead(view)
+    if count << shift <= 4:
+        _look_up(into, host, indices, shift)
+        if count == 2:
+            put(into + ROW, u32(into) >> (8 << shift))
+    elif count << shift == 8:
+        gathers.gather_2(into, host, indices, shift)
+    else:
+        gathers.gather_4(into, host, indices, shift)
+
+
+@inner_kernel
 def gather_words(view: Any, into: int) -> None:
-    """Reads the texels at INDICES, all of which must exist."""
-    for word in range(word_count(view)):
-        _look_up(into + word * ROW, view.host + 4 * word, view.work + INDICES, view.texel_shift)
+    """Reads the texels at INDICES, which must exist, and which often lie side by side."""
+    host, shift, indices = view.host, view.texel_shift, view.work + INDICES
+    if shift < 2 or (i32(indices) - _first_of_eight(i32(indices)) == lane_numbers(0) & 7) != ALL_LANES:
+        gather_neighbours(view, into, 1)
+    elif shift == 2:
+        gathers.gather_eights_1(into, host, indices, 2)
+    elif shift == 3:
+        gathers.gather_eights_2(into, host, indices, 3)
+    else:
+        gathers.gather_eights_4(into, host, indices, 4)
 
 
 @inner_kernel
 def scatter_words(view: Any, mask: int) -> None:
     """Writes WORDS to the texels at INDICES."""
     host, shift, work, words = view.host, view.texel_shift, view.work, word_count(view)
+    start = peek_u32(work + INDICES)
+    if shift >= 2 and (i32(work + INDICES) == lane_numbers(start)) & mask == ALL_LANES:
+        if shift == 2:
+            gathers.interleave_1(host + 4 * start, work + WORDS)
+        elif shift == 3:
+            gathers.interleave_2(host + 8 * start, work + WORDS)
+        else:
+            gathers.interleave_4(host + 16 * start, work + WORDS)
+        return
     while mask:
         lane = 4 * lowest_bit(mask)
         mask &= mask - 1
@@ -111,6 +158,12 @@ def decode_fraction(channel: Any, word_rows: int) -> Any:
 
 
 @inlined_kernel
+def decode_small_float(channel: Any, word_rows: int) -> Any:
+    """Of a channel that is HALF or SMALL_FLOAT."""
+    return from_half(_field(channel, word_rows) << max(15 - channel.bits, 0))
+
+
+@inlined_kernel
 def decode(view: Any, channel: Any, word_rows: int) -> Any:
     """One channel's values, typed as floats even if they are integers."""
     if channel.kind != Channel.SRGB:
@@ -127,7 +180,7 @@ def decode_linear(channel: Any, word_rows: int) -> Any:
     if kind == Channel.UNORM:
         return decode_fraction(channel, word_rows)
     if kind == Channel.HALF or kind == Channel.SMALL_FLOAT:
-        return from_half(field << max(15 - bits, 0))
+        return decode_small_float(channel, word_rows)
     if kind == Channel.MISSING:
         return as_f32(splat_32(channel.default))
     if kind == Channel.SHARED_EXPONENT:

@@ -5,9 +5,24 @@ Edges are exact, in integers. A sample on an edge belongs to the primitive if th
 
 from typing import Any
 
-from sim.execute.kernels.lanes import fma, larger, smaller, splat_f32
-from sim.execute.kernels.raw import peek_f32, peek_i64, poke_64
-from sim.execute.kernels.state import LANES
+from sim.execute.kernels.lanes import (
+    as_u32,
+    fitting_i32,
+    floor,
+    fma,
+    lane_numbers,
+    larger,
+    select,
+    smaller,
+    splat_32,
+    splat_f32,
+    splat_f64,
+    to_f64,
+    to_i64,
+    write,
+)
+from sim.execute.kernels.raw import peek_f32
+from sim.execute.kernels.state import ALL_LANES, LANES
 from sim.execute.render.kernels.layout import (
     CORNER,
     CORNER_VALUES,
@@ -50,29 +65,34 @@ def rows_of(frame: Any, primitive: Any) -> tuple[int, int]:
     return max(primitive.top - frame.y, 0) & ~3, min(primitive.bottom - frame.y + 3, frame.tile_height) & ~3
 
 
+@inlined_kernel
+def _inside_edge(value: int, along_x: int, along_y: int) -> Any:
+    """A mask of columns for each row of the tile, from the edge's function at its first sample.
+
+    Doubles are exact for an edge that crosses the tile, and one that is far away needs only its sign.
+    """
+    values = to_f64(lane_numbers(0)) * float(along_y * SUBPIXELS) + float(value)
+    # A level edge counts as so steep that it takes all of a row or none.
+    step = float(abs(along_x) * SUBPIXELS) if along_x else 1 / LANES
+    room = floor(values / step)  # in columns
+    left_out = (room - (LANES - 1) if along_x < 0 else room) * -1
+    count = as_u32(fitting_i32(smaller(larger(left_out, splat_f64(0.0)), splat_f64(float(LANES)))))
+    whole = splat_32(ALL_LANES)
+    return select(count < LANES, whole >> (count & 31) if along_x < 0 else whole << (count & 31), splat_32(0))
+
+
 @separate_kernel(FRAME)
-def cover(frame: Any, index: int, first_row: int, end_row: int, masks: int) -> None:
-    primitive = primitive_at(frame.primitives, index)
-    top, bottom = max(first_row, primitive.top - frame.y), min(end_row, primitive.bottom - frame.y)
-    columns = columns_of(frame, primitive)
+def cover(frame: Any, index: int, masks: int) -> None:
+    primitive, rows = primitive_at(frame.primitives, index), lane_numbers(frame.y)
+    within = (rows < primitive.bottom) & ~(rows < primitive.top)
     for sample in range(frame.samples):
-        for row in range(first_row, end_row):
-            poke_64(mask_at(masks, sample, row), columns if top <= row < bottom else 0)
+        covered = select(within, splat_32(columns_of(frame, primitive)), splat_32(0))
         position = sample_at(frame.sample_positions, sample)
-        x, y = frame.x * SUBPIXELS + position.x, (frame.y + top) * SUBPIXELS + position.y
+        x, y = frame.x * SUBPIXELS + position.x, frame.y * SUBPIXELS + position.y
         for edge in range(primitive.corners):
             value, along_x, along_y = edge_of(frame, index, edge, x, y)
-            step = abs(along_x) * SUBPIXELS
-            for row in range(top, bottom):
-                at_last = value + along_x * SUBPIXELS * (LANES - 1)
-                if value < 0 or at_last < 0:
-                    if value >= 0:
-                        inside = (2 << value // step) - 1
-                    else:
-                        inside = -1 << -(value // step) if at_last >= 0 else 0
-                    place = mask_at(masks, sample, row)
-                    poke_64(place, peek_i64(place) & inside)
-                value += along_y * SUBPIXELS
+            covered = covered & _inside_edge(value, along_x, along_y)
+        write(mask_at(masks, sample, 0), to_i64(covered), ALL_LANES)
 
 
 @separate_kernel(FRAME)

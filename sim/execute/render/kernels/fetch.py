@@ -45,7 +45,7 @@ def _locate(machine: Any, frame: Any, draw: Any, attribute: Any, first: int, lan
         poke_64(frame.fetched + 8 * lane, attribute.host + offset)
         for block in range(offset // SEGMENT_BYTES, (offset + size_bytes - 1) // SEGMENT_BYTES + 1):
             if block != last_block:
-                poke_64(blocks + 8 * block_count, block)
+                poke_32(blocks + 4 * block_count, block)
                 block_count, last_block = block_count + 1, block
     record_attribute(machine, attribute.region, blocks, block_count)
     return True

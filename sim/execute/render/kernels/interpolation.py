@@ -39,9 +39,8 @@ def _move_spot(frame: Any, spot: int, lane: int, x: float, y: float) -> None:
 
 @inner_kernel
 def _find_samples(frame: Any, state: Any, quad: Any, first_lane: int) -> None:
-    """Each lane's sample, coverage and centroid. They follow from the primitive alone, whatever hides it."""
+    """Each lane's sample, coverage and centroid. They follow from `frame.quad_covered`, whatever hides it."""
     top, left = quad.place // ROW_BYTES, quad.place % ROW_BYTES // 4
-    cover(frame, quad.primitive, top, top + 2, frame.quad_covered)
     own = sample_at(frame.sample_positions, quad.sample)
     for pixel in range(4):
         lane, column, row, coverage = first_lane + pixel, left + (pixel & 1), top + (pixel >> 1), 0
@@ -187,6 +186,9 @@ def interpolate(frame: Any, draw: Any, quads: int, count: int, inputs: int, help
     write(frame.spots + ROW_BYTES, rows + 0.5, ALL_LANES)
     if state.needs_coverage:
         for position in range(count):
+            index = quad_at(quads, position).primitive + 0
+            if position == 0 or index != quad_at(quads, position - 1).primitive:
+                cover(frame, index, frame.quad_covered)
             _find_samples(frame, state, quad_at(quads, position), 4 * position)
     frame.front_lanes = first = 0
     while first < count:

@@ -168,7 +168,7 @@ SCRATCH_BYTES = {
     "instance_ids": 4 * BATCH_VERTICES,
     "vertices": VERTEX.itemsize * MOST_VERTICES,
     "assembled": ASSEMBLED.itemsize * MOST_PRIMITIVES,
-    "fetched": 8 * 3 * LANES,
+    "fetched": (8 + 2 * 4) * LANES,  # an address and two blocks for each
     "packed": ROW_BYTES,
     "polygon": WEIGHTS.itemsize * POLYGON_POINTS,
     "spare_polygon": WEIGHTS.itemsize * POLYGON_POINTS,

@@ -193,7 +193,7 @@ def rasterize(machine: Any, frame: Any, index: int) -> None:
     draw = draw_at(frame.draws, primitive.draw)
     state = state_at(draw.state, 0)
     first_row, end_row = rows_of(frame, primitive)
-    cover(frame, index, first_row, end_row, frame.covered)
+    cover(frame, index, frame.covered)
     pixels, quads = _count_covered(frame, first_row, end_row)
     draw.pixels += pixels
     draw.quads += quads
