@@ -1,6 +1,6 @@
 """Every parameter of a chip. Values, with their sources and grades, are in `chips/`."""
 
-from typing import Any, Literal, Self
+from typing import Any, Literal, Self, get_args
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
@@ -282,3 +282,7 @@ class Chip(BaseModel):
 
     def latency_cycles(self, operation: OperationClass) -> float:
         return float(getattr(self, f"{_priced_as(operation)}_latency_cycles"))
+
+
+def choices_of(field: str) -> tuple[str, ...]:
+    return get_args(Chip.model_fields[field].annotation)

@@ -42,6 +42,7 @@ _HALVES = HALVES_MASK << HALVES_SHIFT
 _STAMP_MASK = (1 << HALVES_SHIFT) - 1
 # The stack is interleaved by lane, so one register's worth is contiguous: 32 words, in segments of 64 bytes.
 _STACK_SEGMENTS = 2
+_SETS_AT_ONCE = np.uint64(256)
 
 
 class Caches(NamedTuple):
@@ -54,6 +55,7 @@ class Caches(NamedTuple):
     stored_lines: Integers  # [core, place]: those that are gathering stores
     sharers: int  # threadgroups on a core
     buffer_sets: int
+    firsts: Integers  # room for where the sets of some requests start
 
 
 class Costs(NamedTuple):
@@ -82,16 +84,29 @@ def empty_caches(chip: Chip, size_bytes: int, threadgroups_per_core: int, simdgr
     entries = empty_sets(chip.cores, sets, ways=chip.l1_ways)
     stored_lines = np.zeros((chip.cores, chip.l1_merged_lines), np.int64)
     return Caches(
-        entries, chip.l1_ways, np.zeros((chip.cores, 2), np.int64), stored_lines, sharers, buffer_sets
+        entries,
+        chip.l1_ways,
+        np.zeros((chip.cores, 2), np.int64),
+        stored_lines,
+        sharers,
+        buffer_sets,
+        np.empty(_SETS_AT_ONCE, np.int64),
     )
 
 
 @kernel
-def _own_set(request: int, l1s: Caches) -> int:
-    buffer_sets, texture_sets = l1s.buffer_sets, l1s.entries.shape[1] - l1s.buffer_sets
-    if request & KIND_MASK == TEXTURE:
-        return buffer_sets + set_of(request >> LINE_SHIFT, texture_sets, texture_sets, 1 / texture_sets)
-    return set_of(request >> LINE_SHIFT, buffer_sets, buffer_sets, 1 / buffer_sets)
+def _find_sets(requests: Requests, core: int, l1s: Caches) -> None:
+    """A loop of its own, which the host vectorises."""
+    _, all_sets, set_words = l1s.entries.shape
+    buffer_sets, texture_sets, firsts = l1s.buffer_sets, all_sets - l1s.buffer_sets, l1s.firsts
+    per_buffer_set, per_texture_set = 1 / buffer_sets, 1 / texture_sets
+    for position in range(np.uint64(len(requests))):
+        is_texture = requests[position] & KIND_MASK == TEXTURE
+        sets = texture_sets if is_texture else buffer_sets
+        own = set_of(
+            requests[position] >> LINE_SHIFT, sets, sets, per_texture_set if is_texture else per_buffer_set
+        )
+        firsts[position] = (core * all_sets + buffer_sets * is_texture + own) * set_words
 
 
 @kernel
@@ -123,16 +138,15 @@ def access(requests: Requests, core: int, l1s: Caches, log: TrafficLog) -> int:
     """
     entries, fills, ways = l1s.entries, l1s.fills, l1s.ways
     by_port, totals = log
-    _, all_sets, set_words = l1s.entries.shape
-    buffer_sets, texture_sets = l1s.buffer_sets, all_sets - l1s.buffer_sets
-    last, next_set = np.uint64(len(requests) - 1), _own_set(requests[0], l1s)
+    buffer_sets, texture_sets = l1s.buffer_sets, l1s.entries.shape[1] - l1s.buffer_sets
     count = read_steps = miss_steps = reads = texture_reads = 0
     read_step = miss_step = -1
     buffer_fills = first_buffer_fill = fills[core, 0] + 1
     texture_fills = first_texture_fill = fills[core, 1] + 1
     for position in range(np.uint64(len(requests))):
-        request, first = requests[position], (core * all_sets + next_set) * set_words
-        next_set = _own_set(requests[min(position + np.uint64(1), last)], l1s)
+        if position % _SETS_AT_ONCE == 0:
+            _find_sets(requests[position : position + _SETS_AT_ONCE], core, l1s)
+        request, first = requests[position], l1s.firsts[position % _SETS_AT_ONCE]
         port, kind = request >> PORT_SHIFT & PORT_MASK, request & KIND_MASK
         step = request >> STEP_SHIFT & STEP_MASK
         if kind != STORE:

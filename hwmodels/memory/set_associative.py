@@ -5,7 +5,7 @@ it, so that a power-of-two stride does not fall on one set: without that, a naiv
 times too slow. In the LLC a run is as long as there are sets. The SLC goes by physical addresses, which
 scatter, so its runs are short and its sets fill unevenly. Line 0 marks an empty way.
 
-Each loop works out the next request's set a turn early, so that the host does not wait for the hash.
+The requests' sets are worked out beforehand, in a loop that the host vectorises, and are fetched early.
 """
 
 from typing import NamedTuple
@@ -13,6 +13,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from hwmodels.chip import choices_of
 from hwmodels.jit import kernel
 from hwmodels.memory.requests import (
     DIRTIED,
@@ -33,12 +34,13 @@ from hwmodels.memory.requests import (
     TrafficLog,
     note,
 )
-from hwmodels.memory.ways import empty_sets, entry_at, find_way, put_first
+from hwmodels.memory.ways import empty_sets, entry_at, find_way, prefetch_set, put_first
 
 Integers = NDArray[np.int64]
 
-_POLICIES = ("lru", "fifo", "random")
-_LRU, _FIFO, _RANDOM = range(len(_POLICIES))
+_POLICIES = choices_of("llc_policy")
+_LRU, _RANDOM = map(_POLICIES.index, ("lru", "random"))
+_AHEAD = np.uint64(12)  # requests
 _SEED, _DIRTY_LINES = range(2)
 
 
@@ -97,12 +99,13 @@ def access(cache: Cache, requests: Requests, log: TrafficLog) -> int:
     sets, set_words = entries.shape
     per_run = 1 / run_lines
     count, miss_step = 0, -1
-    next_set = set_of(requests[0] >> LINE_SHIFT, sets, run_lines, per_run) if len(requests) else 0
-    for position in range(len(requests)):
-        request, first = requests[position], next_set * set_words
-        next_set = set_of(
-            requests[min(position + 1, len(requests) - 1)] >> LINE_SHIFT, sets, run_lines, per_run
-        )
+    total = np.uint64(len(requests))
+    # They wait in the second half of `out`, where each is read before anything is written over it.
+    for position in range(total):
+        out[total + position] = set_of(requests[position] >> LINE_SHIFT, sets, run_lines, per_run) * set_words
+    for position in range(total):
+        request, first = requests[position], out[total + position]
+        prefetch_set(entries, out[total + min(position + _AHEAD, total - np.uint64(1))])
         line, kind, port = request >> LINE_SHIFT, request & KIND_MASK, request >> PORT_SHIFT & PORT_MASK
         way = find_way(entries, first, ways, 1, line)
         entry = entry_at(entries, first + way)

@@ -70,6 +70,23 @@ def _shift_in(context: Any, builder: Any, signature: Any, arguments: Any) -> Any
     return builder.extract_element(chunk, _I32(_WIDTH - 1))
 
 
+@machine_code
+def _prefetch(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    """(entries, first, 0, 0): the host starts to fetch the chunk."""
+    pointer = builder.bitcast(_chunk_at(context, builder, signature, arguments), ir.IntType(8).as_pointer())
+    kind = ir.FunctionType(ir.VoidType(), [pointer.type, _I32, _I32, _I32])
+    for_writing, into_all_levels, of_data = _I32(1), _I32(3), _I32(1)
+    prefetch = builder.module.declare_intrinsic("llvm.prefetch.p0", (), kind)
+    builder.call(prefetch, [pointer, for_writing, into_all_levels, of_data])
+    return _I64(0)
+
+
+@kernel
+def prefetch_set(entries: NDArray[np.int64], first: int) -> None:
+    _prefetch(entries, first, 0, 0)
+    _prefetch(entries, first + entries.shape[-1] - _WIDTH, 0, 0)
+
+
 @kernel
 def entry_at(entries: NDArray[np.int64], index: int) -> int:
     # Unsigned, or Numba would allow for an index from the end.

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from typing import Protocol
 
-from hwmodels.chip import Chip
+from hwmodels.chip import Chip, choices_of
 from hwmodels.jit import kernel
 from hwmodels.timing.queues import Integers
 
-POLICIES = ("least_loaded", "round_robin", "packed")
-_LEAST_LOADED, _ROUND_ROBIN, _PACKED = range(len(POLICIES))
+POLICIES = choices_of("scheduler")
+_ROUND_ROBIN, _PACKED = map(POLICIES.index, ("round_robin", "packed"))
 
 
 class Scheduler(Protocol):
