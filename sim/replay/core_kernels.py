@@ -1,6 +1,5 @@
 """Takes the cores from one event to the next, until something outside them has a say."""
 
-from enum import IntEnum
 from typing import Any, NamedTuple
 
 from numpy.typing import NDArray
@@ -14,14 +13,7 @@ from sim.jit import entry_kernel, inlined_kernel
 from sim.replay.addresses.expansion import Expander
 from sim.replay.addresses.feed import Feed
 from sim.replay.pinning import Pointer, moved_to
-from sim.replay.stretch_kernels import RunningStage, Step, advance, launch
-
-
-class Stop(IntEnum):
-    """Why `run_cores` has returned, if not for a `Halt` or a `Step`."""
-
-    WAITING = 0  # for the time of its next event, if it has one
-    STAGE_RETIRED = 1
+from sim.replay.stretch_kernels import RunningStage, Stop, advance, launch
 
 
 class Machinery(NamedTuple):
@@ -49,7 +41,7 @@ def _hand_out(machinery: Machinery, stages: Pointer[RunningStage]) -> int:
         machinery.queues.slots[place].claim = claim
         start_ps = launch(moved_to(stages, machinery.addresses[claim, 0]), number, core, place, state.now_ps)
         if start_ps >= LATEST_PS:
-            return Step.TOO_LATE.value
+            return Stop.TOO_LATE.value
         agenda.add(machinery.agenda, start_ps, place)
 
 
@@ -90,7 +82,7 @@ def run_cores(
         )
         if end_ps >= 0:
             agenda.renew_first(machinery.agenda, end_ps)
-        elif end_ps != Step.RETIRED:
+        elif end_ps != Stop.WORKGROUP_RETIRED:
             return end_ps
         else:
             agenda.remove_first(machinery.agenda)

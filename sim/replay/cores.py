@@ -18,10 +18,10 @@ from hwmodels.timing.clock import Alarm
 from hwmodels.timing.distributor import NO_CORE, USERS_POLICY, Halt, empty_distributor
 from hwmodels.timing.queues import LATEST_PS, table
 from hwmodels.timing.scheduler import POLICIES
-from sim.replay.core_kernels import Machinery, Stop, run_cores
+from sim.replay.core_kernels import Machinery, run_cores
 from sim.replay.launches import Launches, too_long
 from sim.replay.pinning import Pinned, bind
-from sim.replay.stretch_kernels import Step
+from sim.replay.stretch_kernels import Stop
 
 Process = Generator[simpy.Event, Any, None]
 # Given the next workgroup's number and the time: how many to jump over, how long they would have taken, and
@@ -132,10 +132,10 @@ class RunningCores:
                 self._machinery.distributor.hand_out(self._handing_out)
             case Stop.STAGE_RETIRED:
                 self._claims.pop(number).retired.set(now_ps)
-            case Step.NEEDS_FEEDING:
+            case Stop.NEEDS_FEEDING:
                 claim.launches.feed_in_python(self._agenda.plans[0, SLOT])
                 self._state["is_fed"] = 1
-            case Step.PAUSED:
+            case Stop.PAUSED:
                 claim.launches.pause()
             case _:
                 raise too_long()

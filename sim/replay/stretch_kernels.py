@@ -10,6 +10,7 @@ from hwmodels.jit import kernel, load_numba
 from hwmodels.memory import arrivals
 from hwmodels.memory.requests import Amounts, Traffic
 from hwmodels.timing import queues
+from hwmodels.timing.distributor import Halt
 from hwmodels.timing.queues import LATEST_PS, Integers, Queues, Reals, Usage
 from sim.jit import inlined_kernel
 from sim.replay.addresses.expansion import Expander
@@ -20,13 +21,15 @@ from sim.replay.pricing.loads import Load
 _UNITS, _DRAM = len(Unit), int(Unit.DRAM)
 
 
-class Step(IntEnum):
-    """What `advance` gives in the place of a time. They lie below the distributor's `Halt`s."""
+class Stop(IntEnum):
+    """Why the cores' kernel has returned, if not for a `Halt`. No time, core or `Halt` has these values."""
 
-    RETIRED = -8
-    NEEDS_FEEDING = -7
-    PAUSED = -6
-    TOO_LATE = -5
+    WAITING = min(Halt) - 1  # for the time of its next event, if it has one
+    WORKGROUP_RETIRED = WAITING - 1
+    STAGE_RETIRED = WAITING - 2
+    NEEDS_FEEDING = WAITING - 3
+    PAUSED = WAITING - 4
+    TOO_LATE = WAITING - 5
 
 
 class RunningStage(NamedTuple):
@@ -83,7 +86,7 @@ def advance(
     place: int,
     now_ps: int,
 ) -> int:
-    """Gives the end of the slot's next stretch. After PAUSED or NEEDS_FEEDING, nothing has changed yet."""
+    """Gives the end of the slot's next stretch, or a `Stop`. One that asks for Python has changed nothing."""
     stage, feed = stages[0], feeds[0]
     slot = stage.queues.slots[place]
     template = expanders[0].sample.templates[slot.workgroup]
@@ -92,14 +95,14 @@ def advance(
         queues.wake(stage.queues, stage.usage, slot, now_ps)
         queues.retire(stage.queues, stage.usage, slot, now_ps)
         stage.longest_ps[0] = max(stage.longest_ps[0], now_ps - slot.start_ps)
-        return Step.RETIRED.value
+        return Stop.WORKGROUP_RETIRED.value
     if stage.served[0] == stage.served[1]:
-        return Step.PAUSED.value
+        return Stop.PAUSED.value
     if feed.is_compiled:
         first, end = stage.stretch_edges[stretch], stage.stretch_edges[stretch + 1]
         feed_stretches(expanders, feed, slot.workgroup, first, end, slot.core)
     elif not is_fed:
-        return Step.NEEDS_FEEDING.value
+        return Stop.NEEDS_FEEDING.value
     queues.wake(stage.queues, stage.usage, slot, now_ps)
     chain_ps = price(stage.costs, stage.loads[stretch], feed.log.recent, stage.demands_ps)
     end_ps = queues.serve(stage.queues, stage.usage, slot, stage.demands_ps, chain_ps, now_ps)
@@ -111,4 +114,4 @@ def advance(
         stage.traffic[column] += feed.log.recent[column]
         feed.log.recent[column] = 0
     stage.served[0] += 1
-    return end_ps if end_ps < LATEST_PS else Step.TOO_LATE.value
+    return end_ps if end_ps < LATEST_PS else Stop.TOO_LATE.value
