@@ -8,13 +8,13 @@ prediction.
 
 import csv
 import functools
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from sim.replay.pricing.block_counts import Reals
 from sim.replay.pricing.rays import traces_rays
@@ -64,17 +64,16 @@ class Errors:
     def __init__(self, rows: Iterable[Mapping[str, Any]]) -> None:
         distinct = (row for row in rows if not row["original"])
         known = [(row, run) for row in distinct if (run := run_of(row, "cross_validated_us"))]
-        self._runs = [run for _, run in known]
-        self._decades = _decades(self._runs)
+        runs = [run for _, run in known]
+        self._decades = _decades(runs)
         self._codes: dict[object, int] = {}
-        self._traits = {name: self._coded(self._runs, name) for name in _TRAITS}
+        self._traits = {name: np.array([self._code(getattr(run, name)) for run in runs]) for name in _TRAITS}
         errors = np.log([float(row["measured_us"]) / float(row["cross_validated_us"]) for row, _ in known])
         self._sizes = np.abs(errors)
-        sources = np.unique([run.source or "" for run in self._runs], return_inverse=True)[1]
-        self._by_source = np.eye(len(set(sources)), dtype=np.float32)[sources]  # [case, source]
+        sources = self._traits["source"].astype(np.int64)
         # One source's errors go together, so it counts as the root of its cases.
-        self._weights = self._by_source.sum(axis=0)[sources] ** -0.5
-        scores = errors / self._spreads(self._runs)
+        self._weights = np.bincount(sources).astype(np.float32)[sources] ** -0.5
+        scores = errors / self._spreads(runs)
         scores = scores[~np.isnan(scores)]
         self._scores = np.quantile(scores, _QUANTILES) if len(scores) else np.full(2, np.nan)
 
@@ -83,26 +82,36 @@ class Errors:
         scores = np.minimum(self._scores[0], 0), np.maximum(self._scores[1], 0)
         return np.asarray(np.exp(np.outer(self._spreads(runs), scores)))
 
-    def _coded(self, runs: Sequence[Run], name: str) -> NDArray[np.int16]:
-        values = (getattr(run, name) for run in runs)
-        return np.array([self._codes.setdefault(value, len(self._codes)) for value in values], np.int16)
+    def _code(self, trait: object) -> int:
+        return self._codes.setdefault(trait, len(self._codes))
 
     def _spreads(self, runs: Sequence[Run]) -> Reals:
-        same = {name: self._coded(runs, name)[:, None] == own for name, own in self._traits.items()}
+        spreads, decades, alike = np.full(len(runs), np.nan), _decades(runs), defaultdict(list)
+        for position, run in enumerate(runs):
+            alike[run.kind, run.family, run.limiter, run.source].append(position)
+        for positions in alike.values():
+            spreads[positions] = self._spreads_like(runs[positions[0]], decades[positions])
+        return spreads
 
-        def thinness(name: str) -> Reals:
-            return np.asarray(1 / (1 + np.count_nonzero((usable & same[name]) @ self._by_source, axis=1)))
+    def _spreads_like(self, run: Run, decades: Reals) -> Reals | float:
+        """Of runs that differ from this one only in their times."""
+        same = {name: own == self._code(getattr(run, name)) for name, own in self._traits.items()}
+        usable = np.flatnonzero(same["kind"] & ~same["source"])
+        if len(usable) < _LEAST_CASES:
+            return np.nan
 
-        usable = same["kind"] & ~same["source"]
-        nearness = 1 / (1 + np.square((_decades(runs)[:, None] - self._decades) / _TIME_DECADES))
-        weights = usable * self._weights * nearness * np.where(same["limiter"], 1, _OTHER_LIMITER_WEIGHT)
-        totals = np.where(usable.sum(axis=1) >= _LEAST_CASES, weights.sum(axis=1), np.nan)
-        means = np.maximum(weights @ self._sizes / totals, _LEAST_SPREAD)
+        def thinness(name: str) -> float:
+            return 1 / (1 + np.count_nonzero(np.bincount(self._traits["source"][usable[same[name][usable]]])))
+
+        nearness = 1 / (1 + np.square(decades[:, None] - self._decades[usable]))
+        weights = self._weights[usable] * np.where(same["limiter"][usable], 1, _OTHER_LIMITER_WEIGHT)
+        means = np.maximum(nearness @ (weights * self._sizes[usable]) / (nearness @ weights), _LEAST_SPREAD)
         return np.asarray(means**_SHRINKAGE * np.sqrt(1 + thinness("family") + thinness("limiter")))
 
 
 def _decades(runs: Sequence[Run]) -> Reals:
-    return np.log10([max(run.gpu_us, 1) for run in runs])
+    """Of their times, in units of _TIME_DECADES."""
+    return np.asarray(np.log10([max(run.gpu_us, 1) for run in runs]) / _TIME_DECADES)
 
 
 @functools.cache
