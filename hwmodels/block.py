@@ -5,8 +5,8 @@ source of each.
 """
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
 from enum import IntEnum, auto
+from types import MappingProxyType
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -64,11 +64,10 @@ class Limiter(NamedTuple):
     traffic: tuple[Traffic, ...] = ()  # or the lines by which ports share it
 
 
-@dataclass(frozen=True)
-class Block:
+class Block(NamedTuple):
     limiters: Mapping[Unit, Limiter]
     # The kinds of its work that have counters of their own: the unit, and the tallies that are wholly theirs.
-    activities: Mapping[Activity, tuple[Unit, *tuple[str, ...]]] = field(default_factory=dict)
+    activities: Mapping[Activity, tuple[Unit, *tuple[str, ...]]] = MappingProxyType({})
     # Fills in its part of a table [OperationClass, Unit or Price].
     price_instructions: Callable[[Chip, Reals], None] | None = None
     # Adds to a table [stretch, Unit], which starts with the cycles of the instructions.

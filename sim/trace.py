@@ -292,8 +292,7 @@ class Stage:
         return self.trace, places, self.after_barrier, self.executed_fraction
 
 
-@dataclass(frozen=True, slots=True)
-class Command:
+class Command(NamedTuple):
     label: str
     kind: str
     pipeline: str | None
@@ -352,8 +351,7 @@ class Trace:
         return [stage for number in self.schedule.order for stage in self.encoders[number].stages]
 
 
-@dataclass(frozen=True)
-class Execution:
+class Execution(NamedTuple):
     trace: Trace
     outputs: dict[str, NDArray[Any]]
 

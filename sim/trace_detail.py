@@ -66,8 +66,7 @@ class EncoderDetail(NamedTuple):
     views: tuple[View, ...]
 
 
-@dataclass(frozen=True)
-class TraceDetail:
+class TraceDetail(NamedTuple):
     encoders: tuple[EncoderDetail, ...]  # one for each submission
     paths: Table  # PATH
     steps: Table  # STEP

@@ -1,9 +1,8 @@
 """A program's machine instructions as arrays, grouped by source line, by call stack and by type."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -17,8 +16,7 @@ from sim.memo import while_alive
 from sim.replay.pricing.block_counts import Integers, Reals, sum_by
 
 
-@dataclass(frozen=True)
-class Grouping:
+class Grouping(NamedTuple):
     keys: Rows  # the columns that name each group
     groups: Integers  # for each instruction
 

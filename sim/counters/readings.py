@@ -1,7 +1,7 @@
 """Works out the whole catalogue of counters, for many rows at once."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -55,8 +55,7 @@ def sums_of(amounts: Reals, kinds: Sequence[StageKind]) -> Reals:
     return sums
 
 
-@dataclass(frozen=True)
-class Readings:
+class Readings(NamedTuple):
     values: Reals  # [row, position in NAMES]; NaN where there is nothing to measure
     loads: Reals  # [row, position in LIMITERS]: the limiters, without any wait for another unit
     stalled_ps: Reals  # [row, position in STALLS]

@@ -5,8 +5,8 @@ An encoder has the same uses in every frame, and an action counts as needed if i
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from itertools import chain
+from typing import NamedTuple
 
 from sim.counters.graph.uses import Use, texture_of
 from sim.counters.graph.writes import Writes
@@ -15,8 +15,7 @@ from sim.workload.model import TextureWrite, Workload
 _ALL_PARTS = -1
 
 
-@dataclass(frozen=True)
-class Transfer:
+class Transfer(NamedTuple):
     producer: int
     written: Use
     consumer: int

@@ -1,7 +1,7 @@
 """The two wide tables of counters. Their values stay in arrays, since a dict for each row would be slow."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -11,8 +11,7 @@ from sim.counters.tables.rows import Rows
 from sim.replay.pricing.block_counts import Reals
 
 
-@dataclass(frozen=True)
-class CounterRows:
+class CounterRows(NamedTuple):
     keys: Rows  # the columns that are not counters
     values: Reals  # [row, position in NAMES]; NaN for NULL
 

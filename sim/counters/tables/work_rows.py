@@ -1,8 +1,8 @@
 """Rows for a run's encoders and commands: their times, bottlenecks and counters."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from itertools import groupby
+from typing import NamedTuple
 
 import numpy as np
 
@@ -22,16 +22,14 @@ from sim.replay.timing import PS_PER_US, StageTiming, Timing
 from sim.trace import EncoderTrace, StageKind, Trace
 
 
-@dataclass(frozen=True)
-class Measured:
+class Measured(NamedTuple):
     run: Row
     tables: dict[str, Rows]
     counters: dict[str, CounterRows]  # the two tables that have a column for each counter
     repeats: RepeatedRows | None  # commands that have no rows in those yet
 
 
-@dataclass(frozen=True)
-class _Sheet:
+class _Sheet(NamedTuple):
     """Rows, with what their counters are worked out from."""
 
     rows: Rows

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,8 +10,7 @@ from sim.replay.addresses.last_touches import port_bounds
 from sim.trace import Stage, streams_of
 
 
-@dataclass(frozen=True)
-class Repetition:
+class Repetition(NamedTuple):
     period: int  # in workgroups: one, a row or a plane, or as many of those as keep their alignment
     end: int
     # Two ports that slide at different rates reach the same bytes, so what they share changes on the way.

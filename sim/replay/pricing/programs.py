@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence, Set
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,8 +23,7 @@ _STACK_ACCESSES = [OperationClass.STACK_LOAD, OperationClass.STACK_STORE]
 _SUMS = (Combine.ADD, Combine.SUBTRACT)
 
 
-@dataclass(frozen=True)
-class Prices:
+class Prices(NamedTuple):
     operations: NDArray[np.float64]  # [operation, Unit or Price]
     blocks: NDArray[np.float64]  # the same, summed
     chain_cycles: NDArray[np.float64]  # for each block: one SIMD group's time on an empty core, loads aside

@@ -1,7 +1,7 @@
 """The registers that a program gets on one chip, and what it spills."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,8 +13,7 @@ from sim.compiler.program import Operation, Program
 _SPILL_GRAIN_BYTES = 16  # every size that Apple's compiler reports is a multiple of it
 
 
-@dataclass(frozen=True)
-class Allocation:
+class Allocation(NamedTuple):
     most_registers: int  # that it could have had
     held_half_registers: NDArray[np.int64]  # at each operation
     peak_half_registers: int
