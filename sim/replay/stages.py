@@ -168,6 +168,7 @@ class StageRunner:
             raise ReplayError(
                 f"the cores did not issue a {work.trace.kind} stage's instructions exactly once"
             )
+        feed.close()
         self.stretches += launches.stretches_served
         self.cache_accesses += feed.requests_fed
         return outcome_of(work, usage, feed.log, int(launches.longest_ps[0]), launches.progress)

@@ -17,6 +17,7 @@ from hwmodels.memory.requests import (
 )
 from sim.jit import inlined_kernel, inner_kernel
 from sim.memo import while_alive
+from sim.replay.addresses.kept import NOT_KEPT, Kept
 from sim.replay.pinning import Pointer
 from sim.trace import (
     RUN_LENGTH_BITS,
@@ -46,6 +47,7 @@ class Expander(NamedTuple):
     step: Integers  # the last that was given to a request
     active: Table
     requests: Requests  # room for those of any stretch
+    kept: Kept
 
 
 def segments_of(stretches: Table) -> Integers:
@@ -59,7 +61,7 @@ def _most_streams_and_segments(trace: StageTrace) -> tuple[int, int]:
     return int(streams.max(initial=0)), int(segments_of(stretches).max(initial=0))
 
 
-def expander_of(stage: Stage, line_bytes: int) -> Expander:
+def expander_of(stage: Stage, line_bytes: int, kept: Kept) -> Expander:
     streams, segments = _most_streams_and_segments(stage.trace)
     return Expander(
         stage.trace.recording,
@@ -70,6 +72,7 @@ def expander_of(stage: Stage, line_bytes: int) -> Expander:
         np.zeros(1, np.int64),
         np.empty(streams, _ACTIVE),
         np.empty(segments * max(SEGMENT_BYTES // line_bytes, 1), np.int64),
+        kept,
     )
 
 
@@ -136,13 +139,22 @@ def _activate(expander: Expander, template: int, stream: Any, moving_axes: int, 
     return True
 
 
+@inlined_kernel
+def _copy(source: Requests, target: Requests) -> int:
+    for position in range(len(source)):
+        target[position] = source[position]
+    return len(source)
+
+
 @inner_kernel
 def expand(expanders: Pointer[Expander], template: int, index: int, moving_axes: int) -> int:
     """A stretch of the workgroup that was located last. Gives the number of its requests.
 
     Only the streams that move along each of `moving_axes`, a set of bits, are taken.
     """
-    expander = expanders[0]
+    expander, kept = expanders[0], expanders[0].kept
+    if index < len(kept.spans) and kept.spans[index, 0] != NOT_KEPT:
+        return _copy(kept.requests[kept.spans[index, 0] : kept.spans[index, 1]], expander.requests)
     streams, stretch = expander.recording.streams, expander.recording.stretches[index]
     count, position = 0, stretch.first_stream
     while position < stretch.end_stream:
@@ -151,4 +163,8 @@ def expand(expanders: Pointer[Expander], template: int, index: int, moving_axes:
             waiting += _activate(expander, template, streams[position], moving_axes, expander.active[waiting])
             position += 1
         count = _expand_round(expander, waiting, count)
+    first = kept.filled[0]
+    if index < len(kept.spans) and first + count <= len(kept.requests):
+        kept.filled[0] += _copy(expander.requests[:count], kept.requests[first:])
+        kept.spans[index, 0], kept.spans[index, 1] = first, first + count
     return count

@@ -10,6 +10,7 @@ from hwmodels.jit import load_numba
 from hwmodels.memory.requests import Requests, TrafficLog, empty_log
 from sim.jit import entry_kernel, inlined_kernel
 from sim.replay.addresses.expansion import Expander, Integers, expand, expander_of, locate
+from sim.replay.addresses.kept import kept_for_run, note_run
 from sim.replay.pinning import Pinned, Pointer, bind
 from sim.replay.pricing.work import StageWork
 from sim.trace import Stage
@@ -28,7 +29,8 @@ class Feed(NamedTuple):
 class AddressFeed:
     def __init__(self, work: StageWork, stage: Stage, gpu: Gpu) -> None:
         self.log, self._memory = empty_log(len(work.trace.ports)), gpu.memory
-        expander = expander_of(stage, gpu.chip.llc_line_bytes)
+        self._stage, self._line_bytes = stage, gpu.chip.llc_line_bytes
+        expander = expander_of(stage, self._line_bytes, kept_for_run(stage, self._line_bytes))
         feed = Feed(
             l1.empty_caches(
                 gpu.chip, work.residency.l1_bytes, work.residency.per_core, work.trace.simdgroups
@@ -43,6 +45,10 @@ class AddressFeed:
     @property
     def requests_fed(self) -> int:
         return int(self.pinned[1].value.requests_fed[0])
+
+    def close(self) -> None:
+        """Once all of the stage has been fed."""
+        note_run(self._stage, self._line_bytes, self.pinned[0].value.kept)
 
     def feed_in_python(self, workgroup: int, stretches: range, core: int) -> None:
         """For a memory level of the user's own."""

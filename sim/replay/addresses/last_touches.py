@@ -14,6 +14,7 @@ from hwmodels.memory.requests import ATOMIC, KIND_MASK, LINE_SHIFT, LOAD, STORE,
 from sim.jit import entry_kernel, inlined_kernel
 from sim.memo import while_alive
 from sim.replay.addresses.expansion import Expander, Integers, expand, expander_of, locate
+from sim.replay.addresses.kept import kept_of
 from sim.replay.pinning import Pinned, Pointer, bind
 from sim.trace import Stage, StageTrace, port_spans
 
@@ -53,7 +54,8 @@ def last_touches(spans: Sequence[Span], line_bytes: int, most_lines: int) -> tup
     for stage, first, end, wave in reversed(spans):
         templates = stage.trace.recording.workgroups[: len(stage.trace.sample.firsts)]
         needless = np.zeros(templates["end"].max(initial=0), np.int64)
-        pinned = Pinned(expander_of(stage, line_bytes)), Pinned(_Found(marks, requests, counts, needless))
+        expander = expander_of(stage, line_bytes, kept_of(stage, line_bytes))
+        pinned = Pinned(expander), Pinned(_Found(marks, requests, counts, needless))
         if bind(_search, *pinned)(first, end, wave):
             break
     return requests[: counts[_REQUESTS]][::-1].copy(), int(counts[_LINES])
