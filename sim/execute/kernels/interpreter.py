@@ -13,9 +13,9 @@ from sim.execute.kernels.raw import (
     peek_i32,
     peek_u32,
     poke_32,
-    poke_64,
     popcount,
 )
+from sim.execute.kernels.recorder import note_visit
 from sim.execute.kernels.rows import block_at, command_at, immediate, native_at
 from sim.execute.kernels.state import GROUP, INSTRUCTION_BYTES, MACHINE, TURN_OPERATIONS, Status
 from sim.execute.kernels.subnormals import restore_mode, start_flushing
@@ -54,8 +54,7 @@ def _leave_block(opcode: int, code: int, group: Any, mask: int) -> int:
 @inlined_kernel
 def _enter(machine: Any, number: int, mask: int) -> int:
     block = block_at(machine.blocks, number)
-    poke_64(machine.visits + 8 * machine.visit_count, number << 32 | popcount(mask))
-    machine.visit_count += 1
+    note_visit(machine, number, popcount(mask))
     machine.turn_operations += block.length
     return int(block.code)
 

@@ -15,7 +15,7 @@ from sim.execute.kernels.rows import (
     stream_at,
     stretch_at,
 )
-from sim.execute.kernels.state import ALL_LANES, ATOMIC_COUNTERS, DEDUPLICATION_SLOTS, LANES, Space
+from sim.execute.kernels.state import ATOMIC_COUNTERS, DEDUPLICATION_SLOTS, LANES, Space
 from sim.execute.kernels.tables import has_room
 from sim.jit import inlined_kernel, inner_kernel
 from sim.trace import FIXED_FUNCTION, SECTOR_BYTES, SEGMENT_BYTES, STRETCH, Access
@@ -153,17 +153,21 @@ def count_atomic(machine: Any, region_index: int, offset: int) -> None:
     poke_64(counter, peek_i64(counter) + 1)
 
 
-@inner_kernel
+@inlined_kernel
+def note_visit(machine: Any, number: int, lanes: int) -> None:
+    """Logs it for the turn, and counts it for the stretch."""
+    block = block_at(machine.blocks, number)
+    poke_64(machine.visits + 8 * machine.visit_count, number << 32 | lanes)
+    machine.visit_count += 1
+    if block.visits == 0:
+        poke_64(machine.touched_blocks + 8 * machine.touched_count, number)
+        machine.touched_count += 1
+    block.visits += 1
+    block.active_lanes += lanes
+
+
+@inlined_kernel
 def end_turn(machine: Any) -> None:
-    blocks, visits = machine.blocks, machine.visits
-    for position in range(machine.visit_count):
-        visit = peek_i64(visits + 8 * position)
-        block = block_at(blocks, visit >> 32)
-        if block.visits == 0:
-            poke_64(machine.touched_blocks + 8 * machine.touched_count, visit >> 32)
-            machine.touched_count += 1
-        block.visits += 1
-        block.active_lanes += visit & ALL_LANES
     machine.stretch_operations += machine.turn_operations
     if machine.turn_operations > machine.longest_turn:
         machine.longest_turn, machine.longest_visit_count = machine.turn_operations, machine.visit_count

@@ -18,7 +18,7 @@ from sim.compiler.opcodes import ACCESSES, CONTROL, Opcode
 from sim.compiler.program import Operation
 from sim.execute.kernels.meanings import MEANINGS
 from sim.execute.kernels.operations import run_access, run_other
-from sim.execute.kernels.state import GROUP, INSTRUCTION_BYTES, MACHINE, TURN_OPERATIONS, Status
+from sim.execute.kernels.state import BLOCK, GROUP, INSTRUCTION_BYTES, MACHINE, TURN_OPERATIONS, Status
 from sim.execute.kernels.vectors import INT_32, INT_64, call
 from sim.execute.native.listing import Listing
 from sim.execute.native.places import InMemory, InVariables, Places
@@ -52,7 +52,9 @@ class _Turn:
             builder, *(builder.load(self._of_group(name)) for name in ("registers", "waiting"))
         )
         self._places: Places = self._memory
-        self._first_visit = builder.load(self._field(self._machine, MACHINE, "visits"))
+        self._blocks, self._first_visit = (
+            builder.load(self._of_machine(name)) for name in ("blocks", "visits")
+        )
         self._visit, self._operations = self._variable(self._first_visit), self._variable(_ZERO)
         self._mask = self._variable(_ZERO)  # of the active lanes; between blocks, of those bound for the next
         has_lanes = is_set(builder, builder.load(self._of_group("mask")))
@@ -83,8 +85,8 @@ class _Turn:
         builder.branch(self._end)
         builder.position_at_end(self._end)
         visits = builder.lshr(builder.sub(builder.load(self._visit), self._first_visit), INT_64(3))
-        builder.store(visits, self._field(self._machine, MACHINE, "visit_count"))
-        builder.store(builder.load(self._operations), self._field(self._machine, MACHINE, "turn_operations"))
+        builder.store(visits, self._of_machine("visit_count"))
+        builder.store(builder.load(self._operations), self._of_machine("turn_operations"))
         builder.ret_void()
 
     def _emit_held_loop(self, loop: range) -> None:
@@ -118,10 +120,8 @@ class _Turn:
         builder.cbranch(is_set(builder, mask), entered, skipped)
         builder.position_at_end(entered)
         builder.store(INT_32(0), waiting)
-        visit = builder.load(self._visit)
-        builder.store(builder.or_(builder.ctpop(mask), INT_64(number << 32)), self._pointer(visit, 0))
-        builder.store(builder.add(visit, INT_64(8)), self._visit)
-        builder.store(builder.add(builder.load(self._operations), INT_64(len(block))), self._operations)
+        self._emit_visit(number, builder.ctpop(mask))
+        self._add_to(self._operations, INT_64(len(block)))
         position = 0
         while position < len(block):
             position, taken = self._emit_segment(number, position, mask)
@@ -140,6 +140,21 @@ class _Turn:
         builder.position_at_end(skipped)
         builder.store(_ZERO, self._mask)
         builder.branch(self._links[number + 1])
+
+    def _emit_visit(self, number: int, lanes: Any) -> None:
+        """As the recorder's `note_visit`."""
+        builder, visit = self._builder, self._builder.load(self._visit)
+        builder.store(builder.or_(lanes, INT_64(number << 32)), self._pointer(visit, 0))
+        builder.store(builder.add(visit, INT_64(8)), self._visit)
+        block = builder.add(self._blocks, INT_64(number * BLOCK.itemsize))
+        self._add_to(self._field(block, BLOCK, "active_lanes"), lanes)
+        visits_before = self._add_to(self._field(block, BLOCK, "visits"), INT_64(1))
+        with builder.if_then(builder.not_(is_set(builder, visits_before)), likely=False):
+            position = self._add_to(self._of_machine("touched_count"), INT_64(1))
+            place = builder.add(
+                builder.load(self._of_machine("touched_blocks")), builder.shl(position, INT_64(3))
+            )
+            builder.store(INT_64(number), self._pointer(place, 0))
 
     def _emit_segment(self, number: int, start: int, mask: Any) -> tuple[int, Any]:
         """Gives the position after it, and the lanes that take the branch there, if there is one."""
@@ -228,6 +243,15 @@ class _Turn:
     def _field(self, address: Any, record: np.dtype[Any], name: str) -> Any:
         assert record.fields
         return self._pointer(address, record.fields[name][1])
+
+    def _add_to(self, pointer: Any, amount: Any) -> Any:
+        """Gives the old value."""
+        old = self._builder.load(pointer)
+        self._builder.store(self._builder.add(old, amount), pointer)
+        return old
+
+    def _of_machine(self, name: str) -> Any:
+        return self._field(self._machine, MACHINE, name)
 
     def _of_group(self, name: str) -> Any:
         return self._field(self._group, GROUP, name)

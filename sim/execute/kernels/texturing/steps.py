@@ -2,12 +2,12 @@
 
 from typing import Any
 
-from sim.execute.kernels.raw import poke_64
 from sim.execute.kernels.recorder import (
     begin_stretch,
     end_stretch,
     end_turn,
     end_workgroup,
+    note_visit,
     record_range,
     tally,
 )
@@ -62,8 +62,8 @@ def record_steps(states: Table, workgroups: Table, steps: Table) -> None:
             for row in range(step.height):
                 record_range(machine, step.region, step.access, step.x + row * step.row_bytes, step.width)
         for first in range(0, workgroup.threads, LANES):
-            poke_64(machine.visits, min(workgroup.threads - first, LANES))
-            machine.visit_count = machine.turn_operations = 1
+            machine.visit_count, machine.turn_operations = 0, 1
+            note_visit(machine, 0, min(workgroup.threads - first, LANES))
             end_turn(machine)
         tally(machine, Tally.BARRIERS, workgroup.barriers)
         tally(machine, Tally.TILE_PASSES, workgroup.tile_passes)
