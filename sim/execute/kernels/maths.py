@@ -60,13 +60,16 @@ def _evaluate(opcode: int, x: float, y: float) -> float | None:
     return None
 
 
-@inner_kernel
+@inlined_kernel
 def run_maths(opcode: int, out: int, a: int, b: int, mask: int) -> bool:
     """False for an opcode that has no meaning here."""
     if popcount(mask) > _MOST_WITHOUT_ESTIMATES:
         mask = settle_by_estimate(opcode, out, a, mask)
-    if mask == 0:
-        return True
+    return mask == 0 or _run_each_lane(opcode, out, a, b, mask)
+
+
+@inner_kernel
+def _run_each_lane(opcode: int, out: int, a: int, b: int, mask: int) -> bool:
     first = 4 * lowest_bit(mask)
     alike = u32(a) == peek_u32(a + first)
     if opcode == Opcode.PRECISE_POW or opcode == Opcode.PRECISE_FMOD or opcode == Opcode.ATAN2:

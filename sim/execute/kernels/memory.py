@@ -7,6 +7,7 @@ from sim.execute.kernels.lanes import (
     any_bits,
     i32,
     i64,
+    splat_32,
     to_i64,
     u32,
     write,
@@ -128,6 +129,23 @@ def _reach_again(machine: Any, group: Any, code: int, mask: int, is_store: bool)
 
 
 @inlined_kernel
+def _load_constants(machine: Any, registers: int, code: int, site: Any, mask: int) -> bool:
+    """All lanes have the first one's address. False unless that passes its checks, in the device's memory."""
+    base, index = peek_i64(source(code, registers, 0)), _index_in(code, registers, 0)
+    pointer = base + index * immediate(code, 0) + immediate(code, 1)
+    number, elements = pointer >> REGION_SHIFT, site.elements
+    if not 0 < number < machine.region_count:
+        return False
+    region, offset = region_at(machine.regions, number), pointer - (number << REGION_SHIFT) - _REGION_START
+    if region.space != Space.DEVICE or offset < 0 or offset + 4 * elements > region.size_bytes:
+        return False
+    region.reach_bytes, host = max(region.reach_bytes, offset + 4 * elements), region.host + offset
+    for element in range(elements):
+        write(result(code, registers, element), splat_32(peek_u32(host + 4 * element)), mask)
+    return True
+
+
+@inlined_kernel
 def repeat_access(machine: Any, group: Any, code: int, mask: int) -> bool:
     """Does a load or store whose lanes lie as they did before. False leaves it to `access_memory`."""
     site = site_at(machine.sites, peek_i32(code + SITE))
@@ -141,6 +159,8 @@ def repeat_access(machine: Any, group: Any, code: int, mask: int) -> bool:
             else:
                 move(code, group.registers, leader.family_host + site.step_bytes, leader)
             return True
+    if site.is_fixed_load and _load_constants(machine, group.registers, code, site, mask):
+        return True
     # The commonest kind gets a copy of its own, without the others' branches.
     if mask == ALL_LANES and site.elements == 1 and site.access == Access.LOAD:
         host = _reach_again(machine, group, code, ALL_LANES, False)

@@ -32,13 +32,13 @@ def run_other(machine: Any, group: Any, code: int, mask: int) -> int:
     opcode, registers = peek_i32(code), group.registers
     out, a, b = result(code, registers, 0), source(code, registers, 0), source(code, registers, 1)
     has_meaning = True
-    if _is_texture_operation(opcode):
+    if _is_in_maths_library(opcode):
+        has_meaning = run_maths(opcode, out, a, b, mask)
+    elif _is_texture_operation(opcode):
         call_at(machine.run_texture, (machine, group, code, mask))
         has_meaning = group.status != Status.NO_MEANING
     elif _is_across_lanes(opcode):
         has_meaning = run_cross_lane(machine, opcode, code, registers, mask)
-    elif _is_in_maths_library(opcode):
-        has_meaning = run_maths(opcode, out, a, b, mask)
     elif opcode == Opcode.DISCARD:
         group.helpers |= mask
         if group.helpers & group.threads == group.threads:

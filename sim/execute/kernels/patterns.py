@@ -3,7 +3,17 @@
 from typing import Any
 
 from sim.execute.kernels.lanes import u32
-from sim.execute.kernels.raw import lowest_bit, peek_i64, peek_u32, poke_64, popcount
+from sim.execute.kernels.raw import (
+    lowest_bit,
+    peek_i32,
+    peek_i64,
+    peek_u8,
+    peek_u32,
+    poke_8,
+    poke_32,
+    poke_64,
+    popcount,
+)
 from sim.execute.kernels.rows import pattern_at
 from sim.execute.kernels.state import (
     ALL_LANES,
@@ -107,8 +117,11 @@ def store_pattern(machine: Any, site: Any, ordered: int, count: int, access_byte
         total_bytes += end - start & ends
         start += offset - start & ends
         end = offset + access_bytes
-    slot = machine.known_patterns + 8 * (key & (DEDUPLICATION_SLOTS - 1))
-    site.pattern = peek_i64(slot)
+    # The slots' tags follow them. They stay in the host's cache, and show that most new patterns are new.
+    position, tag = key & (DEDUPLICATION_SLOTS - 1), key >> 32 & 255
+    slot, tags = machine.known_patterns + 4 * position, machine.known_patterns + 4 * DEDUPLICATION_SLOTS
+    site.pattern = peek_i32(slot) if peek_u8(tags + position) == tag else -1
+    poke_8(tags + position, tag)
     if site.pattern >= 0 and pattern_at(machine.patterns, site.pattern).run_count == run_count:
         known = machine.runs + 8 * pattern_at(machine.patterns, site.pattern).first_run
         differences = 0
@@ -117,7 +130,7 @@ def store_pattern(machine: Any, site: Any, ordered: int, count: int, access_byte
         if differences == 0:
             return
     site.pattern = machine.patterns_count
-    poke_64(slot, site.pattern)
+    poke_32(slot, site.pattern)
     pattern = pattern_at(machine.patterns, site.pattern)
     pattern.first_run, pattern.run_count = machine.runs_count, run_count
     pattern.bytes, pattern.span_bytes = total_bytes, site.high - site.low

@@ -111,6 +111,7 @@ SITE_STATE = record(
     shape="i8",
     # What lets an access that repeats the last one's pattern be checked without working out its addresses.
     has_fixed_base="i8",
+    is_fixed_load="i8",  # of whole words, from one address that never changes, and with no traffic
     repeat_mask="i8",  # 0 until a pattern has come twice
     least_index="i8",  # of the first lane, for no other lane's to wrap
     most_index="i8",

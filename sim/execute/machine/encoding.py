@@ -24,7 +24,7 @@ from sim.execute.kernels.state import (
 )
 from sim.execute.machine.load_families import link_families
 from sim.execute.native import Listing, NativeCode
-from sim.trace import ACCESS_OF, Table, sites_of
+from sim.trace import ACCESS_OF, Access, Table, sites_of
 
 _WORDS = INSTRUCTION_BYTES // 4
 # The hardware lays these out as it likes, so our own addresses say nothing of its conflicts.
@@ -84,6 +84,11 @@ def encode(program: Program, signature: Signature | None = None) -> Encoding:
 
     fixed = {register for register, _, _ in program.constants}
     sites["has_fixed_base"][1:] = [operations[position].sources[0] in fixed for position in positions]
+    has_fixed_address = [fixed.issuperset(operations[position].sources[:2]) for position in positions]
+    loads_words = (sites["access"] == Access.LOAD) & (sites["element_bytes"] == 4)
+    sites["is_fixed_load"][1:] = (loads_words & (sites["is_traced"] == 0))[1:] & np.array(
+        has_fixed_address, bool
+    )
     link_families(program, sites[1:])
 
     registers = np.zeros((first_output + output_words, LANES), np.uint32)

@@ -19,8 +19,9 @@ from sim.execute.detail.kernels.layout import (
     watch_at,
 )
 from sim.execute.kernels.events import Event
+from sim.execute.kernels.lanes import u32, write
 from sim.execute.kernels.raw import peek_i32, peek_i64, peek_u32, poke_32, poke_64, popcount, realloc
-from sim.execute.kernels.state import LANES
+from sim.execute.kernels.state import ALL_LANES, LANES
 from sim.jit import entry_kernel, inner_kernel, separate_kernel
 
 _STEP_BYTES = STEP.itemsize
@@ -129,6 +130,9 @@ def _copy_tile(journal: Any, tile: int, x: int, y: int, layer: int) -> None:
         for row in range(top, bottom):
             source = tile + plane.offset_bytes + (row * step - y) * _ROW_BYTES - 4 * x
             target = plane.picture + 4 * (layer * journal.picture_height + row) * journal.picture_width
+            if right - left == LANES:
+                write(target + 4 * left, u32(source + 4 * left), ALL_LANES)
+                continue
             for column in range(left, right):
                 poke_32(target + 4 * column, peek_u32(source + 4 * column * step))
 

@@ -3,20 +3,44 @@
 from typing import Any
 
 from sim.execute.kernels.events import Event, notify
-from sim.execute.kernels.raw import peek_i32, peek_i64
+from sim.execute.kernels.raw import peek_i32, peek_i64, prefetch
 from sim.execute.kernels.state import MACHINE
 from sim.execute.render.kernels.actions import load_attachments, round_colors, store_attachments
 from sim.execute.render.kernels.core import end_stretch
-from sim.execute.render.kernels.layout import FRAME, NONE, draw_at, primitive_at
+from sim.execute.render.kernels.layout import CORNER, FRAME, NONE, PRIMITIVE, draw_at, primitive_at, state_at
 from sim.execute.render.kernels.stretches import work_for
 from sim.execute.render.kernels.visibility import drain_queue, flush, rasterize
 from sim.jit import entry_kernel, inlined_kernel, separate_kernel
+
+_ENTRIES_AHEAD = 4
+_PRIMITIVE_BYTES, _CORNERS_BYTES = PRIMITIVE.itemsize, 4 * CORNER.itemsize
+
+
+@inlined_kernel
+def _look_ahead(frame: Any, entry: int, last_entry: int) -> None:
+    """A tile's primitives lie far apart. Their rows are asked for first, since those lead to the vertices."""
+    far = peek_i32(frame.entries + 4 * min(entry + 2 * _ENTRIES_AHEAD, last_entry))
+    _prefetch_ends(frame.primitives + far * _PRIMITIVE_BYTES, _PRIMITIVE_BYTES)
+    _prefetch_ends(frame.corners + far * _CORNERS_BYTES, _CORNERS_BYTES)
+    near = primitive_at(
+        frame.primitives, peek_i32(frame.entries + 4 * min(entry + _ENTRIES_AHEAD, last_entry))
+    )
+    vertex_bytes = 4 * state_at(draw_at(frame.draws, near.draw).state, 0).output_words
+    for vertex in (near.a, near.b, near.c):
+        _prefetch_ends(frame.parameters + vertex, vertex_bytes)
+
+
+@inlined_kernel
+def _prefetch_ends(address: int, size_bytes: int) -> None:
+    prefetch(address)
+    prefetch(address + size_bytes - 1)
 
 
 @inlined_kernel
 def _draw_primitives(machine: Any, frame: Any, end_entry: int, end_draw: int) -> None:
     current = NONE
     for entry in range(frame.next_entry, end_entry):
+        _look_ahead(frame, entry, end_entry - 1)
         index = peek_i32(frame.entries + 4 * entry)
         owner = primitive_at(frame.primitives, index).draw
         if owner >= end_draw:
