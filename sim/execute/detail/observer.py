@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from sim.cache import digest
 from sim.execute.detail.journal import Journal, loop_table
-from sim.execute.detail.pictures import Camera
+from sim.execute.detail.pictures import Camera, ComingView
 from sim.execute.kernels.state import LANES
 from sim.execute.machine.memory import Memory
 from sim.execute.machine.threadgroups import positions_of, threadgroups_of
@@ -28,7 +28,8 @@ class Observer:
         self.camera = Camera(workload, memory, self.journal)
         self._launches_by_content: dict[str, Launch] = {}
         self._uses: list[Use] = []
-        self._encoders: dict[int, tuple[EncoderTrace, EncoderDetail]] = {}  # by the trace's identity
+        # By the trace's identity.
+        self._encoders: dict[int, tuple[EncoderTrace, tuple[Use, ...], tuple[ComingView, ...]]] = {}
 
     def end_dispatch(self, dispatch: Dispatch, selection: Selection | None) -> Launch:
         """Of all that its machine has run."""
@@ -47,13 +48,19 @@ class Observer:
         self._uses.append(Use(len(self._uses), launch, 0, dispatch.threads, dispatch.threadgroup))
 
     def end_encoder(self, encoder: Encoder, submission: Submission, trace: EncoderTrace) -> None:
+        views = self.camera.views(encoder, submission)
         uses = tuple(self._draws(encoder, trace) if isinstance(encoder, RenderPass) else self._uses)
         self._uses = []
-        self._encoders[id(trace)] = trace, EncoderDetail(uses, self.camera.views(encoder, submission))
+        self._encoders[id(trace)] = trace, uses, views
 
     def finish(self, encoders: Sequence[EncoderTrace]) -> TraceDetail:
         paths, steps = (self.journal.view(name).copy() for name in ("paths", "steps"))
-        return TraceDetail(tuple(self._encoders[id(trace)][1] for trace in encoders), paths, steps)
+        self.camera.background.finish()
+        details = {
+            key: EncoderDetail(uses, tuple(view() for view in views))
+            for key, (_, uses, views) in self._encoders.items()
+        }
+        return TraceDetail(tuple(details[id(trace)] for trace in encoders), paths, steps)
 
     def _draws(self, render_pass: RenderPass, trace: EncoderTrace) -> Iterator[Use]:
         used = dict.fromkeys(
@@ -81,7 +88,7 @@ class Observer:
         owners = self.journal.view("paths")["pipeline"][groups["path"]]
         launches = {}
         for pipeline in pipelines:
-            own = groups[owners == pipeline]
+            own = groups.compress(owners == pipeline)  # indexing would copy field by field
             signature = self._pipelines[pipeline].signature
             if signature.stage == "tile" and signature.has_slots:
                 _place_in_quads(own)
@@ -93,7 +100,7 @@ class Observer:
 def _vertices_of(groups: Table, vertices: Table) -> Table:
     lanes = np.bitwise_count(groups["covered"]).astype(np.int64)
     shifts = np.repeat(groups["first_vertex"] - lanes.cumsum() + lanes, lanes)
-    return np.asarray(vertices[np.arange(len(shifts)) + shifts])
+    return np.asarray(vertices.take(np.arange(len(shifts)) + shifts))
 
 
 def _place_in_quads(groups: Table) -> None:

@@ -5,7 +5,8 @@ Attachments are copied from tile memory, so memoryless ones and those that are n
 
 import hashlib
 import math
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -17,6 +18,7 @@ from sim.execute.detail.kernels.layout import PLANE
 from sim.execute.detail.shades import as_png, range_of, shade
 from sim.execute.kernels.state import PLANE_BYTES
 from sim.execute.machine.memory import Memory
+from sim.execute.parallel.threads import Background
 from sim.execute.textures.channels import value_type
 from sim.trace_detail import Picture, View
 from sim.workload.arguments import Argument
@@ -33,6 +35,9 @@ if TYPE_CHECKING:
 _FRAME_PIXELS, _MOST_PIXELS, _LEAST_PIXELS = 48_000_000, 2048 * 1280, 256 * 256
 _LARGE_FRAMES = 2  # later frames that differ share one frame's pixels
 _MOST_SLICES = 6
+_VALUES_WORTH_A_THREAD = 400_000
+
+ComingView = Callable[[], View]  # it waits for its picture
 
 
 class Camera:
@@ -45,6 +50,7 @@ class Camera:
         self._attached: list[tuple[str, Placed, NDArray[Any]]] = []
         self._planes = np.zeros(0, PLANE)
         self._pictures: dict[Hashable, Picture] = {}
+        self.background = Background()
 
     def aim(self, render_pass: RenderPass, attachments: "Attachments", tile_size: tuple[int, int]) -> None:
         """Each tile of this pass is copied when it ends."""
@@ -68,9 +74,9 @@ class Camera:
         state["picture_layers"] = layers
         state["tile_width"], state["tile_height"] = tile_size
 
-    def views(self, encoder: Encoder, submission: Submission) -> tuple[View, ...]:
+    def views(self, encoder: Encoder, submission: Submission) -> tuple[ComingView, ...]:
         """Of the encoder that has just ended. A stand-in changes no contents, and has none."""
-        views, shown = list[View](), set()
+        views, shown = list[ComingView](), set()
         for role, placed, values in self._attached:
             step, is_kept = int(self._state["picture_step"]), placed.attachment.store in STORES
             pictures = [self._picture(layer, placed.view.format, step) for layer in values.swapaxes(0, 1)]
@@ -107,7 +113,7 @@ class Camera:
                 written = sorted(self._workload.pipelines[pipeline].program.data_flow.written)
                 yield from (view for index in written if isinstance(view := arguments[index], TextureView))
 
-    def _slices_of(self, view: TextureView) -> Iterator[View]:
+    def _slices_of(self, view: TextureView) -> Iterator[ComingView]:
         slices, _, height, width, _ = self._memory.textures.texels(view).shape
         step = self._step_for(width, height * min(slices, _MOST_SLICES))
         for index in np.linspace(0, slices - 1, min(slices, _MOST_SLICES)).astype(int).tolist():
@@ -120,17 +126,26 @@ class Camera:
         pixels = min(max(_FRAME_PIXELS // max(self._writes * frames, 1), _LEAST_PIXELS), _MOST_PIXELS)
         return math.ceil(math.sqrt(width * height / pixels))
 
-    def _picture(self, values: NDArray[Any], pixel_format: PixelFormat, step: int) -> Picture:
+    def _picture(self, values: NDArray[Any], pixel_format: PixelFormat, step: int) -> Callable[[], Picture]:
+        job = partial(self._develop, values, pixel_format, step)
+        return self.background.start(job, values.size >= _VALUES_WORTH_A_THREAD)
+
+    def _develop(self, values: NDArray[Any], pixel_format: PixelFormat, step: int) -> Picture:
         scale = range_of(values, pixel_format)
         shades = shade(values, *scale)
         key = hashlib.sha256(shades.data).digest(), shades.shape, step, scale
         if key not in self._pictures:
-            self._pictures[key] = Picture(as_png(shades), shades.shape[2], shades.shape[1], step, *scale)
+            # Another thread may have made it meanwhile.
+            self._pictures.setdefault(
+                key, Picture(as_png(shades), shades.shape[2], shades.shape[1], step, *scale)
+            )
         return self._pictures[key]
 
-    def _view(self, view: TextureView, role: str, index: int, is_stored: bool, picture: Picture) -> View:
+    def _view(
+        self, view: TextureView, role: str, index: int, is_stored: bool, picture: Callable[[], Picture]
+    ) -> ComingView:
         name = self._workload.textures[view.texture].name
-        return View(name, role, view.first_level, view.first_slice + index, is_stored, picture)
+        return lambda: View(name, role, view.first_level, view.first_slice + index, is_stored, picture())
 
 
 def _channels(pixel_format: PixelFormat) -> int:

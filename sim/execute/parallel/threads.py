@@ -4,10 +4,12 @@ How a stage is cut into parts depends on the work alone, so the number of thread
 """
 
 import threading
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
-from typing import TypeVar
+from functools import cached_property
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -41,6 +43,34 @@ def in_threads(run: Callable[[_Part], _Done], parts: Sequence[_Part]) -> Iterato
         finally:
             called_off.set()
             pool.shutdown(cancel_futures=True)
+
+
+class Background:
+    """Runs short jobs while the caller goes on, unless it is to use one thread."""
+
+    def __init__(self) -> None:
+        self._pool: ThreadPoolExecutor | None = None
+        self._started: deque[Future[Any]] = deque()
+
+    @cached_property
+    def _threads(self) -> int:
+        return thread_count()
+
+    def start(self, job: Callable[[], _Done], is_worth_a_thread: bool) -> Callable[[], _Done]:
+        """Gives a function that waits for the result."""
+        if not is_worth_a_thread or self._threads == 1:
+            result = job()
+            return lambda: result
+        # Jobs hold their inputs, so only a few may wait.
+        if len(self._started) > self._threads:
+            self._started.popleft().result()
+        self._pool = self._pool or ThreadPoolExecutor(self._threads, "tilesim")
+        self._started.append(future := self._pool.submit(job))
+        return future.result
+
+    def finish(self) -> None:
+        if self._pool:
+            self._pool.shutdown()
 
 
 def _reported(results: Iterator[_Done], count: int) -> Iterator[_Done]:

@@ -7,6 +7,7 @@ import bisect
 import ctypes
 from collections.abc import Sequence
 from dataclasses import replace
+from queue import Empty, SimpleQueue
 from typing import Any
 
 import numpy as np
@@ -41,7 +42,7 @@ from sim.execute.render.states import StateBuilder, with_sample_count
 from sim.execute.render.tables import Row, Tables, table_of
 from sim.execute.render.tile_dispatches import TileFragments, TileKernel
 from sim.execute.render.tile_size import held_bytes
-from sim.trace import Stage, StageKind, Statistic
+from sim.trace import Recording, Stage, StageKind, Statistic
 from sim.workload.passes import RenderPass
 
 # Metal's standard positions, in sixteenths of a pixel.
@@ -62,10 +63,11 @@ def run_render_pass(
 ) -> list[Stage]:
     """Draw i is command i of every stage. One more command holds the load and store actions."""
     renderer = _Renderer(render_pass, encodings, memory, tile_size, profile, observer)
-    stages, is_first = renderer.run_object_stage(profile.threadgroups_per_mesh_grid), True
-    while is_first or renderer.has_draws_left:
-        stages += renderer.run_vertex_stage(), renderer.run_fragment_stage(is_first)
-        is_first = False
+    with memory.textures.making(renderer.textures_of_fragments_alone()):
+        stages = [*renderer.run_object_stage(profile.threadgroups_per_mesh_grid), renderer.run_vertex_stage()]
+    stages.append(renderer.run_fragment_stage(is_first=True))
+    while renderer.has_draws_left:
+        stages += renderer.run_vertex_stage(), renderer.run_fragment_stage(is_first=False)
     return stages
 
 
@@ -107,6 +109,11 @@ class _Renderer:
     @property
     def has_draws_left(self) -> bool:
         return bool(self._frame["draw"] < len(self._pass.draws))
+
+    def textures_of_fragments_alone(self) -> list[int]:
+        draws = self._draws
+        earlier = _textures_of([*draws.object_commands, *draws.vertex_commands])
+        return sorted(_textures_of(draws.fragment_commands) - earlier)
 
     def run_object_stage(self, threadgroups_per_mesh_grid: int) -> list[Stage]:
         """No stage, if the pass has no object function."""
@@ -193,22 +200,35 @@ class _Renderer:
         )
 
     def _run_side_by_side(self, machine: Machine, parts: Sequence[NDArray[np.int64]], is_first: bool) -> None:
-        def run_part(tiles: NDArray[np.int64]) -> tuple[Machine, Journal | None]:
-            size, memory = (self._tile_width, self._tile_height), self._memory.for_another_thread()
-            part = _Renderer(self._pass, self._encodings, memory, size, self._profile, None)
-            part._parameters.share(self._parameters)
-            own = part._fragment_machine(is_first)
-            journal = self._observer.journal.for_part(own, len(parts)) if self._observer else None
-            part._run_whole_tiles(own, tiles)
-            part._count_pixels(own)
-            return own, journal
+        idle = SimpleQueue[_Renderer]()  # each goes on to another part when it has done one
 
+        def run_part(tiles: NDArray[np.int64]) -> tuple[Machine, Recording, Journal | None]:
+            try:
+                renderer = idle.get_nowait()
+            except Empty:
+                renderer = self._for_another_thread()
+            own = renderer._fragment_machine(is_first)
+            journal = self._observer.journal.for_part(own, len(parts)) if self._observer else None
+            renderer._run_whole_tiles(own, tiles)
+            renderer._count_pixels(own)
+            idle.put(renderer)
+            return own, own.raw_recording(), journal
+
+        journals = []
         with in_threads(run_part, parts) as results:
-            done = list(results)
-        for own, journal in done:
-            machine.absorb(own, own.raw_recording())
+            for own, recording, journal in results:
+                machine.absorb(own, recording)
+                journals.append((journal, machine.recorder.workgroups_before_last_part))
+        # Not sooner, since each part starts from the state of the whole.
+        for journal, first_workgroup in journals:
             if self._observer and journal:
-                self._observer.journal.absorb(journal, machine.recorder.workgroups_before_last_part)
+                self._observer.journal.absorb(journal, first_workgroup)
+
+    def _for_another_thread(self) -> "_Renderer":
+        size, memory = (self._tile_width, self._tile_height), self._memory.for_another_thread()
+        other = _Renderer(self._pass, self._encodings, memory, size, self._profile, None)
+        other._parameters.share(self._parameters)
+        return other
 
     def _run_whole_tiles(self, machine: Machine, tiles: NDArray[np.int64]) -> None:
         for first in range(0, len(tiles), _TILES_BETWEEN_PAUSES):
@@ -302,6 +322,10 @@ class _Renderer:
             "pending_limit": self._profile.pending_primitives,
             "feedback_quads": self._profile.depth_feedback_quads,
         }
+
+
+def _textures_of(commands: Sequence[BoundCommand]) -> set[int]:
+    return {region.view.texture for command in commands for region in command.regions if region.view}
 
 
 def _tiles_keep_apart(commands: Sequence[BoundCommand]) -> bool:

@@ -1,7 +1,8 @@
 """Textures' current contents. Each is made when it is first needed, and held in its format's own bits."""
 
 import copy
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -15,15 +16,18 @@ from sim.execute.kernels.texturing.compression import BEST_RATIO
 from sim.execute.kernels.texturing.images import convert_texels, filter_down, measure_box
 from sim.execute.kernels.texturing.state import BLOCK_BYTES, DESCRIPTOR, WORK_BYTES
 from sim.execute.kernels.texturing.texels import SPARE_BYTES
+from sim.execute.parallel.threads import in_threads
 from sim.execute.textures import channels
 from sim.execute.textures.layout import PlaneLayout, lay_out
 from sim.execute.textures.lossless import why_not_lossless
+from sim.host import thread_count
 from sim.trace import Size, Table
 from sim.workload.model import Numbered
 from sim.workload.textures import Texture, TextureView
 
 _MOST_TEXELS = 1 << 31  # kernels number them in 32 bits
 _BAND_TEXELS = 1 << 16  # converted at a time, so that no whole image is held as floats
+_TEXELS_WORTH_A_THREAD = 1 << 20
 _RECIPROCAL_BITS = 19  # enough to divide any coordinate by any cell's side
 
 
@@ -71,6 +75,20 @@ class TextureStore:
     def make(self, index: int) -> None:
         if index not in self._planes:
             self._create(index)
+
+    @contextmanager
+    def making(self, indices: Iterable[int]) -> Iterator[None]:
+        """Other threads may make these meanwhile, so nothing must use them."""
+        wanted = [each for each in indices if each not in self._planes and self.textures[each].image]
+        if (
+            sum(self._layouts(each)[0].texels for each in wanted) < _TEXELS_WORTH_A_THREAD
+            or thread_count() == 1
+        ):
+            yield
+            return
+        with in_threads(lambda index: self.for_another_thread().make(index), wanted) as made:
+            yield
+            list(made)
 
     def redefine(self, index: int) -> None:
         """After its usage has changed, which may have changed its layout. Its contents stay."""
