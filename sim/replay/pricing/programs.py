@@ -15,12 +15,14 @@ from hwmodels.gpu import instruction_prices
 from hwmodels.operations import OperationClass
 from sim.compiler.opcodes import ATOMICS, LOADS_AND_STORES, WAITS_FOR_MEMORY, Combine, Number, Opcode
 from sim.compiler.program import Operation, Program
+from sim.memo import while_alive
 from sim.replay.pricing.rays import is_on_unit, ray_unit_cycles
 from sim.replay.pricing.register_reads import fetch_slots, late_reads
 from sim.replay.pricing.registers import Allocation, allocate, spill_moves
 
 _STACK_ACCESSES = [OperationClass.STACK_LOAD, OperationClass.STACK_STORE]
 _SUMS = (Combine.ADD, Combine.SUBTRACT)
+_prices_by_class = while_alive(instruction_prices)
 
 
 class Prices(NamedTuple):
@@ -43,7 +45,7 @@ def is_float_sum(atomic: Operation) -> bool:
 
 
 def price_program(program: Program, chip: Chip) -> Prices:
-    by_class, allocation = instruction_prices(chip), allocate(program, chip)
+    by_class, allocation = _prices_by_class(chip), allocate(program, chip)
     constants = {register for register, _, _ in program.constants}
     spills = [spill_moves(block, allocation, chip) for block in program.blocks]
     arrays = [_array_rows(block) for block in program.blocks]
