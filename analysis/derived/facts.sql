@@ -1,4 +1,4 @@
--- What several rules need, for the last frame of each run.
+-- What several rules and summaries need. Rules see the last frame of each run.
 
 CREATE TABLE facts.findings (
     rule VARCHAR, category VARCHAR, run_id VARCHAR,
@@ -6,6 +6,11 @@ CREATE TABLE facts.findings (
     evidence VARCHAR, fix VARCHAR, changes_output BOOLEAN DEFAULT false,
     bytes_saved BIGINT, time_at_stake_us DOUBLE, most_saved_us DOUBLE, edit JSON
 );
+
+-- The run that a summary explains.
+CREATE TABLE facts.slowest AS
+SELECT run_id, chip, gpu_time_us, frame_interval_us, top_cause, top_cause_percent
+FROM runs WHERE status = 'ok' ORDER BY gpu_time_us DESC, chip LIMIT 1;
 
 CREATE MACRO facts.size(bytes) AS format_bytes(bytes::BIGINT);
 CREATE MACRO facts.percent(share) AS round(100 * share)::BIGINT || '%';

@@ -1,9 +1,7 @@
 -- The costliest lines on the slowest chip, as shares of the cost of all shaders.
-WITH slowest AS (
-    SELECT run_id, chip FROM runs WHERE status = 'ok' ORDER BY gpu_time_us DESC, chip LIMIT 1
-), costliest AS (
+WITH costliest AS (
     SELECT run_id, chip, file, line, 100 * sum(cost_us) / sum(sum(cost_us)) OVER () AS share_percent
-    FROM shader_lines JOIN slowest USING (run_id)
+    FROM shader_lines JOIN facts.slowest USING (run_id)
     GROUP BY run_id, chip, file, line
     HAVING sum(cost_us) > 0
     ORDER BY share_percent DESC, file, line

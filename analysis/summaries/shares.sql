@@ -1,9 +1,7 @@
 -- The costliest encoders, dispatches and draws of one frame on the slowest chip. Those of one name count together.
-WITH slowest AS (
-    SELECT run_id, chip FROM runs WHERE status = 'ok' ORDER BY gpu_time_us DESC, chip LIMIT 1
-), steady AS (
+WITH steady AS (
     -- The later frames, over which the frame interval is taken too.
-    FROM encoders SEMI JOIN slowest USING (run_id)
+    FROM encoders SEMI JOIN facts.slowest USING (run_id)
     QUALIFY frame > max(frame) OVER () // 2 OR max(frame) OVER () = 0
 ), whole AS (
     SELECT count(DISTINCT frame) AS frames, max(frame) > 0 AS has_frames, sum(gpu_time_us) AS whole_us FROM steady
@@ -49,7 +47,7 @@ SELECT
     first(limiter_percent ORDER BY limiter_us DESC, top_limiter) AS top_limiter_percent,
     first(top_cause ORDER BY cause_weight DESC, top_cause) AS top_cause,
     count(*) OVER (PARTITION BY part) AS names
-FROM weighed, whole, slowest
+FROM weighed, whole, (SELECT chip FROM facts.slowest)
 GROUP BY chip, has_frames, frames, whole_us, part, name, place
 QUALIFY row_number() OVER (PARTITION BY part ORDER BY time_us DESC, name, place) <= if(part = 'draw', 5, 8)
 ORDER BY list_position(['encoder', 'dispatch', 'pipeline', 'draw'], part), time_us DESC, name, place

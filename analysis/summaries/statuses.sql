@@ -1,1 +1,1 @@
-SELECT status, count(*) AS runs FROM runs GROUP BY status ORDER BY status DESC
+SELECT status, count(*) AS runs FROM stored.run_keys GROUP BY status ORDER BY status DESC
