@@ -68,7 +68,7 @@ def roofline(trace: Trace, chip: Chip, traffic: Reals, part: str | None = None) 
 
 def _bounds_ps(runner: StageRunner, stage: StageTrace, traffic: Reals) -> Reals:
     work = runner.work[stage]
-    load = work.stretch_weights @ work.stretch_loads
+    load = work.stretch_weights @ work.loads_of(slice(None))
     load[work.launcher] += stage.workgroups * work.launch_ps
     load[Unit.TILE_LAUNCH] += stage.workgroups * work.tile_launch_ps
     demands_ps = np.zeros(len(Unit))

@@ -41,7 +41,8 @@ class RunningStage(NamedTuple):
     launcher: int
     launch_ps: int
     tile_launch_ps: int
-    loads: Reals  # [stretch, Unit or Load]
+    loads: Reals  # [row, Unit or Load]
+    load_rows: Integers  # for each stretch
     workgroup_stretches: Integers  # [template, (first, end)]
     stretch_edges: Integers  # where each starts among those of the recording
     traffic: Integers  # so far
@@ -104,7 +105,7 @@ def advance(
     elif not is_fed:
         return Stop.NEEDS_FEEDING.value
     queues.wake(stage.queues, stage.usage, slot, now_ps)
-    chain_ps = price(stage.costs, stage.loads[stretch], feed.log.recent, stage.demands_ps)
+    chain_ps = price(stage.costs, stage.loads[stage.load_rows[stretch]], feed.log.recent, stage.demands_ps)
     end_ps = queues.serve(stage.queues, stage.usage, slot, stage.demands_ps, chain_ps, now_ps)
     has_fetched = feed.log.recent[Traffic.SLC_MISSES.value] > 0
     shared_ps = arrivals.close_batch(feed.levels.arrivals, stage.queues.free_at_ps[-1, _DRAM] * has_fetched)

@@ -60,3 +60,25 @@ def test_a_batch_changes_no_result(monkeypatch, make_trace):
     assert all(len(batch.traces) == 1 for batch in batches.batches_of(trace))
     for name, rows in time_on(trace, "m1", detail=True).tables.items():
         assert together[name] == close_to(rows), name
+
+
+def test_stretches_that_are_alike_are_priced_once(monkeypatch):
+    each_alone = time_on(dispatches(), "m1", detail=True).tables
+
+    monkeypatch.setattr(batches, "_STRETCHES_IN_A_PART", 7)
+    trace = dispatches()
+    for batch in batches.batches_of(trace):
+        assert len(batch.stretches) < batch.first_recorded[-1] / 2
+    assert time_on(trace, "m1", detail=True).tables["commands"] == close_to(each_alone["commands"])
+
+
+def test_those_of_one_path_that_reach_other_lines_are_not(monkeypatch):
+    def gather():
+        source = """
+        kernel void main0(device uint *a, uint i [[thread_position_in_grid]]) { a[i] = a[i * (i / 32 % 3)]; }
+        """
+        return traced(source, {"a": uints(8192)}, [dispatch({"a": "a"}, 2048)])
+
+    each_alone = time_on(gather()).tables
+    monkeypatch.setattr(batches, "_STRETCHES_IN_A_PART", 7)
+    assert time_on(gather()).tables == close_to(each_alone)

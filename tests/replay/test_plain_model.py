@@ -52,7 +52,7 @@ def plain_time_ps(trace, chip):
         for stretch in range(*work.workgroup_stretches[number]):
             feed.feed_in_python(number, range(stretch, stretch + 1), core)
             demands_ps = np.zeros(len(Unit))
-            chain_ps = sum(price(gpu.memory_costs, work.stretch_loads[stretch], feed.log.recent, demands_ps))
+            chain_ps = sum(price(gpu.memory_costs, work.loads_of(stretch), feed.log.recent, demands_ps))
             uses = {
                 unit: env.process(use(units[core][unit], int(demands_ps[unit] + 0.5)))
                 for unit in Unit

@@ -16,7 +16,6 @@ from sim.trace import Tally, sites_of, tallies_of
 _CLASSES = len(OperationClass)
 # An access to an imageblock is priced as one pass over the banks.
 _IMAGEBLOCK_LANE_BYTES = 4
-_STRETCHES_IN_A_PART = 4096  # whose tallies are turned into floats at a time
 
 
 class Totals(NamedTuple):
@@ -44,8 +43,7 @@ def totals_of(batch: Batch) -> Totals:
     row_passes = block_counts.by_row(np.concatenate(passes).swapaxes(0, 1).reshape(-1, 2, _CLASSES))
 
     tallies = np.zeros((batch.rows, len(Tally)))
-    for first in range(0, len(batch.stretches), _STRETCHES_IN_A_PART):
-        part = slice(first, first + _STRETCHES_IN_A_PART)
+    for part in batch.parts():
         own = tallies_of(batch.stretches[part])
         tallies += sum_by(batch.row_of_stretch[part], own, batch.rows, batch.stretch_weights[part])
     instructions = block_counts.by_row(by_block[:, 0])

@@ -201,7 +201,7 @@ class SteadyState:
         if now_ps + (delay_ps := int(jump.time_ps)) >= LATEST_PS:
             raise too_long()
         # What no cache changes is known outright.
-        loads_ps = weights @ work.stretch_loads[: len(weights), : len(Unit)]
+        loads_ps = weights @ work.loads_of(slice(len(weights)))[:, : len(Unit)]
         loads_ps[[unit for unit, limiter in LIMITERS.items() if limiter.traffic]] = 0
         jump.busy_ps[: len(Unit)] = np.where(loads_ps > 0, loads_ps, jump.busy_ps[: len(Unit)])
 

@@ -9,9 +9,10 @@ from collections.abc import Hashable, Iterable, Sequence
 import numpy as np
 
 from sim.memo import while_alive
-from sim.trace import StageTrace, Table, Trace
+from sim.trace import StageKind, StageTrace, Table, Trace, tallies_of
 
 _MOST_ENTRIES = 1 << 15  # stretches, commands and operations, since a batch of several stages copies theirs
+_STRETCHES_IN_A_PART = 2048  # so many stay in the host's cache
 
 
 def joined(tables: Sequence[Table]) -> Table:
@@ -27,24 +28,53 @@ def starts_of(lengths: Iterable[int]) -> Table:
 
 
 class Batch:
+    """Its own stretches are the recorded ones, but one may stand for all of a dispatch's that are like it."""
+
     def __init__(self, traces: Sequence[StageTrace]) -> None:
         self.traces, self.first = traces, traces[0]  # which has the kind and the commands of all
         self.commands = len(self.first.programs)  # of each stage
         self.rows = len(traces) * self.commands
-        recordings, stages = [trace.recording for trace in traces], np.arange(len(traces), dtype=np.int32)
-        self.stretches = joined([each.stretches for each in recordings])
-        self.first_stretches = starts_of(len(each.stretches) for each in recordings)
-        self.stage_of_stretch = np.repeat(stages, np.diff(self.first_stretches))
-        self.row_of_stretch = self.stage_of_stretch * np.int64(self.commands) + self.stretches["command"]
+        recordings, stages = [trace.recording for trace in traces], np.arange(len(traces))
+        self.first_recorded = starts_of(len(each.stretches) for each in recordings)  # for each stage
 
         workgroups = joined([each.workgroups for each in recordings])
         self.first_workgroups = starts_of(len(each.workgroups) for each in recordings)
         self.stage_of_workgroup = np.repeat(stages, np.diff(self.first_workgroups))
-        # [executed workgroup, (first, end)]
+        # [executed workgroup, (first, end)], among the recorded stretches
         self.workgroup_stretches = np.stack([workgroups["first"], workgroups["end"]], axis=1)
-        self.workgroup_stretches += self.first_stretches[self.stage_of_workgroup, None]
+        self.workgroup_stretches += self.first_recorded[self.stage_of_workgroup, None]
         weights = np.concatenate([trace.weights for trace in traces], dtype=np.float64)
-        self.stretch_weights = np.repeat(weights, workgroups["end"] - workgroups["first"])
+        self.recorded_weights = np.repeat(weights, workgroups["end"] - workgroups["first"])
+
+        self.stretches = joined([each.stretches for each in recordings])
+        self.stage_of_stretch = np.repeat(stages, np.diff(self.first_recorded))
+        first_paths = starts_of(len(each.paths) for each in recordings)
+        self.path_of_stretch = first_paths[self.stage_of_stretch] + self.stretches["path"]  # among all
+        self.stretch_weights, self.stretch_of_recorded = self.recorded_weights, np.arange(len(self.stretches))
+        if self.first.kind is StageKind.COMPUTE and len(self.stretches) > _STRETCHES_IN_A_PART:
+            self._merge_alike()
+        self.row_of_stretch = self.stage_of_stretch * self.commands + self.stretches["command"]
+
+    def _merge_alike(self) -> None:
+        """Those of one path nearly always have the same tallies, so each is compared with one other."""
+        own, paths = self.stretch_of_recorded, self.path_of_stretch
+        examples = np.zeros(paths.max() + 1, np.int64)
+        np.maximum.at(examples, paths, own)
+        stand_ins = examples[paths]
+        for part in self.parts():
+            others = self.stretches.take(stand_ins[part])
+            differs = (tallies_of(self.stretches[part]) != tallies_of(others)).any(axis=1)
+            np.copyto(stand_ins[part], own[part], where=differs)
+        is_kept = stand_ins == own
+        self.stretch_of_recorded, kept = (np.cumsum(is_kept) - 1)[stand_ins], np.flatnonzero(is_kept)
+        self.stretch_weights = np.bincount(self.stretch_of_recorded, self.recorded_weights)
+        self.stretches, self.path_of_stretch = self.stretches.take(kept), paths[kept]
+        self.stage_of_stretch = self.stage_of_stretch[kept]
+
+    def parts(self) -> list[slice]:
+        """Of its stretches."""
+        firsts = range(0, len(self.stretches), _STRETCHES_IN_A_PART)
+        return [slice(first, first + _STRETCHES_IN_A_PART) for first in firsts]
 
     def site_passes(self, command: int) -> tuple[Table, Table]:
         """[stage, site]: the mean of an access, and the fewest that it could have taken."""

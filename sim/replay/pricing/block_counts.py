@@ -49,11 +49,10 @@ class BlockCounts:
 
         # A route is a path as one row took it.
         routes, self._route_of_stretch = np.unique(
-            batch.row_of_stretch << 32 | batch.stretches["path"], return_inverse=True
+            batch.row_of_stretch << 32 | batch.path_of_stretch, return_inverse=True
         )
         self._route_count, (stages, commands) = len(routes), np.divmod(routes >> 32, batch.commands)
-        first_paths = starts_of(len(each.paths) for each in recordings)[stages]
-        paths = joined([each.paths for each in recordings])[first_paths + (routes & 0xFFFFFFFF)]
+        paths = joined([each.paths for each in recordings])[routes & 0xFFFFFFFF]
         firsts = starts_of(len(each.path_entries) for each in recordings)[stages] + paths["first"]
         lengths = paths["end"] - paths["first"]
         self._routes = np.repeat(np.arange(len(routes)), lengths)

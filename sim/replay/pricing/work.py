@@ -26,7 +26,6 @@ from sim.replay.pricing.stacks import Stacks, frames_bytes
 from sim.trace import SECTOR_BYTES, StageKind, StageTrace, Table
 
 _LAUNCHERS = {StageKind.VERTEX: Unit.VERTEX_LAUNCH, StageKind.FRAGMENT: Unit.FRAGMENT_LAUNCH}
-_STRETCHES_IN_A_PART = 2048  # priced at a time, so that their columns stay in the host's cache
 
 
 class StageWork(NamedTuple):
@@ -38,10 +37,14 @@ class StageWork(NamedTuple):
     launch_ps: int
     tile_launch_ps: int
     issue_ps: float  # of all its instructions
-    stretch_loads: Reals  # [stretch, Unit or Load]
+    loads: Reals  # [row, Unit or Load]
+    load_rows: Integers  # for each stretch
     stretch_weights: Reals
     stretch_edges: Integers  # where each starts among those of the recording
     workgroup_stretches: Integers  # [template, (first, end)]
+
+    def loads_of(self, stretches: int | slice) -> Reals:
+        return np.asarray(self.loads[self.load_rows[stretches]])
 
 
 class BatchWork(NamedTuple):
@@ -101,8 +104,7 @@ class _Pricing:
         )
         loads = np.empty((len(batch.stretches), max(Load) + 1))
         interference_ps = np.zeros((batch.rows, len(Unit)))
-        for first in range(0, len(loads), _STRETCHES_IN_A_PART):
-            part = slice(first, first + _STRETCHES_IN_A_PART)
+        for part in batch.parts():
             stretches, stages = batch.stretches[part], batch.stage_of_stretch[part]
             described = Stretches(
                 counts.of_stretches(priced, part), stretches, *(own[stages] for own in shared)
@@ -122,10 +124,8 @@ class _Pricing:
             if self._is_compute:  # only kernels have been measured for it
                 units, lost_ps = issue.interference_ps(chip, own)
                 own[np.arange(len(own)), units] += lost_ps
-                cells, weights = batch.row_of_stretch[part] * len(Unit) + units, batch.stretch_weights[part]
-                interference_ps += sum_by(cells, lost_ps, interference_ps.size, weights).reshape(
-                    -1, len(Unit)
-                )
+                cells = batch.row_of_stretch[part] * len(Unit) + units
+                np.add.at(interference_ps.ravel(), cells, lost_ps * batch.stretch_weights[part])
             loads[part] = own
         if self._launcher is not Unit.COMPUTE_LAUNCH:
             loads[:, self._launcher] = self._simdgroup_launches_ps()
@@ -188,8 +188,11 @@ class _Pricing:
     def split(self, loads: Reals, starts: Integers, issue_ps: Reals) -> Iterator[StageWork]:
         """Each stage's part of the joined stretches."""
         batch, tile_launch_ps = self._batch, launchers.tile_launch_ps(self._chip, self._launcher)
-        edges, weights = np.append(starts, len(batch.stretches)), batch.stretch_weights[starts]
-        firsts = np.searchsorted(edges, batch.first_stretches)
+        rows = np.arange(len(starts))
+        if self._is_compute:  # none are joined
+            rows, starts = batch.stretch_of_recorded, np.arange(batch.first_recorded[-1])
+        edges, weights = np.append(starts, batch.first_recorded[-1]), batch.recorded_weights[starts]
+        firsts = np.searchsorted(edges, batch.first_recorded)
         spans = np.searchsorted(edges, batch.workgroup_stretches) - firsts[batch.stage_of_workgroup, None]
         for stage, (first, end) in enumerate(pairwise(firsts.tolist())):
             yield StageWork(
@@ -199,7 +202,8 @@ class _Pricing:
                 self._launches_ps[stage],
                 tile_launch_ps,
                 float(issue_ps[stage]),
-                loads[first:end],
+                loads,
+                rows[first:end],
                 weights[first:end],
                 edges[first : end + 1] - edges[first],
                 spans[batch.first_workgroups[stage] : batch.first_workgroups[stage + 1]],
