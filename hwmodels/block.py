@@ -72,4 +72,4 @@ class Block(NamedTuple):
     price_instructions: Callable[[Chip, Reals], None] | None = None
     # Adds to a table [stretch, Unit], which starts with the cycles of the instructions.
     add_cycles: Callable[[Chip, Stretches, Reals], None] | None = None
-    count: Callable[[Chip, Flow], Mapping[Count, Reals]] | None = None
+    counts: Callable[[Chip, Flow], Mapping[Count, Reals]] | None = None

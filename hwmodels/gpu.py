@@ -90,7 +90,7 @@ def stretch_cycles(chip: Chip, stretches: Stretches) -> Reals:
 
 
 def counts_of(chip: Chip, flow: Flow) -> dict[Count, Reals]:
-    return {count: own for block in BLOCKS if block.count for count, own in block.count(chip, flow).items()}
+    return {count: own for block in BLOCKS if block.counts for count, own in block.counts(chip, flow).items()}
 
 
 class SharedLevels(NamedTuple):

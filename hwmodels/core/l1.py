@@ -228,5 +228,5 @@ BLOCK = Block(
     },
     price_instructions=_price_instructions,
     add_cycles=_add_cycles,
-    count=_count,
+    counts=_count,
 )

@@ -65,5 +65,5 @@ BLOCK = Block(
     activities={Activity.FILTERING: (Unit.TEXTURE, *_FILTERED)},
     price_instructions=_price_instructions,
     add_cycles=_add_cycles,
-    count=_count,
+    counts=_count,
 )

@@ -129,5 +129,5 @@ def _count(chip: Chip, flow: Flow) -> dict[Count, Reals]:
 # A line that is written will one day be written back, so it is the writer that answers for it.
 BLOCK = Block(
     {Unit.DRAM: Limiter("*Device Memory", "DRAM is", traffic=(Traffic.SLC_MISSES, Traffic.LLC_DIRTIED))},
-    count=_count,
+    counts=_count,
 )

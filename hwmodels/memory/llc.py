@@ -93,4 +93,4 @@ def _count(chip: Chip, flow: Flow) -> dict[Count, Reals]:
     }
 
 
-BLOCK = Block({Unit.LLC: Limiter("Last Level Cache", "the LLC is", traffic=PAST_L1)}, count=_count)
+BLOCK = Block({Unit.LLC: Limiter("Last Level Cache", "the LLC is", traffic=PAST_L1)}, counts=_count)

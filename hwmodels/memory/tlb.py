@@ -71,4 +71,4 @@ def _count(chip: Chip, flow: Flow) -> dict[Count, Reals]:
     return {Count.TLB_MISSES: flow.lines[:, Traffic.TLB_MISSES]}
 
 
-BLOCK = Block({}, count=_count)
+BLOCK = Block({}, counts=_count)

@@ -50,7 +50,8 @@ class Batch:
         self.stage_of_stretch = np.repeat(stages, np.diff(self.first_recorded))
         first_paths = starts_of(len(each.paths) for each in recordings)
         self.path_of_stretch = first_paths[self.stage_of_stretch] + self.stretches["path"]  # among all
-        self.stretch_weights, self.stretch_of_recorded = self.recorded_weights, np.arange(len(self.stretches))
+        self.stretch_weights: Table = self.recorded_weights
+        self.stretch_of_recorded = np.arange(len(self.stretches))
         if self.first.kind is StageKind.COMPUTE and len(self.stretches) > _STRETCHES_IN_A_PART:
             self._merge_alike()
         self.row_of_stretch = self.stage_of_stretch * self.commands + self.stretches["command"]
