@@ -20,7 +20,7 @@ from hwmodels.activity import Unit
 from hwmodels.chip import SIMD_WIDTH, Chip
 from hwmodels.operations import ALU_PIPES, PIPE_OF, OperationClass
 from sim.memo import while_alive
-from sim.replay.pricing.block_counts import Reals
+from sim.replay.pricing.block_counts import Reals, product
 
 _CLASSES = {pipe: [member for member in OperationClass if PIPE_OF[member] is pipe] for pipe in ALU_PIPES}
 _ALU_UNITS = np.array([Unit[pipe.name] for pipe in ALU_PIPES])
@@ -52,7 +52,7 @@ def _fastest_ps(chip: Chip) -> Reals:
 def pipe_times(instructions: Reals, busy_ps: Reals, useful_ps: Reals, chip: Chip) -> PipeTimes:
     """`instructions` is [command, OperationClass], and the times are replay's."""
     steps, counted_ps = instructions * STEPS, useful_ps.copy()
-    counted_ps[:, _ALU_UNITS] = np.minimum(steps @ _fastest_ps(chip), useful_ps[:, _ALU_UNITS])
+    counted_ps[:, _ALU_UNITS] = np.minimum(product(steps, _fastest_ps(chip)), useful_ps[:, _ALU_UNITS])
 
     # Replay gives a matrix multiply one slot. Its count of the rest includes spills.
     further_ps = (steps - instructions).sum(axis=1) * chip.cycle_ps / chip.instructions_per_cycle

@@ -14,7 +14,7 @@ from hwmodels.memory.requests import Traffic
 from sim.replay.attribution.activities import Activities, split_activities
 from sim.replay.attribution.costs import instruction_demands, line_demands, operation_costs_ps
 from sim.replay.attribution.runs import Runs
-from sim.replay.pricing.block_counts import Reals, block_counts_of, sum_by
+from sim.replay.pricing.block_counts import Reals, block_counts_of, product, sum_by
 from sim.replay.pricing.loads import Load
 from sim.replay.pricing.rays import ray_counts
 
@@ -40,7 +40,9 @@ def attribute(runs: Runs, chip: Chip) -> Attribution:
         lines += work.stacks.traffic_by_row()[rows]
 
     loads = work.loads[rows]
-    shares = runs.shares_of(instruction_demands(loads, loads[:, Load.DEPENDENCY_PS]) + lines @ of_lines)
+    shares = runs.shares_of(
+        instruction_demands(loads, loads[:, Load.DEPENDENCY_PS]) + product(lines, of_lines)
+    )
     busy_ps = runs.for_rows([own.busy_ps for own in outcomes]) * shares[:, : len(Unit)]
     stalled_ps = runs.for_rows([own.stalled_ps for own in outcomes]) * shares
     time_shares = runs.shares_of(stalled_ps.sum(axis=1) + busy_ps[:, Unit.ISSUE])

@@ -9,7 +9,7 @@ from hwmodels.memory.requests import Traffic
 from sim.compiler.program import Program
 from sim.memo import while_alive
 from sim.replay.attribution.runs import Runs
-from sim.replay.pricing.block_counts import Reals, block_counts_of, sum_by
+from sim.replay.pricing.block_counts import Reals, block_counts_of, product, sum_by
 from sim.trace import FIXED_FUNCTION, sites_of
 
 _ACCESSES = {unit: limiter.accesses for unit, limiter in LIMITERS.items() if limiter.accesses}
@@ -77,10 +77,10 @@ def operation_costs_ps(runs: Runs, spent_ps: Reals, of_lines: Reals) -> dict[int
             of_lanes = of_visits * (np.arange(len(STALLS)) == Unit.RAY_TRACING)
             of_visits -= of_lanes
             factors.append((slice(-1), block_counts.by_operation("active_lanes")[number][stages], of_lanes))
-        totals = sum(amounts @ demands for _, amounts, demands in factors)
+        totals = sum(product(amounts, demands) for _, amounts, demands in factors)
 
         is_own = program_of_port == number
-        owners, of_ports = runs.run_of_port[is_own], runs.port_traffic[is_own] @ of_lines
+        owners, of_ports = runs.run_of_port[is_own], product(runs.port_traffic[is_own], of_lines)
         totals += sum_by(owners, of_ports, len(stages))
         if work.stacks:
             stack_rows = work.stacks.rows_of(number)[stages] * visits[:, :, None]
@@ -96,7 +96,7 @@ def operation_costs_ps(runs: Runs, spent_ps: Reals, of_lines: Reals) -> dict[int
             -1, columns
         )
         for operations, amounts, demands in factors:
-            own_ps[:, operations] += amounts * (rates_ps @ demands.T)
+            own_ps[:, operations] += amounts * product(rates_ps, demands.T)
         if work.stacks:
             own_ps[:, :-1] += np.vecdot(stack_rows, np.vecdot(of_stack_rows, rates_ps[:, None])[:, None])
         costs_ps[pipeline] = own_ps[:, :-1]

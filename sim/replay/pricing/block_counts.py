@@ -22,6 +22,11 @@ def sum_by(groups: Integers, values: Table, count: int, weights: Reals | float =
     return sum_rows(groups, count, values, np.arange(len(groups)), np.full(len(groups), weights))
 
 
+def product(left: Reals, right: Reals) -> Reals:
+    """Of two matrices. For a tall one BLAS would wake its threads, which then spin for far longer."""
+    return np.asarray(np.einsum("ij,jk->ik", left, right))
+
+
 def sum_rows(groups: Integers, count: int, table: Table, rows: Integers, weights: Reals) -> Reals:
     """For each entry, adds so many times a row of the table to its group's."""
     # Imported here, so that pricing a shader needs no Numba.
