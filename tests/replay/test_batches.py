@@ -1,11 +1,16 @@
 """Stages that are priced and attributed together come out as each would alone."""
 
+import pickle
+
+import numba
 import pytest
 
 from scenarios.files.chips import load_chip
 from scenarios.files.load import load_scenario
 from sim.execute import execute, profile_of
+from sim.replay import pinning
 from sim.replay.pricing import batches
+from sim.replay.pricing.sums import add_rows
 from sim.workload import prepare
 from tests.support import dispatch, time_on, traced, uints
 
@@ -82,3 +87,17 @@ def test_those_of_one_path_that_reach_other_lines_are_not(monkeypatch):
     each_alone = time_on(gather()).tables
     monkeypatch.setattr(batches, "_STRETCHES_IN_A_PART", 7)
     assert time_on(gather()).tables == close_to(each_alone)
+
+
+def test_read_only_arrays_need_no_kernels_of_their_own():
+    """Ray hands a trace out so."""
+    trace, arrays = dispatches(), []
+    pickled = pickle.dumps(trace, protocol=5, buffer_callback=arrays.append)
+    read_only = pickle.loads(pickled, buffers=[array.raw().tobytes() for array in arrays])
+    expected, kernels = time_on(trace).tables, len(add_rows.signatures)
+
+    assert not read_only.stages[0].trace.recording.runs.flags.writeable
+    assert time_on(read_only).tables == expected
+    assert len(add_rows.signatures) == kernels
+    blanks = (pinning._blank(each.stages[0].trace.recording) for each in (trace, read_only))
+    assert len(set(map(numba.typeof, blanks))) == 1
