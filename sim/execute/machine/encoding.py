@@ -22,6 +22,7 @@ from sim.execute.kernels.state import (
     SOURCE,
     LaneInput,
 )
+from sim.execute.machine.interleaving import ARITHMETIC, Interleaver
 from sim.execute.machine.load_families import link_families
 from sim.execute.native import Listing, NativeCode
 from sim.trace import ACCESS_OF, Access, Table, sites_of
@@ -33,6 +34,7 @@ _WITHOUT_BANKS = (
     OperationClass.IMAGEBLOCK_STORE,
     OperationClass.VERTEX_STORE,
 )
+_MAY_MOVE = ARITHMETIC | {Opcode.STAGE_INPUT, Opcode.STAGE_OUTPUT}
 _POSITION = (LaneInput.X, LaneInput.Y, LaneInput.Z)
 _LANE_PART = {
     ThreadInput.THREAD_POSITION_IN_GRID: _POSITION,
@@ -50,7 +52,9 @@ class Encoding:
     program: Program
     signature: Signature | None  # a stand-in has none
     code: NDArray[np.int32]
-    rows: NDArray[np.int64]  # where each operation starts in `code`
+    rows: NDArray[
+        np.int64
+    ]  # in order; where each operation that starts a block or can fault starts in `code`
     sites: Table  # as they are before any access; the first is that of fixed-function hardware
     registers: NDArray[np.uint32]  # one SIMD group's file, with the constants in place
     first_input: int  # the register of the first word of a vertex or fragment function's inputs
@@ -67,13 +71,25 @@ def encode(program: Program, signature: Signature | None = None) -> Encoding:
     )
     first_input = program.register_count + len(LaneInput)
     first_output = first_input + input_words
-    blocks = [
-        [_with_registers(operation, program.register_count, first_input, first_output) for operation in block]
-        for block in program.blocks
-    ]
+    fixed = {register for register, _, _ in program.constants}
+    interleaver = Interleaver(fixed, first_output + output_words)
+    blocks, origins = list[list[Operation]](), list[int]()
+    for block in program.blocks:
+        placed = [
+            _with_registers(operation, program.register_count, first_input, first_output)
+            for operation in block
+        ]
+        order, moved = zip(*interleaver.block(placed), strict=True)
+        blocks.append(list(moved))
+        origins += [len(origins) + position for position in order]
     words = [_words(operation) for block in blocks for operation in block]
     code = np.fromiter(chain.from_iterable(words), np.int32).reshape(-1, _WORDS)
-    rows = np.cumsum([0, *map(len, words[:-1])]) // _WORDS
+    listed_rows = np.cumsum([0, *map(len, words[:-1])]) // _WORDS
+    rows = (
+        _rows_in_order(program, listed_rows[np.argsort(origins)])
+        if origins != sorted(origins)
+        else listed_rows
+    )
     positions = sites_of(program)
     code[rows[positions], SITE // 4] = np.arange(len(positions))
     sites = idle_sites(len(positions))
@@ -82,7 +98,6 @@ def encode(program: Program, signature: Signature | None = None) -> Encoding:
         [_describe_site(operations[position]) for position in positions], described.dtype
     )
 
-    fixed = {register for register, _, _ in program.constants}
     sites["has_fixed_base"][1:] = [operations[position].sources[0] in fixed for position in positions]
     has_fixed_address = [fixed.issuperset(operations[position].sources[:2]) for position in positions]
     loads_words = (sites["access"] == Access.LOAD) & (sites["element_bytes"] == 4)
@@ -91,12 +106,12 @@ def encode(program: Program, signature: Signature | None = None) -> Encoding:
     )
     link_families(program, sites[1:])
 
-    registers = np.zeros((first_output + output_words, LANES), np.uint32)
+    registers = np.zeros((interleaver.scratch.stop, LANES), np.uint32)
     for register, value, bits in program.constants:
         registers[register : register + bits // 32].reshape(-1).view(f"u{bits // 8}")[:] = value % 2**bits
     used_inputs = frozenset(op.immediates[0] for op in operations if op.opcode is Opcode.STAGE_INPUT)
     has_helpers = signature is not None and signature.stage == "fragment"
-    native = NativeCode(Listing(program, blocks, code, rows, has_helpers))
+    native = NativeCode(Listing(program, blocks, code, listed_rows, has_helpers, interleaver.scratch))
     return Encoding(
         program, signature, code, rows, sites, registers, first_input, first_output, used_inputs, native
     )
@@ -106,6 +121,16 @@ def idle_sites(count: int) -> Table:
     sites = np.zeros(1 + count, SITE_STATE)
     sites["stream_round"] = -1
     return sites
+
+
+def _rows_in_order(program: Program, rows: NDArray[np.int64]) -> NDArray[np.int64]:
+    """Arithmetic may have moved. It takes the row of the operation before, so that a search passes it by."""
+    has_stayed = [
+        position == 0 or operation.opcode not in _MAY_MOVE
+        for block in program.blocks
+        for position, operation in enumerate(block)
+    ]
+    return np.maximum.accumulate(rows * np.array(has_stayed))
 
 
 def _with_registers(

@@ -21,13 +21,16 @@ class Listing:
     code: NDArray[np.int32]
     rows: NDArray[np.int64]  # where each operation starts in `code`
     has_helpers: bool
+    scratch: range = range(0)  # registers after the outputs
 
     @property
     def digest(self) -> str:
         counts = [(len(each.results), len(each.sources)) for block in self.blocks for each in block]
         return digest(
             self.code.tobytes(),
-            repr((counts, self.program.constants, self.program.register_count, self.has_helpers)),
+            repr(
+                (counts, self.program.constants, self.program.register_count, self.has_helpers, self.scratch)
+            ),
         )
 
     def plain_loops(self, most_operations: int) -> list[range]:
@@ -64,8 +67,12 @@ class Listing:
                     live.append(live[-1] & ~_bits(operation.results) | _bits(operation.sources))
                 has_changed |= live[-1] != needed[number][0]
                 needed[number] = live[::-1]
-        # What is read before it is written comes from the SIMD group before. Outputs lie last.
-        always = needed[0][0] | -1 << self.program.register_count | self._seen_off_the_path()
+        # What is read before it is written comes from the SIMD group before. Outputs lie after its own.
+        always = (
+            needed[0][0]
+            | -1 << self.program.register_count & ~_bits(self.scratch)
+            | self._seen_off_the_path()
+        )
         return [[live | always for live in block] for block in needed]
 
     def _seen_off_the_path(self) -> int:
