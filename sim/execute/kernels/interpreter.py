@@ -86,9 +86,10 @@ def _interpret(machine: Any, group: Any) -> int:
             poke_32(group.waiting + 4 * block, 0)
             code = _enter(machine, block, mask)
             block += 1
-        while compute(code, registers, mask) or (
-            _is_load_or_store(peek_i32(code)) and repeat_access(machine, group, code, mask)
-        ):
+        while True:
+            code = compute(code, registers, mask)
+            if not (_is_load_or_store(peek_i32(code)) and repeat_access(machine, group, code, mask)):
+                break
             code += INSTRUCTION_BYTES
         opcode = peek_i32(code)
         # The only forms that `compute` leaves are those of a branch.
