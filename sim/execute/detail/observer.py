@@ -88,7 +88,7 @@ class Observer:
         owners = self.journal.view("paths")["pipeline"][groups["path"]]
         launches = {}
         for pipeline in pipelines:
-            own = groups.compress(owners == pipeline)  # indexing would copy field by field
+            own = _rows_of(groups, np.flatnonzero(owners == pipeline))
             signature = self._pipelines[pipeline].signature
             if signature.stage == "tile" and signature.has_slots:
                 _place_in_quads(own)
@@ -97,10 +97,16 @@ class Observer:
         return launches
 
 
+def _rows_of(table: Table, rows: NDArray[np.int64]) -> Table:
+    """They are in order. Most of the table in one run needs no copy. Indexing would be slow."""
+    is_one_run = 2 * len(rows) > len(table) and rows[-1] - rows[0] == len(rows) - 1
+    return table[rows[0] : rows[-1] + 1] if is_one_run else table.take(rows)
+
+
 def _vertices_of(groups: Table, vertices: Table) -> Table:
     lanes = np.bitwise_count(groups["covered"]).astype(np.int64)
     shifts = np.repeat(groups["first_vertex"] - lanes.cumsum() + lanes, lanes)
-    return np.asarray(vertices.take(np.arange(len(shifts)) + shifts))
+    return _rows_of(vertices, np.arange(len(shifts)) + shifts)
 
 
 def _place_in_quads(groups: Table) -> None:

@@ -51,6 +51,7 @@ _BLOCK_COLUMNS, _BLOCK_ROWS = 2, 4  # of tiles that are handed out together (mea
 _TILES_BETWEEN_PAUSES = 32
 # Roughly what takes the host as long, for cutting a fragment stage into parts that are worth setting up.
 _PIXELS_IN_A_PART, _PIXELS_LIKE_AN_ENTRY, _PIXELS_LIKE_SETTING_UP_A_DRAW = 250_000, 4, 5_000
+_FEW_PARTS, _FINER = 8, 3  # so few would leave threads idle, and are cut finer
 
 
 def run_render_pass(
@@ -195,6 +196,7 @@ class _Renderer:
         pixels = self._pass.width * self._pass.height * self._pass.layers
         pixels += _PIXELS_LIKE_AN_ENTRY * self._frame["entry_count"]
         wanted = pixels / (_PIXELS_IN_A_PART + _PIXELS_LIKE_SETTING_UP_A_DRAW * len(self._pass.draws))
+        wanted = max(wanted, min(_FINER * wanted, _FEW_PARTS))
         return cut_into_parts(
             self._tiles, wanted if wanted >= 2 and _tiles_keep_apart(machine.commands) else 1
         )
