@@ -44,6 +44,8 @@ def cut_small(monkeypatch):
     monkeypatch.setattr(dispatch_parts, "_OPERATIONS_IN_A_PART", 100)
     monkeypatch.setattr(passes, "_PIXELS_IN_A_PART", 1000)
     monkeypatch.setattr(passes, "_PIXELS_LIKE_SETTING_UP_A_DRAW", 0)
+    monkeypatch.setattr("sim.execute.detail.pictures._VALUES_WORTH_A_THREAD", 0)
+    monkeypatch.setattr("sim.execute.textures.store._TEXELS_WORTH_A_THREAD", 0)
 
 
 def outputs_of(function, b="b"):

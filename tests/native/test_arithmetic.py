@@ -10,9 +10,12 @@ import pytest
 from llvmlite import ir
 
 from sim.compiler.opcodes import Comparison, Number, Opcode
-from sim.execute.kernels.meanings import FORM_WORDS, MEANINGS, Operands
+from sim.execute.kernels.meanings import FORM_WORDS, MEANINGS, Form, Operands
 from sim.execute.kernels.vectors import I32, Vector
-from tests.native.bare import END, operation, run_blocks
+from sim.execute.machine import interleaving
+from sim.execute.machine.encoding import encode
+from sim.execute.native.heat import NATIVE_VARIABLE
+from tests.native.bare import END, operation, program_of, run_blocks
 from tests.semantics.float_cases import flushed
 
 FLOATS = np.float32([0, 1, 0.5, 1.5, 2.5, 1e-40, 65520, 2**31, 2**32, 2**63, 2**64, 3e38]).view(np.uint32)
@@ -87,6 +90,40 @@ def test_every_form_in_random_company(seed, both_ways):
         )
 
 
+def _random_forms(rng, count):
+    return rng.choices([form for form in FORM_WORDS if form.opcode is not Opcode.BRANCH], k=count)
+
+
+@pytest.mark.parametrize("seed", range(4 * int(os.environ.get("TILESIM_TEST_SEEDS", "1"))))
+def test_a_loop_whose_lanes_part_keeps_its_registers_over_many_turns(seed, both_ways):
+    rng, trips, one = random.Random(seed), INPUTS[32][-1], CONSTANTS[0]
+    head, body, _ = random_program(rng, _random_forms(rng, 12))
+    again = operation(Opcode.BRANCH, (), (one, trips), (Comparison.LESS, Number.UNSIGNED, 0, 3))
+    blocks = [head, body, [operation(Opcode.SUBTRACT, (trips,), (trips, one)), again], [END]]
+    assert encode(program_of(blocks, CONSTANTS.stop)).native._listing.plain_loops(128) == [range(3)]
+    registers = random_registers(seed)
+    registers[:, trips] = np.random.default_rng(seed).integers(1, 40, (len(registers), 32))
+    registers[:, INPUTS[32][0], ::3] = registers[:, INPUTS[32][1], ::3]
+    interpreted, compiled = both_ways(partial(run_blocks, blocks, registers[::4], [(one, 1, 32)]))
+    np.testing.assert_array_equal(compiled[:, : KEPT[64].stop], interpreted[:, : KEPT[64].stop])
+
+
+@pytest.mark.parametrize("seed", range(2 * int(os.environ.get("TILESIM_TEST_SEEDS", "1"))))
+def test_interleaving_changes_no_register(seed, both_ways, monkeypatch):
+    rng, registers = random.Random(seed), random_registers(seed)
+    forms = [form for form in _random_forms(rng, 150) if form.opcode in interleaving.ARITHMETIC]
+    blocks = random_program(rng, [*forms[:60], Form(Opcode.ADD_64), *forms[60:]])
+    registers[:, INPUTS[32][0], ::3] = registers[:, INPUTS[32][1], ::3]
+    monkeypatch.setattr(interleaving, "_SHORTEST_RUN", 2)
+    assert encode(program_of(blocks, CONSTANTS.stop)).native._listing.scratch
+    interpreted, compiled = both_ways(partial(run_blocks, blocks, registers))
+    monkeypatch.setattr(interleaving, "_SHORTEST_RUN", math.inf)
+    monkeypatch.setenv(NATIVE_VARIABLE, "never")
+    expected = run_blocks(blocks, registers)
+    np.testing.assert_array_equal(interpreted, expected)
+    np.testing.assert_array_equal(compiled[:, : KEPT[64].stop], expected[:, : KEPT[64].stop])
+
+
 def test_a_nan_keeps_its_bits_where_llvm_would_fold_it(both_ways):
     registers = np.full((1, 3, 32), 0x7F800001, np.uint32)  # signalling
     blocks = [[operation(Opcode.F32_MULTIPLY, (0,), (0, 1)), END]]
@@ -96,6 +133,14 @@ def test_a_nan_keeps_its_bits_where_llvm_would_fold_it(both_ways):
 
 def test_a_subnormal_is_flushed_where_llvm_would_fold_it(both_ways):
     blocks = [[operation(Opcode.F32_MULTIPLY, (0,), (0, 1)), END]]
+    for after in both_ways(
+        partial(run_blocks, blocks, np.ones((1, 3, 32), np.uint32), [(1, 0x3F800000, 32)])
+    ):
+        assert not after[0, 0].any()
+
+
+def test_a_subnormal_is_flushed_by_a_one_that_was_copied(both_ways):
+    blocks = [[operation(Opcode.MOVE, (2,), (1,)), operation(Opcode.F32_MULTIPLY, (0,), (0, 2)), END]]
     for after in both_ways(
         partial(run_blocks, blocks, np.ones((1, 3, 32), np.uint32), [(1, 0x3F800000, 32)])
     ):

@@ -10,6 +10,7 @@ import scenarios
 from scenarios.files.load import load_scenario
 from sim.errors import ExecutionError, SimulationError
 from sim.execute import execute
+from sim.execute.machine.encoding import encode
 from sim.execute.native import objects
 from sim.execute.native.heat import NATIVE_VARIABLE
 from sim.workload import prepare
@@ -76,6 +77,24 @@ def test_faults(function, both_ways, monkeypatch):
 
     interpreted, compiled = both_ways(message)
     assert compiled == interpreted
+
+
+def test_a_load_that_was_moved_up_faults_at_its_own_line(both_ways):
+    steps = "".join(f"x = (x * x + {step}) ^ (x >> 3);\ny += table[{8 * step}] * i;\n" for step in range(20))
+    head = "kernel void k(device uint *a, constant uint *table, uint i [[thread_position_in_grid]])"
+    source = f"{head} {{ uint x = a[i], y = 0;\n{steps} a[i] = x + y; }}"
+    workload = kernel_of(source, {"a": uints(64, "index"), "table": uints(8 * 15, "index")}, 64)
+    program = workload.pipelines[0].program
+    assert encode(program).native._listing.scratch
+    load = next(
+        each for each in program.operations if each.opcode.name == "LOAD" and each.immediates[1] == 32 * 15
+    )
+
+    def fault():
+        with pytest.raises(ExecutionError, match=f":{load.location.line}: .*table"):
+            execute(workload, exact=True)
+
+    both_ways(fault)
 
 
 def test_only_hot_programs_are_compiled_and_only_once(monkeypatch, tmp_path, loads):

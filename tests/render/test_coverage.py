@@ -1,6 +1,11 @@
+import numba
 import numpy as np
 import pytest
 
+from sim.execute.kernels.lanes import write
+from sim.execute.kernels.state import ALL_LANES
+from sim.execute.render.kernels.coverage import _inside_edge
+from sim.execute.render.kernels.layout import SUBPIXELS
 from tests.render.drawing import PIXELS, SIDE, at_pixels, box, draw, layer, render, scatter
 
 
@@ -144,3 +149,16 @@ def test_helpers_give_a_lone_pixel_its_derivatives():
     picture = render([draw(at_pixels(corners), np.tile(corners * (2, 3), 2), "slopes")])
     np.testing.assert_allclose(picture.color[5, 5], [2, 0, 0, 3], atol=0.01)
     assert (picture.total("fs_invocations"), picture.total("fs_helper_invocations")) == (4, 3)
+
+
+def test_an_edge_is_exact_however_long_and_wherever_it_lies():
+    inside = numba.njit(lambda place, *edge: write(place, _inside_edge(edge[0], edge[1], edge[2]), ALL_LANES))
+    rng, masks, steps = np.random.default_rng(0), np.zeros(32, np.uint32), SUBPIXELS * np.arange(32)
+    for _ in range(5000):
+        along_x, along_y = (rng.integers(-(2**31), 2**31, 2) >> rng.integers(0, 36, 2)).tolist()
+        # It passes through a sample or just by it, in the tile or far away.
+        column, row = (rng.integers(-8, 40, 2) << rng.choice([0, 0, 0, 14])).tolist()
+        value = int(rng.integers(-1, 2)) - (along_x * column + along_y * row) * SUBPIXELS
+        inside(masks.ctypes.data, value, along_x, along_y)
+        expected = value + along_x * steps + along_y * steps[:, None] >= 0
+        assert masks.tolist() == (expected << np.arange(32)).sum(axis=1).tolist(), (value, along_x, along_y)

@@ -111,3 +111,13 @@ def test_contents_have_leading_axes_only_where_the_type_does(options, shape):
 )
 def test_block_formats_take_their_footprint(name, bits_a_texel):
     assert memory_of(texture(name, size=(1024, 1024))).textures.size_bytes(0) == 1024**2 * bits_a_texel // 8
+
+
+@pytest.mark.parametrize("name", [name for name, each in FORMATS.items() if each.encoding.name == "UNORM"])
+@pytest.mark.parametrize("dtype", [np.uint8, np.uint16])
+def test_fractions_that_are_copied_equal_those_that_are_converted(name, dtype):
+    top = np.iinfo(dtype).max
+    for channels in (1, 3, 4):
+        image = np.random.default_rng(0).integers(0, top + 1, (8, 40, channels), dtype)
+        store = memory_of(texture(name, image), texture(name, image / np.float32(top))).textures
+        np.testing.assert_array_equal(store.texels(store.whole(0)), store.texels(store.whole(1)))
