@@ -52,9 +52,7 @@ class Encoding:
     program: Program
     signature: Signature | None  # a stand-in has none
     code: NDArray[np.int32]
-    rows: NDArray[
-        np.int64
-    ]  # in order; where each operation that starts a block or can fault starts in `code`
+    rows: NDArray[np.int64]  # where each operation starts in `code`, as `_rows_in_order` gives them
     sites: Table  # as they are before any access; the first is that of fixed-function hardware
     registers: NDArray[np.uint32]  # one SIMD group's file, with the constants in place
     first_input: int  # the register of the first word of a vertex or fragment function's inputs
@@ -85,11 +83,7 @@ def encode(program: Program, signature: Signature | None = None) -> Encoding:
     words = [_words(operation) for block in blocks for operation in block]
     code = np.fromiter(chain.from_iterable(words), np.int32).reshape(-1, _WORDS)
     listed_rows = np.cumsum([0, *map(len, words[:-1])]) // _WORDS
-    rows = (
-        _rows_in_order(program, listed_rows[np.argsort(origins)])
-        if origins != sorted(origins)
-        else listed_rows
-    )
+    rows = _rows_in_order(program, origins, listed_rows)
     positions = sites_of(program)
     code[rows[positions], SITE // 4] = np.arange(len(positions))
     sites = idle_sites(len(positions))
@@ -99,11 +93,9 @@ def encode(program: Program, signature: Signature | None = None) -> Encoding:
     )
 
     sites["has_fixed_base"][1:] = [operations[position].sources[0] in fixed for position in positions]
-    has_fixed_address = [fixed.issuperset(operations[position].sources[:2]) for position in positions]
-    loads_words = (sites["access"] == Access.LOAD) & (sites["element_bytes"] == 4)
-    sites["is_fixed_load"][1:] = (loads_words & (sites["is_traced"] == 0))[1:] & np.array(
-        has_fixed_address, bool
-    )
+    sites["is_fixed_load"][1:] = [fixed.issuperset(operations[position].sources) for position in positions]
+    sites["is_fixed_load"] &= (sites["access"] == Access.LOAD) & (sites["element_bytes"] == 4)
+    sites["is_fixed_load"] &= sites["is_traced"] == 0
     link_families(program, sites[1:])
 
     registers = np.zeros((interleaver.scratch.stop, LANES), np.uint32)
@@ -123,14 +115,19 @@ def idle_sites(count: int) -> Table:
     return sites
 
 
-def _rows_in_order(program: Program, rows: NDArray[np.int64]) -> NDArray[np.int64]:
-    """Arithmetic may have moved. It takes the row of the operation before, so that a search passes it by."""
+def _rows_in_order(program: Program, origins: list[int], rows: NDArray[np.int64]) -> NDArray[np.int64]:
+    """Arithmetic that may have moved takes the row of the operation before, unless it starts a block.
+
+    It cannot fault, so a search for the row of a fault still finds the right operation.
+    """
+    if origins == sorted(origins):
+        return rows
     has_stayed = [
         position == 0 or operation.opcode not in _MAY_MOVE
         for block in program.blocks
         for position, operation in enumerate(block)
     ]
-    return np.maximum.accumulate(rows * np.array(has_stayed))
+    return np.maximum.accumulate(rows[np.argsort(origins)] * np.array(has_stayed))
 
 
 def _with_registers(

@@ -67,12 +67,9 @@ class Listing:
                     live.append(live[-1] & ~_bits(operation.results) | _bits(operation.sources))
                 has_changed |= live[-1] != needed[number][0]
                 needed[number] = live[::-1]
-        # What is read before it is written comes from the SIMD group before. Outputs lie after its own.
-        always = (
-            needed[0][0]
-            | -1 << self.program.register_count & ~_bits(self.scratch)
-            | self._seen_off_the_path()
-        )
+        # What is read before it is written comes from the SIMD group before.
+        outputs = -1 << self.program.register_count & ~_bits(self.scratch)
+        always = needed[0][0] | outputs | self._seen_off_the_path()
         return [[live | always for live in block] for block in needed]
 
     def _seen_off_the_path(self) -> int:

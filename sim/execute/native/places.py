@@ -40,10 +40,9 @@ class InVariables:
     def __init__(self, builder: Any, memory: InMemory, blocks: range) -> None:
         self._builder, self._memory, self._blocks, self._before = builder, memory, blocks, builder.block
         self._rows: dict[int, Any] = {}
-        self._changed: dict[Any, Any] = {}  # for a variable, its place in memory
-        self._homes: dict[Any, Any] = {}
+        self._homes: dict[Any, Any] = {}  # for a variable, its place in memory
         self._waiting = {number: self._variable_for(memory.waiting_at(number)) for number in blocks}
-        self._changed |= self._homes
+        self._changed = dict(self._homes)
 
     def waiting_at(self, number: int) -> Any:
         return self._waiting[number] if number in self._blocks else self._memory.waiting_at(number)

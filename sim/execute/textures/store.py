@@ -79,11 +79,9 @@ class TextureStore:
     @contextmanager
     def making(self, indices: Iterable[int]) -> Iterator[None]:
         """Other threads may make these meanwhile, so nothing must use them."""
-        wanted = [each for each in indices if each not in self._planes and self.textures[each].image]
-        if (
-            sum(self._layouts(each)[0].texels for each in wanted) < _TEXELS_WORTH_A_THREAD
-            or thread_count() == 1
-        ):
+        wanted = [i for i in indices if i not in self._planes and self.textures[i].image is not None]
+        texels = sum(self._layouts(index)[0].texels for index in wanted)
+        if texels < _TEXELS_WORTH_A_THREAD or thread_count() == 1:
             yield
             return
         with in_threads(lambda index: self.for_another_thread().make(index), wanted) as made:
@@ -235,11 +233,8 @@ class TextureStore:
         is_fraction = image.dtype in (np.uint8, np.uint16) and pixel_format.shader_type == "float"
         if is_fraction and pixel_format.is_srgb:
             view = replace(view, format=replace(pixel_format, encoding=Encoding.UNORM))
-        if (
-            view.format.encoding is Encoding.UNORM
-            and is_fraction
-            and image.dtype == channels.channel_type(view.format)
-        ):
+        is_unorm = view.format.encoding is Encoding.UNORM
+        if is_fraction and is_unorm and image.dtype == channels.channel_type(view.format):
             channels.copy_fractions(image[:, None], view.format, texels.view(image.dtype))
             return
         first_texel = int(self._descriptor(view).levels[0]["first_texel"])
@@ -259,11 +254,8 @@ class TextureStore:
         texels, pixel_format = self.texels(view, level), view.format
         stored = channels.channel_type(pixel_format)
         if stored is not None:
-            order = list(channels.places(pixel_format).values())
-            is_in_order = order == list(range(len(order)))
-            return (
-                texels.view(stored)[..., : len(order)] if is_in_order else texels.view(stored).take(order, -1)
-            )
+            order, fields = list(channels.places(pixel_format).values()), texels.view(stored)
+            return fields[..., : len(order)] if order == list(range(len(order))) else fields.take(order, -1)
         values = np.zeros((*texels.shape[:-1], 4), channels.value_type(pixel_format))
         first = int(self._descriptor(view).levels[level]["first_texel"])
         convert_texels(self.describe(view), first, values.size // 4, values.ctypes.data, False)
