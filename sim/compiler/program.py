@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from enum import IntEnum
+from functools import cached_property
 
 from sim.compiler.opcodes import ATOMICS, Cost, Number, Opcode
 from sim.compiler.source import Location
@@ -124,9 +125,9 @@ class Program:
     data_flow: DataFlow
     max_total_threads_per_threadgroup: int | None = None  # the compiler leaves registers for so many
 
-    @property
-    def operations(self) -> list[Operation]:
-        return [operation for block in self.blocks for operation in block]
+    @cached_property
+    def operations(self) -> tuple[Operation, ...]:
+        return tuple(operation for block in self.blocks for operation in block)
 
     @property
     def loops(self) -> dict[int, int]:

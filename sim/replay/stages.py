@@ -16,7 +16,7 @@ from sim.compiler.program import Program
 from sim.errors import SimulationError
 from sim.memo import recent
 from sim.replay.addresses.feed import AddressFeed
-from sim.replay.addresses.last_touches import Span, last_touches
+from sim.replay.addresses.last_touches import LaunchRange, last_touches
 from sim.replay.attribution.progress import Progress
 from sim.replay.cores import RunningCores
 from sim.replay.fast_forward.repeats import identity_of
@@ -154,7 +154,7 @@ class StageRunner:
             return
         latest: dict[Hashable, Stage] = {identity_of(stage): stage for stage in reversed(self._untouched)}
         spans = [
-            Span(s, 0, s.trace.workgroups, self.work[s.trace].residency.wave)
+            LaunchRange(s, 0, s.trace.workgroups, self.work[s.trace].residency.wave)
             for s in reversed(latest.values())
         ]
         requests, _ = last_touches(spans, self.chip.llc_line_bytes, self.gpu.memory.most_lines_kept)

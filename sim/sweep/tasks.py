@@ -1,6 +1,5 @@
 """The two kinds of work that a sweep hands out. They need no file of the user's, and write no result."""
 
-import pickle
 import time
 import traceback
 from collections.abc import Mapping, Sequence
@@ -49,8 +48,8 @@ class Traced:
 
     fault: Fault | None = None
     tables: Mapping[str, pa.Table] = field(default_factory=dict)
-    size_bytes: int = 0
     warnings: tuple[str, ...] = ()
+    size_bytes: int = 0  # of one that is to be sent to other workers
 
 
 @dataclass(frozen=True)
@@ -76,15 +75,11 @@ def describe_trace(trace: Trace, recipe: Recipe) -> Traced:
     trace_id = recipe.trace_id
     rows: _Rows = {TRACES.index: [{"trace_id": trace_id}]}
     _add_rows(rows, count_tables(trace) | graph_tables(trace, recipe.workload), trace_id=trace_id)
-    arrays: list[pickle.PickleBuffer] = []
-    rest = pickle.dumps(trace, protocol=5, buffer_callback=arrays.append)
     tables = _as_tables(rows, TRACES)
     if trace.detail:
         tables |= _as_tables({TRACE_DETAILS.index: rows[TRACES.index]}, TRACE_DETAILS)
         tables |= detail_tables(trace, trace.detail, trace_id)
-    return Traced(
-        None, _Tables(tables), len(rest) + sum(array.raw().nbytes for array in arrays), trace.warnings
-    )
+    return Traced(None, _Tables(tables), trace.warnings)
 
 
 def replay_runs(trace: Trace, chips: Mapping[str, Chip], custom: Custom, detail: bool) -> Replayed:

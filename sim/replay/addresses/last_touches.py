@@ -22,7 +22,7 @@ _READ, _WRITTEN = 1, 2
 _REQUESTS, _LINES = range(2)
 
 
-class Span(NamedTuple):
+class LaunchRange(NamedTuple):
     """Some of a stage's workgroups."""
 
     stage: Stage
@@ -45,7 +45,7 @@ def port_bounds(trace: StageTrace) -> Integers:
     return np.array([lows.min(axis=0), highs.max(axis=0, initial=0)])
 
 
-def last_touches(spans: Sequence[Span], line_bytes: int, most_lines: int) -> tuple[Requests, int]:
+def last_touches(spans: Sequence[LaunchRange], line_bytes: int, most_lines: int) -> tuple[Requests, int]:
     """The last read and the last write of each line, in order; and how many lines those are."""
     spans = [span for span in spans if len(span.stage.addresses)]
     end_bytes = max(((stage.addresses + port_bounds(stage.trace)[1]).max() for stage, *_ in spans), default=0)

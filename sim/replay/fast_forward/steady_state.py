@@ -19,7 +19,7 @@ from hwmodels.gpu import LEVEL_COLUMNS, LIMITERS, Gpu
 from hwmodels.memory.requests import Requests, Traffic, empty_log
 from hwmodels.timing.queues import LATEST_PS, postpone
 from sim.replay.addresses.expansion import segments_of
-from sim.replay.addresses.last_touches import Span, last_touches
+from sim.replay.addresses.last_touches import LaunchRange, last_touches
 from sim.replay.cores import RunningCores
 from sim.replay.fast_forward.agreement import TIME_TOLERANCE, TRUST, TRUST_GROWTH, miss_alike
 from sim.replay.fast_forward.periods import Repetition, repetitions_at
@@ -189,7 +189,7 @@ class SteadyState:
         return self._new_lines[watch.repetition]
 
     def _last_touches(self, first: int, end: int) -> tuple[Requests, int]:
-        span = Span(self._stage, max(first, 0), end, self._wave)
+        span = LaunchRange(self._stage, max(first, 0), end, self._wave)
         return last_touches([span], self._gpu.chip.llc_line_bytes, self._gpu.memory.most_lines_kept)
 
     def _jump(self, number: int, skipped: int, now_ps: int, measured: _Totals) -> int:

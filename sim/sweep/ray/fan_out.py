@@ -9,7 +9,7 @@ import math
 import pickle
 from collections import deque
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -43,7 +43,10 @@ def _trace_task(
 ) -> tuple[Trace | None, Traced]:
     """`arrays` has references to the object store."""
     prepare_to_execute(version, limits)
-    return make_trace(unpack(recipe, lambda name: ray.get(arrays[name])), detail)
+    trace, traced = make_trace(unpack(recipe, lambda name: ray.get(arrays[name])), detail)
+    large: list[pickle.PickleBuffer] = []
+    rest = pickle.dumps(trace, protocol=5, buffer_callback=large.append)
+    return trace, replace(traced, size_bytes=len(rest) + sum(each.raw().nbytes for each in large))
 
 
 @ray.remote
