@@ -1,8 +1,9 @@
 """Defines views, tables and macros when a query first names them. Defining all would outlast most queries."""
 
 import re
-from collections.abc import Callable, Mapping
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Callable, Iterable, Mapping
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from typing import Any
 
 import duckdb
 
@@ -19,12 +20,18 @@ def names_in(sql: str) -> set[str]:
     return set(_NAME.findall(sql.lower()))
 
 
+def _wind_up(started: Iterable[Future[Any]]) -> None:
+    """So that none goes on after a failure."""
+    wait([each for each in started if not each.cancel()])
+
+
 class Definitions:
     def __init__(
         self, connection: duckdb.DuckDBPyConnection, sources: Mapping[str, Callable[[], str]], script: str
     ) -> None:
         """`sources` make the statements that depend on no other. Those of `script` use earlier ones."""
         self._connection = connection
+        self._threads = ThreadPoolExecutor(_THREADS)  # they end with it
         self._sources = dict(sources)
         self._statements = {match[1]: match[0] for match in _STATEMENT.finditer(script)}
 
@@ -35,17 +42,16 @@ class Definitions:
             if name in wanted:
                 wanted |= names_in(statement)
         started: dict[str, Future[None]] = {}
-        pool = ThreadPoolExecutor(_THREADS)
         try:
             for name in [name for name in self._sources if name in wanted]:
-                started[name] = pool.submit(self._define, name, self._sources[name](), [])
+                started[name] = self._threads.submit(self._define, name, self._sources[name](), [])
             for name, statement in [each for each in self._statements.copy().items() if each[0] in wanted]:
                 used = [started[each] for each in names_in(statement) & started.keys()]
-                started[name] = pool.submit(self._define, name, statement, used)
+                started[name] = self._threads.submit(self._define, name, statement, used)
             for each in started.values():
                 each.result()
         finally:
-            pool.shutdown(cancel_futures=True)
+            _wind_up(started.values())
 
     def _define(self, name: str, statement: str, used: list[Future[None]]) -> None:
         for each in used:
@@ -63,8 +69,11 @@ class Definitions:
     def execute(self, *statements: str) -> list[list[Row]]:
         """In any order. Gives the rows of each."""
         self.define(names_in("\n".join(statements)))
-        with ThreadPoolExecutor(_THREADS) as pool:
-            return list(pool.map(self.rows, statements))
+        started = [self._threads.submit(self.rows, statement) for statement in statements]
+        try:
+            return [each.result() for each in started]
+        finally:
+            _wind_up(started)
 
     def undefined_tables(self) -> list[str]:
         """Those that SHOW TABLES will list."""

@@ -1,5 +1,6 @@
 """Where Numba keeps a compiled kernel. Imported only together with Numba."""
 
+import fcntl
 import functools
 import zlib
 from collections.abc import Callable, Iterable, Iterator
@@ -8,7 +9,6 @@ from pathlib import Path
 from typing import Any
 
 import numba
-from filelock import FileLock
 from llvmlite import binding, ir
 from numba.core.caching import FunctionCache, UserProvidedCacheLocator
 from numba.core.runtime import _nrt_python
@@ -80,7 +80,8 @@ def guarded(folder: Path, function: Callable[..., Any]) -> Iterator[None]:
     before = None
     with ExitStack() as held:
         with suppress(OSError):
-            held.enter_context(FileLock(folder / f"{name}.lock", is_singleton=True))
+            fcntl.flock(lock := held.enter_context((folder / f"{name}.lock").open("a")), fcntl.LOCK_EX)
+            held.callback(fcntl.flock, lock, fcntl.LOCK_UN)  # which a forked child would otherwise keep
             found = files()
             if checksum.exists() and checksum.read_bytes() == _checksum_of(found):
                 before = found

@@ -15,6 +15,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from scenarios.frozen import frozen
 from sim.compiler.opcodes import Opcode
 from sim.compiler.program import Program
 from sim.memo import while_alive
@@ -300,7 +301,7 @@ class Command(NamedTuple):
     is_encoded: bool = False  # a draw from an indirect command buffer
 
 
-@dataclass(frozen=True)
+@frozen
 class EncoderTrace:
     """A render pass's stages each hold all its draws, and then a command for its load and store actions.
 
@@ -318,7 +319,7 @@ class EncoderTrace:
     draws: tuple[Draw, ...] | None = None  # those that ran, if an indirect command buffer decided that
 
 
-@dataclass(frozen=True)
+@frozen
 class PipelineTrace:
     label: str
     function: str
@@ -326,7 +327,7 @@ class PipelineTrace:
     program: Program
 
 
-@dataclass(frozen=True)
+@frozen
 class Resource:
     name: str
     format: str
@@ -335,7 +336,7 @@ class Resource:
     compression: str | None = None
 
 
-@dataclass(frozen=True)
+@frozen
 class Trace:
     resources: tuple[Resource, ...]
     pipelines: tuple[PipelineTrace, ...]

@@ -9,7 +9,6 @@ import stat
 import struct
 from collections import Counter
 from collections.abc import Callable, Collection
-from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -28,13 +27,14 @@ from scenarios.captures.vulkan.resources import Image, whole_view
 from scenarios.captures.vulkan.submissions import WAITS, Signals, command_buffers
 from scenarios.captures.vulkan.transfers import carry_out
 from scenarios.captures.vulkan.work import Copy, Discard, Fill, Unsupported, Work
+from scenarios.frozen import frozen
 
 # What a damaged call can raise, since its values are used as they come.
 _DAMAGE = (ValueError, LookupError, TypeError, AttributeError, ArithmeticError, AssertionError, struct.error)
 _UNSUPPORTED_CALLS = ("vkQueueBindSparse", "vkCopyMemoryToImage", "vkCopyImageToImage")
 
 
-@dataclass(frozen=True)
+@frozen
 class Imported:
     scenario: Keys  # its paths are relative to the folder
     frames: range

@@ -1,6 +1,6 @@
 """Buffers, textures, views and samplers, which share one set of names."""
 
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Annotated
 
 from pydantic import Field
@@ -11,6 +11,7 @@ from scenarios.files.fields import Keys
 from scenarios.files.values import read, to_text
 from scenarios.files.views import PartKeys, part_of
 from scenarios.files.yaml import Node
+from scenarios.frozen import frozen
 from scenarios.model.scenario import BufferSlice, Template, Texture, TextureSlice
 from scenarios.model.state import Sampler
 
@@ -36,7 +37,7 @@ class _SamplerKeys(Keys):
     lod_max_clamp: Annotated[fields.Real, Field(ge=0)] | None = None
 
 
-@dataclass(frozen=True)
+@frozen
 class Encoded:
     """An indirect command buffer."""
 
@@ -45,7 +46,7 @@ class Encoded:
     templates: tuple[Template, ...]  # of the commands that the host encoded
 
 
-@dataclass(frozen=True)
+@frozen
 class Resources:
     """What commands can name. It holds no resource's contents."""
 

@@ -1,9 +1,11 @@
 """Pixel formats, by the names that Swift gives them."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from enum import IntEnum
 from itertools import accumulate
+
+from scenarios.frozen import frozen
 
 
 class Encoding(IntEnum):
@@ -18,7 +20,7 @@ class Encoding(IntEnum):
     SINT = 6
 
 
-@dataclass(frozen=True)
+@frozen
 class PixelFormat:
     """Blocks are never encoded: the last four fields describe a compressed format's decoded texels."""
 

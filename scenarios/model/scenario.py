@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from scenarios.frozen import frozen
 from scenarios.model import metal
 from scenarios.model.formats import PixelFormat
 from scenarios.model.state import RenderState, Sampler, VertexFormat
@@ -31,7 +32,7 @@ class Pattern(Enum):
     INDEX = "index"
 
 
-@dataclass(frozen=True)
+@frozen
 class Uniform:
     low: Number
     high: Number  # not included
@@ -41,12 +42,12 @@ class Uniform:
 Literal = Number | Pattern | Uniform | tuple["Literal", ...] | Mapping[str, "Literal"]
 
 
-@dataclass(frozen=True)
+@frozen
 class Fill:
     element: Literal
 
 
-@dataclass(frozen=True)
+@frozen
 class Values:
     elements: tuple[Literal, ...]
 
@@ -65,14 +66,14 @@ class Data:
         return whole.hexdigest()
 
 
-@dataclass(frozen=True)
+@frozen
 class Allocation:
     storage: metal.StorageMode = metal.StorageMode.PRIVATE
     heap: str | None = None
     is_tracked: bool = True
 
 
-@dataclass(frozen=True)
+@frozen
 class Buffer:
     name: str
     type_name: str | None  # None: that of its data
@@ -83,7 +84,7 @@ class Buffer:
     allocation: Allocation = Allocation()
 
 
-@dataclass(frozen=True)
+@frozen
 class Painting:
     """A generated image."""
 
@@ -92,7 +93,7 @@ class Painting:
     cells: int = 8
 
 
-@dataclass(frozen=True)
+@frozen
 class Texture:
     name: str
     type: metal.TextureType
@@ -110,7 +111,7 @@ class Texture:
     mipmap_contents: tuple[Data, ...] = ()  # of the levels after the first; none if they are filtered from it
 
 
-@dataclass(frozen=True)
+@frozen
 class TextureSlice:
     """A whole texture, or a view of it."""
 
@@ -124,24 +125,24 @@ class TextureSlice:
     swizzle: tuple[metal.TextureSwizzle, ...] = ()  # what red, green, blue and alpha read as
 
 
-@dataclass(frozen=True)
+@frozen
 class BufferSlice:
     buffer: str
     offset_bytes: int = 0
 
 
-@dataclass(frozen=True)
+@frozen
 class InlineData:
     value: Literal
 
 
-@dataclass(frozen=True)
+@frozen
 class ThreadgroupMemory:
     size_bytes: int
     offset_bytes: int | None = None  # in a render pass's
 
 
-@dataclass(frozen=True)
+@frozen
 class Members:
     """A list or a mapping that names resources: an array of them, a struct of them, or an argument buffer."""
 
@@ -151,14 +152,14 @@ class Members:
 Target = BufferSlice | InlineData | ThreadgroupMemory | TextureSlice | Sampler | Members
 
 
-@dataclass(frozen=True)
+@frozen
 class Binding:
     parameter: str
     target: Target
     place: str
 
 
-@dataclass(frozen=True)
+@frozen
 class Dispatch:
     label: str
     function: str
@@ -171,12 +172,12 @@ class Dispatch:
     indirect: BufferSlice | None = None  # it holds the number of threadgroups, and `threads` is a placeholder
 
 
-@dataclass(frozen=True)
+@frozen
 class MemoryBarrier:
     """Later dispatches of the encoder wait for all earlier ones."""
 
 
-@dataclass(frozen=True)
+@frozen
 class FenceUse:
     fence: str
     is_update: bool
@@ -184,7 +185,7 @@ class FenceUse:
     place: str
 
 
-@dataclass(frozen=True)
+@frozen
 class ComputeEncoder:
     label: str
     is_concurrent: bool
@@ -193,7 +194,7 @@ class ComputeEncoder:
     place: str
 
 
-@dataclass(frozen=True)
+@frozen
 class Attribute:
     """One of a vertex descriptor's. What is None follows from the buffer's type and the shader's."""
 
@@ -207,7 +208,7 @@ class Attribute:
     place: str
 
 
-@dataclass(frozen=True)
+@frozen
 class RenderPipeline:
     label: str
     vertex: str  # or the mesh function
@@ -223,21 +224,21 @@ class RenderPipeline:
     payload_bytes: int | None = None
 
 
-@dataclass(frozen=True)
+@frozen
 class Indices:
     source: BufferSlice
     index_bytes: int | None  # None: those of the buffer's type
     count: int | None  # None: to the buffer's end
 
 
-@dataclass(frozen=True)
+@frozen
 class MeshGrid:
     threads: Size  # of the object function, if there is one
     object_threadgroup: Size | None
     mesh_threadgroup: Size
 
 
-@dataclass(frozen=True)
+@frozen
 class TileDispatch:
     label: str
     function: str
@@ -247,7 +248,7 @@ class TileDispatch:
     place: str
 
 
-@dataclass(frozen=True)
+@frozen
 class Tessellation:
     factors: BufferSlice
     is_per_patch: bool  # or else the first factors serve every patch
@@ -257,7 +258,7 @@ class Tessellation:
     winding: metal.Winding
 
 
-@dataclass(frozen=True)
+@frozen
 class Draw:
     label: str
     pipeline: RenderPipeline
@@ -278,7 +279,7 @@ class Draw:
     tessellation: Tessellation | None = None  # the elements are then patches
 
 
-@dataclass(frozen=True)
+@frozen
 class Template:
     """What an encoded command starts from: a pipeline alone, or a whole command of the host's."""
 
@@ -287,7 +288,7 @@ class Template:
     is_host: bool = False
 
 
-@dataclass(frozen=True)
+@frozen
 class Execute:
     """Runs the commands of an indirect command buffer. They inherit its bindings, viewport and scissor."""
 
@@ -305,7 +306,7 @@ class Execute:
     fragment_bindings: tuple[Binding, ...] = ()
 
 
-@dataclass(frozen=True)
+@frozen
 class Attachment:
     target: TextureSlice
     load: metal.LoadAction
@@ -316,7 +317,7 @@ class Attachment:
     place: str
 
 
-@dataclass(frozen=True)
+@frozen
 class RenderEncoder:
     label: str
     colors: tuple[Attachment | None, ...]
@@ -329,7 +330,7 @@ class RenderEncoder:
     layers: int = 0  # Metal's renderTargetArrayLength: 0 if the pass is not layered
 
 
-@dataclass(frozen=True)
+@frozen
 class BlitEnd:
     """What a blit reads or writes."""
 
@@ -339,7 +340,7 @@ class BlitEnd:
     image_bytes: int | None = None
 
 
-@dataclass(frozen=True)
+@frozen
 class Blit:
     label: str
     operation: str  # copy, fill, generate_mipmaps or optimize_for_gpu_access
@@ -350,7 +351,7 @@ class Blit:
     place: str
 
 
-@dataclass(frozen=True)
+@frozen
 class BlitEncoder:
     label: str
     commands: tuple[Blit, ...]
@@ -358,7 +359,7 @@ class BlitEncoder:
     place: str
 
 
-@dataclass(frozen=True)
+@frozen
 class StandInAccess:
     resource: BufferSlice | TextureSlice
     is_write: bool
@@ -366,7 +367,7 @@ class StandInAccess:
     place: str
 
 
-@dataclass(frozen=True)
+@frozen
 class StandIn:
     label: str
     threads: Size
@@ -382,7 +383,7 @@ class StandIn:
 Encoder = ComputeEncoder | RenderEncoder | BlitEncoder | StandIn
 
 
-@dataclass(frozen=True)
+@frozen
 class EventUse:
     event: str
     is_signal: bool
@@ -390,13 +391,13 @@ class EventUse:
     place: str
 
 
-@dataclass(frozen=True)
+@frozen
 class HostWrite:
     source: Buffer | Texture  # the new contents, under the name of the resource that gets them
     offset_bytes: int = 0
 
 
-@dataclass(frozen=True)
+@frozen
 class HostTurn:
     """The host waits for all the work that it has committed, and then does this."""
 
@@ -404,7 +405,7 @@ class HostTurn:
     flushes_caches: bool = False
 
 
-@dataclass(frozen=True)
+@frozen
 class CommandBuffer:
     label: str
     queue: str
@@ -416,7 +417,7 @@ class CommandBuffer:
         return tuple(step for step in self.steps if not isinstance(step, EventUse))
 
 
-@dataclass(frozen=True)
+@frozen
 class Shaders:
     root: Path  # messages and results name shader files relative to it
     files: tuple[Path, ...]
@@ -425,7 +426,7 @@ class Shaders:
     fast_math: bool
 
 
-@dataclass(frozen=True)
+@frozen
 class Scenario:
     name: str
     params: Mapping[str, Value]

@@ -1,12 +1,11 @@
 """Fixed-function state. The defaults are Metal's."""
 
-from dataclasses import dataclass
-
+from scenarios.frozen import frozen
 from scenarios.model import metal
 from scenarios.model.formats import PixelFormat
 
 
-@dataclass(frozen=True)
+@frozen
 class Sampler:
     min_filter: metal.Filter = metal.Filter.NEAREST
     mag_filter: metal.Filter = metal.Filter.NEAREST
@@ -22,7 +21,7 @@ class Sampler:
     lod_max_clamp: float = 1000.0
 
 
-@dataclass(frozen=True)
+@frozen
 class Blend:
     source_rgb: metal.BlendFactor = metal.BlendFactor.ONE
     destination_rgb: metal.BlendFactor = metal.BlendFactor.ZERO
@@ -37,13 +36,13 @@ class Blend:
         return max(factors) >= metal.BlendFactor.SOURCE1_COLOR
 
 
-@dataclass(frozen=True)
+@frozen
 class ColorState:
     blend: Blend | None = None
     write_mask: int = 0b1111  # red is the lowest bit
 
 
-@dataclass(frozen=True)
+@frozen
 class StencilState:
     compare: metal.CompareFunction = metal.CompareFunction.ALWAYS
     stencil_failure: metal.StencilOperation = metal.StencilOperation.KEEP
@@ -53,7 +52,7 @@ class StencilState:
     write_mask: int = 0xFF
 
 
-@dataclass(frozen=True)
+@frozen
 class RenderState:
     colors: tuple[ColorState, ...] = (ColorState(),) * 8
     blend_color: tuple[float, float, float, float] = (0, 0, 0, 0)
@@ -69,7 +68,7 @@ class RenderState:
     stencil_reference: int = 0
 
 
-@dataclass(frozen=True)
+@frozen
 class VertexFormat:
     """`uchar4Normalized` is VertexFormat("u1", 4, True)."""
 

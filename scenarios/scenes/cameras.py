@@ -2,12 +2,13 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from scenarios.files.expressions import Scope
 from scenarios.files.yaml import Node
+from scenarios.frozen import frozen
 from scenarios.scenes.far import far_place
 from scenarios.scenes.keys import CameraKeys
 from scenarios.scenes.model import Floats, Scene, Viewpoint
@@ -19,7 +20,7 @@ _FROM_FRONT, _FROM_ABOVE_RIGHT = (0.0, 0.0, -1.0), (-0.45, -0.35, -1.0)
 _FLAT_DEPTH = 0.2  # a scene this shallow for its size is a picture, and is seen from the front
 
 
-@dataclass(frozen=True)
+@frozen
 class Camera:
     view: Floats
     projection: Floats  # to Metal's clip space, whose depth runs from 0 to 1

@@ -1,11 +1,11 @@
 """A glTF file's primitives, as each node poses them."""
 
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from scenarios.frozen import frozen
 from scenarios.model.metal import PrimitiveType
 from scenarios.scenes import posing
 from scenarios.scenes.gltf_compression import DRACO
@@ -34,7 +34,7 @@ _ATTRIBUTES = {
 _MORPHED = ("POSITION", "NORMAL", "TANGENT")
 
 
-@dataclass(frozen=True)
+@frozen
 class _Unposed:
     geometry: Geometry
     offsets: list[dict[str, Floats]]  # of each morph target

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, fields
+from dataclasses import fields
 from operator import attrgetter
 from typing import Any
 
@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from scenarios.errors import UnknownNameError
+from scenarios.frozen import frozen
 from scenarios.scenes.attributes import ATTRIBUTE_NAMES, POSED_NAMES, Attributes
 from scenarios.scenes.cameras import Camera
 from scenarios.scenes.formulas import Stack
@@ -89,7 +90,7 @@ MATERIAL_RESOURCES = {
 }
 
 
-@dataclass(frozen=True)
+@frozen
 class Drawn:
     """What one draw shows."""
 

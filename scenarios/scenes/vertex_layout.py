@@ -1,7 +1,6 @@
 """A draw's `mesh_attributes`: a mesh packed into vertex buffers as the user's shader wants it."""
 
 from collections import defaultdict
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -10,6 +9,7 @@ from numpy.typing import NDArray
 from scenarios.files.expressions import Scope
 from scenarios.files.fields import VERTEX_FORMATS
 from scenarios.files.yaml import Node
+from scenarios.frozen import frozen
 from scenarios.model.state import VertexFormat
 from scenarios.scenes.formulas import Stack
 from scenarios.scenes.keys import MeshAttributeKeys
@@ -23,7 +23,7 @@ _MAX_STRIDE_BYTES = 2048
 _FORMAT_NAMES = {vertex_format: name for name, vertex_format in VERTEX_FORMATS.items()}
 
 
-@dataclass(frozen=True)
+@frozen
 class _Attribute:
     name: str
     node: Node

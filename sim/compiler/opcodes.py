@@ -12,10 +12,10 @@ Costs of the operations that Apple's GPU has follow philipturner/metal-benchmark
 are estimates of the sequences that they expand to.
 """
 
-from dataclasses import dataclass
 from enum import IntEnum
 
 from hwmodels.operations import OperationClass
+from scenarios.frozen import frozen
 
 Cost = tuple[OperationClass, ...]  # machine instructions, in order; empty means folded into a neighbour
 WAITS_FOR_MEMORY = frozenset(
@@ -126,7 +126,7 @@ class TextureProperty(IntEnum):
     SAMPLES = 5
 
 
-@dataclass(frozen=True)
+@frozen
 class Shape:
     results: int  # the most that it can have
     sources: int

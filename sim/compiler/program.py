@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from enum import IntEnum
 from functools import cached_property
 
+from scenarios.frozen import frozen
 from sim.compiler.opcodes import ATOMICS, Cost, Number, Opcode
 from sim.compiler.source import Location
 
@@ -25,7 +26,7 @@ class RegionKind(IntEnum):
     DISPLACEMENTS = 6  # for each region, what turns its pointers into ones that can be compared
 
 
-@dataclass(frozen=True)
+@frozen
 class Region:
     """A stretch of memory that a pointer can point into, and whose bounds are checked."""
 
@@ -89,7 +90,7 @@ class Operation:
         return len(self.results) if self.opcode is Opcode.LOAD else len(self.sources) - 2, self.immediates[3]
 
 
-@dataclass(frozen=True)
+@frozen
 class DataFlow:
     """How data moves through a shader, by parameter number. Sampling relies on it, so it errs toward more."""
 
@@ -107,7 +108,7 @@ class DataFlow:
         return self.read | self.written | self.measured
 
 
-@dataclass(frozen=True)
+@frozen
 class Program:
     """Blocks are in the order in which a SIMD group runs them.
 

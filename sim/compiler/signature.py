@@ -1,9 +1,9 @@
 """What an entry function asks to be given, and how its types lie in memory."""
 
 import math
-from dataclasses import dataclass
 from enum import IntEnum, StrEnum, auto
 
+from scenarios.frozen import frozen
 from scenarios.model.metal import TextureType
 from sim.compiler.source import Location
 
@@ -18,13 +18,13 @@ def overflows(number: float, scalar: str) -> bool:
     return math.isfinite(number) and abs(number) >= largest + half_step
 
 
-@dataclass(frozen=True)
+@frozen
 class ScalarLayout:
     name: str  # Metal's: bool, char, uchar, short, ushort, int, uint, long, ulong, half, bfloat, float
     size_bytes: int
 
 
-@dataclass(frozen=True)
+@frozen
 class ArrayLayout:
     """An array, a vector (whose size may include padding) or a matrix (an array of columns)."""
 
@@ -34,21 +34,21 @@ class ArrayLayout:
     count: int
 
 
-@dataclass(frozen=True)
+@frozen
 class Field:
     name: str
     offset_bytes: int
     layout: "Layout"
 
 
-@dataclass(frozen=True)
+@frozen
 class StructLayout:
     name: str
     size_bytes: int
     fields: tuple[Field, ...]
 
 
-@dataclass(frozen=True)
+@frozen
 class OpaqueLayout:
     """A type that a scenario cannot write as a literal: `void`, a pointer, a bit field."""
 
@@ -70,14 +70,14 @@ class AddressSpace(StrEnum):
     SAMPLER = "sampler"  # its argument is the address of the eight bytes of `samplers.py`
 
 
-@dataclass(frozen=True)
+@frozen
 class Pointee:
     layout: Layout
     space: AddressSpace
     is_const: bool
 
 
-@dataclass(frozen=True)
+@frozen
 class TextureKind:
     type: TextureType
     shader_type: str  # "float" (also for half), "int" or "uint"
@@ -125,7 +125,7 @@ class Meaning(StrEnum):
     PRIMITIVE_CULLED = "primitive_culled"
 
 
-@dataclass(frozen=True)
+@frozen
 class Slot:
     """One 32-bit word for each component: F32 for float and half, else an integer."""
 
@@ -164,7 +164,7 @@ class StageMemory(IntEnum):
     MESH = auto()
 
 
-@dataclass(frozen=True)
+@frozen
 class ImplicitImageblock:
     """A kernel's view of the colour attachments."""
 
@@ -172,7 +172,7 @@ class ImplicitImageblock:
     colors: tuple[Slot, ...]
 
 
-@dataclass(frozen=True)
+@frozen
 class Mesh:
     """Its vertices' slots are the signature's outputs."""
 
@@ -187,7 +187,7 @@ class Mesh:
         return indices.element.size_bytes
 
 
-@dataclass(frozen=True)
+@frozen
 class Parameter:
     """One that a command binds. Built-in inputs, such as the thread's position, are not among them."""
 
@@ -213,13 +213,13 @@ class PatchInput(IntEnum):
     CONTROL_POINTS = 2  # how many a patch has
 
 
-@dataclass(frozen=True)
+@frozen
 class Patch:
     is_quad: bool
     control_points: int | None  # None leaves it to the draw
 
 
-@dataclass(frozen=True)
+@frozen
 class Signature:
     name: str
     stage: str  # "kernel", "vertex", "fragment"...

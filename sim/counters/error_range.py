@@ -10,12 +10,12 @@ import csv
 import functools
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from scenarios.frozen import frozen
 from sim.replay.pricing.block_counts import Reals
 from sim.replay.pricing.rays import traces_rays
 from sim.trace import Trace
@@ -31,7 +31,7 @@ _LEAST_SPREAD = 1e-3
 _SHRINKAGE = 0.6  # the power of the mean that is believed, since it rests on few sources
 
 
-@dataclass(frozen=True)
+@frozen
 class Run:
     kind: str
     family: str

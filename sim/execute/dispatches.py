@@ -4,11 +4,12 @@ import hashlib
 import math
 from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from weakref import WeakValueDictionary
 
 import numpy as np
 
+from scenarios.frozen import frozen
 from sim.compiler.program import RegionKind
 from sim.execute.detail.kernels.layout import SIMD_GROUP
 from sim.execute.detail.observer import Observer
@@ -33,7 +34,7 @@ from sim.workload.model import Dispatch
 _REMEMBERED_BYTES = 256 * 2**20
 
 
-@dataclass(frozen=True)
+@frozen
 class _Traced:
     """An execution whose trace holds for any later dispatch with the same branches and addresses."""
 

@@ -7,11 +7,11 @@ each becomes the number of a *target*, which lasts, and an offset in it.
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
+from scenarios.frozen import frozen
 from scenarios.model.encoded import commands_in
 from sim.compiler.frontend.resources import is_command_buffer
 from sim.compiler.program import REGION_SHIFT, region_pointer
@@ -26,7 +26,7 @@ _ORIGIN = 1 << _TARGET_SHIFT - 1  # an offset may be negative
 _NULL, _FOREIGN = 0, 1
 
 
-@dataclass(frozen=True)
+@frozen
 class _Target:
     argument: Argument
     texture: TextureKind | None = None

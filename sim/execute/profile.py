@@ -1,17 +1,17 @@
 """The little that execution sees of a chip. Chips with equal profiles share one trace."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from hwmodels.chip import KIB, Chip
+from scenarios.frozen import frozen
 
 if TYPE_CHECKING:
     from sim.workload.model import CommandBuffer, Pipeline, Workload
     from sim.workload.passes import RenderPass
 
 
-@dataclass(frozen=True)
+@frozen
 class Profile:
     """Compute work sees nothing of the chip: even spills are worked out in replay."""
 

@@ -6,7 +6,6 @@ show cheaply how that replay would answer to a change of rates and latencies. Th
 
 from collections import Counter, defaultdict
 from collections.abc import Generator
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -15,6 +14,7 @@ import simpy
 from hwmodels.activity import Unit
 from hwmodels.chip import Chip
 from hwmodels.gpu import Gpu
+from scenarios.frozen import frozen
 from sim.replay.addresses.feed import look_up
 from sim.replay.command_buffers import run_trace
 from sim.replay.pricing.block_counts import Reals
@@ -27,7 +27,7 @@ from sim.trace import Stage, StageTrace, Trace
 LAST = "last"
 
 
-@dataclass(frozen=True)
+@frozen
 class Roofline:
     bounds_ps: Reals  # [distinct stage, each Unit and then latency], over all the runs of the stage
     gaps_ps: float  # what the work takes if its stages take no time

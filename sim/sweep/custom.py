@@ -17,7 +17,7 @@ import sys
 import sysconfig
 import traceback
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from pathlib import Path
 from types import CodeType, FunctionType, MappingProxyType, ModuleType
 from typing import Any
@@ -26,6 +26,7 @@ from hwmodels.gpu import REPLACEABLE_LEVELS
 from hwmodels.memory.custom import MemoryLevel
 from hwmodels.timing.scheduler import Scheduler
 from scenarios.files.yaml import from_python
+from scenarios.frozen import frozen
 from sim.cache import digest
 from sim.sweep.errors import SweepError
 
@@ -45,7 +46,7 @@ _BOOKKEEPING = {
 }
 
 
-@dataclass(frozen=True)
+@frozen
 class Custom:
     scheduler: type | None = None
     memory_levels: Mapping[str, type] = field(default_factory=dict)

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
-from dataclasses import dataclass
 
 import pyarrow as pa
 
+from scenarios.frozen import frozen
 from sim.store.store import Store
 from sim.sweep.missing import Missing, find_missing
 from sim.sweep.plan import Plan, Run
@@ -20,7 +20,7 @@ from sim.sweep.tasks import describe_trace, make_trace, replay_runs
 from sim.trace import Trace
 
 
-@dataclass(frozen=True)
+@frozen
 class Place:
     """Where runs are computed. With no address, Ray is started here; with 0 workers, it is not used."""
 
@@ -86,7 +86,7 @@ def _recording(missing: Missing, recorder: Recorder, reporter: Reporter) -> Iter
         raise
 
 
-@dataclass(frozen=True)
+@frozen
 class _Replays:
     """The arguments for each run, made when its turn comes. Its chip, and what is priced on it, are large."""
 

@@ -2,13 +2,13 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
 from fractions import Fraction
 from typing import Protocol
 
 import numpy as np
 
 from scenarios.files.yaml import Node
+from scenarios.frozen import frozen
 from scenarios.scalars import parse_number
 
 Condition = Callable[[object], bool]
@@ -27,7 +27,7 @@ class Values(Protocol):
         """The value that lies so far along, from 0 up to but not including 1."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Listed:
     items: tuple[object, ...]
 
@@ -39,7 +39,7 @@ class Listed:
         return self.items[int(position * self.count)]
 
 
-@dataclass(frozen=True)
+@frozen
 class Stepped:
     first: Fraction
     step: Fraction
@@ -49,7 +49,7 @@ class Stepped:
         return _plain(self.first + int(position * self.count) * self.step)
 
 
-@dataclass(frozen=True)
+@frozen
 class Continuous:
     first: Fraction
     last: Fraction

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import NamedTuple
 
+from scenarios.frozen import frozen
 from sim.execute import Profile
 from sim.store import ids
 from sim.sweep.custom import Custom
@@ -45,7 +46,7 @@ class Run(NamedTuple):
     hardware: Hardware
 
 
-@dataclass(frozen=True)
+@frozen
 class Plan:
     """The recipe of each trace id, and the text of each sources id, is in the staging area."""
 

@@ -12,6 +12,7 @@ from scenarios.files.chips import field_value, load_chip, match_chips
 from scenarios.files.chips.names import DEFAULT_CHIP
 from scenarios.files.load import example_names
 from scenarios.files.yaml import Node, from_python, read_yaml
+from scenarios.frozen import frozen
 from scenarios.model.languages import SHADER_SUFFIXES
 from scenarios.scalars import comparable, parse_choice, parse_flag
 from scenarios.scenes import MODEL_SUFFIXES
@@ -34,7 +35,7 @@ class Name(NamedTuple):
     name: str
 
 
-@dataclass(frozen=True)
+@frozen
 class Factor:
     values: Values
     node: Node
@@ -54,14 +55,14 @@ class Exclusion:
     node: Node
 
 
-@dataclass(frozen=True)
+@frozen
 class Sample:
     method: str
     count: int
     seed: int
 
 
-@dataclass(frozen=True)
+@frozen
 class Spec:
     document: Node
     scenarios: tuple[Source, ...]

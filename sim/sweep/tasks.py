@@ -3,13 +3,14 @@
 import time
 import traceback
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
 
 from hwmodels.chip import Chip
+from scenarios.frozen import frozen
 from sim.errors import MetalLimitError
 from sim.execute import trace_of
 from sim.store.schemas.groups import DETAILS, RUNS, TRACE_DETAILS, TRACES, Group
@@ -42,7 +43,7 @@ def _from_streams(streams: Mapping[str, bytes]) -> _Tables:
     return _Tables({name: pa.ipc.open_stream(data).read_all() for name, data in streams.items()})
 
 
-@dataclass(frozen=True)
+@frozen
 class Traced:
     """What the driver learns of a trace. The trace itself stays where it was made."""
 
@@ -52,7 +53,7 @@ class Traced:
     size_bytes: int = 0  # of one that is to be sent to other workers
 
 
-@dataclass(frozen=True)
+@frozen
 class Replayed:
     outcomes: Sequence[Mapping[str, Any] | Fault]  # for each run, its measured columns or its fault
     tables: Mapping[str, pa.Table] = field(default_factory=dict)

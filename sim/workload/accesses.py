@@ -2,9 +2,10 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import TypeVar
 
+from scenarios.frozen import frozen
 from scenarios.model.metal import LoadAction
 from sim.workload import passes
 from sim.workload.arguments import Argument, BufferArgument, Execution
@@ -17,7 +18,7 @@ _Command = TypeVar("_Command")
 _Use = tuple[Argument, bool]  # and whether it is a write
 
 
-@dataclass(frozen=True)
+@frozen
 class Footprint:
     stages: tuple[tuple[Access, ...], ...]  # a render pass has two: vertex and fragment
     reads: frozenset[int]

@@ -1,24 +1,25 @@
 """What a command binds to a shader's parameters."""
 
-from dataclasses import dataclass, field
+from dataclasses import field
 
+from scenarios.frozen import frozen
 from sim.workload.textures import TextureView
 
 
-@dataclass(frozen=True)
+@frozen
 class BufferArgument:
     buffer: int  # position in `Workload.buffers`
     offset_bytes: int
 
 
-@dataclass(frozen=True)
+@frozen
 class BytesArgument:
     """A literal, as `setBytes` passes it, or the eight bytes of a sampler."""
 
     data: bytes
 
 
-@dataclass(frozen=True)
+@frozen
 class ThreadgroupArgument:
     size_bytes: int
     offset_bytes: int | None = None  # in a render pass's threadgroup memory
@@ -28,7 +29,7 @@ class ThreadgroupArgument:
 Argument = BufferArgument | BytesArgument | ThreadgroupArgument | TextureView | None
 
 
-@dataclass(frozen=True)
+@frozen
 class Execution:
     """Of an indirect command buffer.
 

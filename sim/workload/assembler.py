@@ -1,8 +1,9 @@
 """Binds and checks resources and command buffers as they come. A scenario gives it all at once."""
 
 from collections.abc import Container, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
+from scenarios.frozen import frozen
 from scenarios.model import scenario as written
 from sim.cache import digest
 from sim.compiler.frontend import Library
@@ -22,7 +23,7 @@ from sim.workload.textures import Texture
 from sim.workload.vertex_input import check_ranges
 
 
-@dataclass(frozen=True)
+@frozen
 class Work:
     command_buffers: tuple[CommandBuffer, ...]
     schedule: Schedule

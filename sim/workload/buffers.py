@@ -3,10 +3,10 @@
 import itertools
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
 
 import numpy as np
 
+from scenarios.frozen import frozen
 from scenarios.model import encoded
 from scenarios.model import scenario as written
 from scenarios.model.structures import Structure
@@ -21,7 +21,7 @@ from sim.workload.literals import as_elements, lay_out_fill, lay_out_literal
 from sim.workload.model import Buffer
 
 
-@dataclass(frozen=True)
+@frozen
 class PreparedBuffer:
     buffer: Buffer
     digest: str

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from scenarios.frozen import frozen
 from scenarios.model.scenario import Number, Pattern, Uniform
 from sim.cache import digest
 from sim.compiler.signature import SIGNIFICAND_BITS
@@ -19,7 +20,7 @@ from sim.workload.layouts import SCALAR_DTYPES, encode
 _CHUNK_SCALARS = 2**16  # so that the temporaries stay in the CPU's cache
 
 
-@dataclass(frozen=True)
+@frozen
 class Scalars:
     """Evenly spaced scalars of one type, such as one field in every element, and what they hold."""
 
@@ -31,7 +32,7 @@ class Scalars:
     name: str  # of the buffer and the field; it seeds random values
 
 
-@dataclass(frozen=True)
+@frozen
 class Generated:
     """Zero, but for its parts."""
 

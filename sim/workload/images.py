@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from scenarios.frozen import frozen
 from scenarios.model.formats import PixelFormat
 from scenarios.model.metal import TextureType
 from scenarios.model.scenario import Painting, Size
@@ -41,7 +42,7 @@ class GivenImage:
         return self.array
 
 
-@dataclass(frozen=True)
+@frozen
 class _Plane:
     axes: tuple[int, int, int]  # of the unit cube: across the plane, down its rows and along its columns
     points: tuple[_Floats, _Floats, _Floats]  # on each of those
@@ -52,7 +53,7 @@ class _Plane:
         return self.points[position].reshape((-1, 1, 1) if position == 1 else (1, -1, 1))
 
 
-@dataclass(frozen=True)
+@frozen
 class PaintedImage:
     painting: Painting
     type: TextureType

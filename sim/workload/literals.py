@@ -2,9 +2,10 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from scenarios.errors import UnknownNameError
+from scenarios.frozen import frozen
 from scenarios.model.scenario import Literal, Number, Pattern, Uniform
 from sim.compiler.signature import SIGNIFICAND_BITS, ArrayLayout, Layout, ScalarLayout, StructLayout
 from sim.workload.contents import Generated, Scalars
@@ -60,7 +61,7 @@ def _regrouped(items: tuple[Literal, ...], element: Layout) -> tuple[Literal, ..
     return tuple(items[start : start + each] for start in range(0, len(items), each))
 
 
-@dataclass(frozen=True)
+@frozen
 class _Position:
     name: str
     offset_bytes: int = 0

@@ -1,12 +1,12 @@
 """The work of a scenario, ready to execute on a machine that has none of the user's files."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any, Protocol, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
+from scenarios.frozen import frozen
 from scenarios.model.metal import StorageMode
 from sim.compiler.program import Program
 from sim.compiler.signature import Signature
@@ -25,7 +25,7 @@ class Contents(Protocol):
         """A new, writable array of the buffer's size."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Buffer:
     name: str
     type_name: str
@@ -38,7 +38,7 @@ class Buffer:
     built_from: tuple[str, ...] = ()  # of an acceleration structure: the resources that went into it
 
 
-@dataclass(frozen=True)
+@frozen
 class Pipeline:
     """One entry function with one set of function constants."""
 
@@ -47,7 +47,7 @@ class Pipeline:
     program: Program
 
 
-@dataclass(frozen=True)
+@frozen
 class Dispatch:
     label: str
     pipeline: int  # position in `Workload.pipelines`
@@ -61,7 +61,7 @@ class Dispatch:
     execution: Execution | None = None
 
 
-@dataclass(frozen=True)
+@frozen
 class ComputePass:
     label: str
     dispatches: tuple[Dispatch, ...]
@@ -70,14 +70,14 @@ class ComputePass:
 Encoder = ComputePass | RenderPass | BlitPass | StandIn
 
 
-@dataclass(frozen=True)
+@frozen
 class BufferWrite:
     buffer: int
     offset_bytes: int
     contents: Contents
 
 
-@dataclass(frozen=True)
+@frozen
 class TextureWrite:
     texture: int
     image: Image
@@ -86,7 +86,7 @@ class TextureWrite:
 HostWrite = BufferWrite | TextureWrite
 
 
-@dataclass(frozen=True)
+@frozen
 class CommandBuffer:
     label: str
     encoders: tuple[Encoder, ...]
@@ -114,7 +114,7 @@ class Inventory(Protocol):
         """As a resource, a buffer has its own number, and a texture this plus its own."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Workload:
     digest: str  # of all in here that can change a result
     buffers: tuple[Buffer, ...]

@@ -1,9 +1,9 @@
 """Render, blit and stand-in encoders, checked and ready to execute."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 
 from hwmodels.operations import OperationClass
+from scenarios.frozen import frozen
 from scenarios.model import metal
 from scenarios.model.state import RenderState, VertexFormat
 from sim.workload.arguments import Argument, BufferArgument, BytesArgument, Execution
@@ -12,7 +12,7 @@ from sim.workload.textures import TextureView
 Size = tuple[int, int, int]
 
 
-@dataclass(frozen=True)
+@frozen
 class VertexAttribute:
     index: int  # the shader's `[[attribute(n)]]`
     format: VertexFormat
@@ -24,14 +24,14 @@ class VertexAttribute:
     slot: tuple[int, int] | None = None
 
 
-@dataclass(frozen=True)
+@frozen
 class Indices:
     source: BufferArgument | BytesArgument  # only the tessellator makes bytes
     index_bytes: int  # 2 or 4; in a strip, the largest value restarts it
     base_vertex: int = 0
 
 
-@dataclass(frozen=True)
+@frozen
 class ObjectStage:
     pipeline: int
     arguments: tuple[Argument, ...]
@@ -39,14 +39,14 @@ class ObjectStage:
     payload_bytes: int
 
 
-@dataclass(frozen=True)
+@frozen
 class MeshGrid:
     threads: Size  # of the object stage, if there is one
     threadgroup: Size
     objects: ObjectStage | None
 
 
-@dataclass(frozen=True)
+@frozen
 class Tessellation:
     factors: BufferArgument
     record_bytes: int  # of one patch's factors
@@ -57,7 +57,7 @@ class Tessellation:
     winding: metal.Winding
 
 
-@dataclass(frozen=True)
+@frozen
 class Draw:
     """A draw of meshes has its mesh function as `vertex`. A tile dispatch has its function as `fragment`."""
 
@@ -104,7 +104,7 @@ class Draw:
         return [*(attribute.source for attribute in self.attributes), indices, self.indirect, factors]
 
 
-@dataclass(frozen=True)
+@frozen
 class Attachment:
     view: TextureView  # one level, and a slice or a 3d texture's plane for each layer
     load: metal.LoadAction
@@ -114,7 +114,7 @@ class Attachment:
     resolve_filter: metal.ResolveFilter = metal.ResolveFilter.SAMPLE0
 
 
-@dataclass(frozen=True)
+@frozen
 class TileMemory:
     """What a tile holds beside the attachments."""
 
@@ -124,7 +124,7 @@ class TileMemory:
     offsets: tuple[tuple[int, int], ...] = ()  # by `[[threadgroup(n)]]`, for bindings that give none
 
 
-@dataclass(frozen=True)
+@frozen
 class RenderPass:
     label: str
     width: int
@@ -140,20 +140,20 @@ class RenderPass:
     layers: int = 1
 
 
-@dataclass(frozen=True)
+@frozen
 class BufferRange:
     start: BufferArgument
     row_bytes: int = 0  # for a copy to or from a texture
     image_bytes: int = 0
 
 
-@dataclass(frozen=True)
+@frozen
 class TextureRegion:
     view: TextureView  # a copy covers all its levels and slices; with several levels, the whole of each
     origin: Size
 
 
-@dataclass(frozen=True)
+@frozen
 class Copy:
     label: str
     source: BufferRange | TextureRegion
@@ -162,7 +162,7 @@ class Copy:
     place: str
 
 
-@dataclass(frozen=True)
+@frozen
 class Fill:
     label: str
     destination: BufferArgument
@@ -171,14 +171,14 @@ class Fill:
     place: str
 
 
-@dataclass(frozen=True)
+@frozen
 class GenerateMipmaps:
     label: str
     view: TextureView
     place: str
 
 
-@dataclass(frozen=True)
+@frozen
 class OptimizeForGpuAccess:
     label: str
     texture: int
@@ -188,13 +188,13 @@ class OptimizeForGpuAccess:
 Blit = Copy | Fill | GenerateMipmaps | OptimizeForGpuAccess
 
 
-@dataclass(frozen=True)
+@frozen
 class BlitPass:
     label: str
     commands: tuple[Blit, ...]
 
 
-@dataclass(frozen=True)
+@frozen
 class StandInAccess:
     """The grid is stretched over the resource: a thread reads or writes at its own place in it."""
 
@@ -203,7 +203,7 @@ class StandInAccess:
     per_thread: float  # samples or writes of a texture; bytes of a buffer
 
 
-@dataclass(frozen=True)
+@frozen
 class StandIn:
     """A pass whose shaders the user does not have. It costs what it declares, and changes no contents."""
 

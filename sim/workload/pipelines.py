@@ -3,11 +3,12 @@
 import functools
 import re
 from collections.abc import Iterable, Set
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from typing import Any
 
 from scenarios.errors import UnknownNameError
 from scenarios.files.expressions import as_text
+from scenarios.frozen import frozen
 from scenarios.model import scenario as written
 from sim.compiler import compile_function
 from sim.compiler.frontend import Library
@@ -20,7 +21,7 @@ from sim.workload.limits import check_argument_slots
 from sim.workload.model import Pipeline
 
 
-@dataclass(frozen=True)
+@frozen
 class _ByContent:
     """A library as a cache key. A sweep's points mostly share one, and need not each read it from disk."""
 

@@ -1,8 +1,9 @@
 """What must end before each encoder may start."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
+
+from scenarios.frozen import frozen
 
 if TYPE_CHECKING:
     from scenarios.model.scenario import Allocation
@@ -28,7 +29,7 @@ class Link(NamedTuple):
     name: str | None  # of the fence or event
 
 
-@dataclass(frozen=True)
+@frozen
 class Wait:
     """The two flags matter only for render passes."""
 
@@ -37,7 +38,7 @@ class Wait:
     before_fragment: bool = False  # of this pass: its vertex stage may go ahead
 
 
-@dataclass(frozen=True)
+@frozen
 class Submission:
     """One encoder of one frame."""
 
@@ -60,7 +61,7 @@ class Commit(NamedTuple):
     flushes_caches: bool  # before it
 
 
-@dataclass(frozen=True)
+@frozen
 class Schedule:
     submissions: tuple[Submission, ...]  # frame by frame, in the order written
     order: tuple[int, ...]  # an order in which to execute them, that keeps every wait and each queue's order

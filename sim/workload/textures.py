@@ -1,10 +1,10 @@
 """Textures, as execution gets them."""
 
-from dataclasses import dataclass
 from typing import Any, Protocol
 
 from numpy.typing import NDArray
 
+from scenarios.frozen import frozen
 from scenarios.model.formats import PixelFormat
 from scenarios.model.metal import StorageMode, TextureSwizzle, TextureType, TextureUsage
 
@@ -26,7 +26,7 @@ class Image(Protocol):
         """
 
 
-@dataclass(frozen=True)
+@frozen
 class Texture:
     name: str
     type: TextureType
@@ -43,7 +43,7 @@ class Texture:
     needed_usage: TextureUsage = TextureUsage.UNKNOWN  # by its commands
 
 
-@dataclass(frozen=True)
+@frozen
 class TextureView:
     """What is bound or attached: a whole texture, or a part of it in a format of the same size."""
 

@@ -11,6 +11,7 @@ from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from scenarios.errors import nearest
+from scenarios.frozen import frozen
 from scenarios.model import scenario as written
 from sim.errors import BindingError
 from sim.workload.accesses import Footprint
@@ -18,7 +19,7 @@ from sim.workload.hazards import HazardTracker
 from sim.workload.schedule import Access
 
 
-@dataclass(frozen=True)
+@frozen
 class Step:
     """An encoder, a signal or a wait, as it is in every frame."""
 

@@ -8,10 +8,10 @@ import os
 import struct
 import zlib
 from collections.abc import Iterator
-from dataclasses import dataclass
 from enum import IntEnum
 from typing import BinaryIO, NamedTuple
 
+from scenarios.frozen import frozen
 from scenarios.limits import Limit
 from tilesim.errors import InputError
 
@@ -53,14 +53,14 @@ class Block(NamedTuple):
     size_bytes: int
 
 
-@dataclass(frozen=True)
+@frozen
 class MemoryFill:
     memory: int
     offset_bytes: int  # from where the memory is mapped
     data: bytes
 
 
-@dataclass(frozen=True)
+@frozen
 class BufferContents:
     """A trimmed capture starts with these, and with the next."""
 
@@ -68,7 +68,7 @@ class BufferContents:
     data: bytes
 
 
-@dataclass(frozen=True)
+@frozen
 class ImageContents:
     image: int
     aspect: int

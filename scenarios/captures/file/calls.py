@@ -10,11 +10,11 @@ import re
 import subprocess
 import tempfile
 from collections.abc import Generator, Iterator
-from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any
 
 from scenarios.captures.file.blocks import Block, CaptureFile, Contents, Kind
+from scenarios.frozen import frozen
 from scenarios.programs import Program
 
 Struct = dict[str, Any]
@@ -26,7 +26,7 @@ _HEXADECIMAL = re.compile(rb'(?<!Name":)"(0x[0-9a-fA-F]+)"')
 _NOT_FINITE = re.compile(rb'("(?:[^"\\]|\\.)*")|-?(?:nan|inf)')
 
 
-@dataclass(frozen=True)
+@frozen
 class Call:
     name: str
     block: Block

@@ -1,7 +1,7 @@
 """The draws of one render pass."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -18,6 +18,7 @@ from scenarios.captures.vulkan.pipelines import Pipeline, State
 from scenarios.captures.vulkan.render_passes import rectangle_of
 from scenarios.captures.vulkan.resources import BufferRange, Image
 from scenarios.captures.vulkan.work import Counts, Draw, Indirect, Pass, Rectangle
+from scenarios.frozen import frozen
 
 _PRIMITIVES = {
     "POINT_LIST": "point",
@@ -30,7 +31,7 @@ _PRIMITIVES = {
 _INDIRECT_BYTES = 20
 
 
-@dataclass(frozen=True)
+@frozen
 class _Setup:
     """What the draws of one pipeline and one dynamic state share."""
 

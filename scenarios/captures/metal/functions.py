@@ -11,6 +11,7 @@ from scenarios.captures.metal.rewrites import with_arrays_by_value, with_texture
 from scenarios.captures.omissions import UnsupportedError
 from scenarios.captures.vulkan.pipelines import Stage
 from scenarios.captures.vulkan.spirv import Slot
+from scenarios.frozen import frozen
 from scenarios.programs import Program, ProgramError
 
 _EMULATION = Path(__file__).with_name("emulation.metal")
@@ -29,7 +30,7 @@ _FIELD = re.compile(
 )
 
 
-@dataclass(frozen=True)
+@frozen
 class Parameter:
     name: str
     kind: str  # buffer, texture or sampler

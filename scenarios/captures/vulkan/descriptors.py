@@ -6,6 +6,7 @@ from typing import Any
 
 from scenarios.captures.file.calls import Struct, plain
 from scenarios.captures.vulkan.resources import BufferRange, Named, Sampler, View
+from scenarios.frozen import frozen
 
 _KINDS = {
     **dict.fromkeys(
@@ -18,21 +19,21 @@ _KINDS = {
 }
 
 
-@dataclass(frozen=True)
+@frozen
 class Descriptor:
     resource: BufferRange | View | None = None
     sampler: Sampler | None = None
     unsupported: str | None = None
 
 
-@dataclass(frozen=True)
+@frozen
 class Write:
     binding: int
     element: int
     descriptors: list[Descriptor]
 
 
-@dataclass(frozen=True)
+@frozen
 class _Binding:
     count: int
     is_dynamic: bool

@@ -17,6 +17,7 @@ from scenarios.captures.vulkan.formats import (
     pixel_format,
     supported_format,
 )
+from scenarios.frozen import frozen
 from scenarios.limits import Limit
 
 Bytes = NDArray[np.uint8]
@@ -137,7 +138,7 @@ def strided(
     return np.ndarray(shape, np.uint8, data.data, offset_bytes, (image_bytes, row_bytes, shape[3], 1))
 
 
-@dataclass(frozen=True)
+@frozen
 class View:
     image: Image
     aspects: int
@@ -182,7 +183,7 @@ def view_of(image: Image, subresources: Struct) -> View:
     )
 
 
-@dataclass(frozen=True)
+@frozen
 class BufferRange:
     buffer: Buffer
     offset_bytes: int = 0

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from scenarios.captures.vulkan.resources import Named
+from scenarios.frozen import frozen
 
 _MAGIC, _HEADER_WORDS = 0x07230203, 5
 _NAME, _ENTRY_POINT, _EXECUTION_MODE, _CAPABILITY, _EXECUTION_MODE_ID = 5, 15, 16, 17, 331
@@ -32,7 +33,7 @@ PUSH_CONSTANTS = "push_constants"
 Slot = tuple[int, int]  # a set and a binding
 
 
-@dataclass(frozen=True)
+@frozen
 class _Instruction:
     start: int
     opcode: int

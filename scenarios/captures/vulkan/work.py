@@ -10,6 +10,7 @@ from scenarios.captures.vulkan.formats import DEPTH, STENCIL
 from scenarios.captures.vulkan.pipelines import Pipeline, State
 from scenarios.captures.vulkan.resources import WHOLE_BUFFER, BufferRange, Part, Resource, Size, View
 from scenarios.captures.vulkan.spirv import Slot
+from scenarios.frozen import frozen
 
 Rectangle = tuple[int, int, int, int]  # x, y, width and height
 
@@ -28,7 +29,7 @@ def parts_of(used: BufferRange | View) -> tuple[Resource, Iterator[Part]]:
     return (used.image, used.parts()) if isinstance(used, View) else (used.buffer, iter([WHOLE_BUFFER]))
 
 
-@dataclass(frozen=True)
+@frozen
 class Bindings:
     pipeline: Pipeline
     descriptors: dict[Slot, dict[int, Descriptor]]
@@ -40,7 +41,7 @@ class Bindings:
             yield from ((effect, each.resource) for each in elements.values() if each.resource)
 
 
-@dataclass(frozen=True)
+@frozen
 class Dispatch:
     label: str | None
     bindings: Bindings
@@ -52,7 +53,7 @@ class Dispatch:
             yield Effect.READS, self.threadgroups
 
 
-@dataclass(frozen=True)
+@frozen
 class Counts:
     elements: int
     first: int
@@ -61,7 +62,7 @@ class Counts:
     base_vertex: int = 0
 
 
-@dataclass(frozen=True)
+@frozen
 class Indirect:
     arguments: BufferRange
     draws: int
@@ -69,7 +70,7 @@ class Indirect:
     count: BufferRange | None
 
 
-@dataclass(frozen=True)
+@frozen
 class Draw:
     label: str | None
     bindings: Bindings
@@ -86,7 +87,7 @@ class Draw:
         yield from ((Effect.READS, each) for each in read if each)
 
 
-@dataclass(frozen=True)
+@frozen
 class ClearRectangle:
     aspects: int
     color_index: int
@@ -95,7 +96,7 @@ class ClearRectangle:
     layers: range
 
 
-@dataclass(frozen=True)
+@frozen
 class Unsupported:
     """A command that is not translated. `is_harmless` if it changes no picture."""
 
@@ -106,7 +107,7 @@ class Unsupported:
         return iter(())
 
 
-@dataclass(frozen=True)
+@frozen
 class Attachment:
     view: View  # of one aspect
     load: str  # clear, load or dontCare
@@ -169,7 +170,7 @@ class Pass:
         return False
 
 
-@dataclass(frozen=True)
+@frozen
 class Box:
     """Texels of one level, in some of its layers."""
 
@@ -182,7 +183,7 @@ class Box:
         return Effect.REPLACES if self.size == self.view.size else Effect.CHANGES
 
 
-@dataclass(frozen=True)
+@frozen
 class Rows:
     """Texels in a buffer. A length of 0 means that they are packed."""
 
@@ -199,7 +200,7 @@ def _use_of(end: BufferRange | Box | Rows, is_written: bool) -> Use:
     return effect if is_written else Effect.READS, end.start if isinstance(end, Rows) else end
 
 
-@dataclass(frozen=True)
+@frozen
 class Copy:
     label: str | None
     source: BufferRange | Box | Rows | bytes
@@ -211,7 +212,7 @@ class Copy:
         yield _use_of(self.destination, True)
 
 
-@dataclass(frozen=True)
+@frozen
 class Fill:
     label: str | None
     destination: BufferRange
@@ -221,7 +222,7 @@ class Fill:
         yield _use_of(self.destination, True)
 
 
-@dataclass(frozen=True)
+@frozen
 class Blit:
     """A copy that may scale, flip or convert. A flipped box has a negative size."""
 
@@ -236,7 +237,7 @@ class Blit:
         yield _use_of(replace(self.destination, size=(width, height, depth)), True)
 
 
-@dataclass(frozen=True)
+@frozen
 class Discard:
     """A barrier from the undefined layout."""
 

@@ -5,7 +5,6 @@ import numbers
 import os
 import typing
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 import yaml
@@ -23,6 +22,7 @@ from scenarios.files.chips.names import (
 )
 from scenarios.files.yaml import Node, from_python, read_yaml
 from scenarios.files.yaml.node import describe
+from scenarios.frozen import frozen
 from scenarios.scalars import parse_choice, parse_flag, parse_number
 from tilesim.errors import InputError
 
@@ -31,7 +31,7 @@ GRADES = ("vendor", "measured", "fitted", "estimated")
 _IDENTITY = ("name", "family")
 
 
-@dataclass(frozen=True)
+@frozen
 class ChipField:
     field: str
     value: bool | int | float | str
@@ -41,7 +41,7 @@ class ChipField:
     description: str
 
 
-@dataclass(frozen=True)
+@frozen
 class _Setting:
     value: object
     grade: str

@@ -1,11 +1,11 @@
 """The formats in which a KTX 2 file may store texels, by Vulkan's numbers, and how each is decoded."""
 
-from dataclasses import dataclass
 from typing import Any
 
 from numpy.typing import NDArray
 
 from scenarios.files.pictures.texels import decode_numbers, decode_texels
+from scenarios.frozen import frozen
 from scenarios.model.formats import FORMATS, PixelFormat
 
 _ASTC = [name.removesuffix("_ldr") for name in FORMATS if name.endswith("_ldr")]  # in Vulkan's order
@@ -56,7 +56,7 @@ _NOT_READ = {
 }
 
 
-@dataclass(frozen=True)
+@frozen
 class Stored:
     """As `format` lays them out, in blocks or packed into a word."""
 

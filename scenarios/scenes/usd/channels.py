@@ -1,19 +1,19 @@
 """USD takes each input from any channel of any image. Our materials, like glTF's, have fixed channels."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from scenarios.files.pictures import Picture
+from scenarios.frozen import frozen
 from scenarios.scenes.files import Image
 
 _ALPHA = 3
 
 
-@dataclass(frozen=True)
+@frozen
 class Channel:
     image: Image
     index: int

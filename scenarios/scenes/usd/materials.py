@@ -2,13 +2,14 @@
 
 import functools
 import re
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from pxr import Ar, Sdf, UsdShade
 
 from scenarios.files.pictures import Picture, decode_picture
+from scenarios.frozen import frozen
 from scenarios.limits import Limit
 from scenarios.scenes import transforms
 from scenarios.scenes.files import Image
@@ -39,7 +40,7 @@ _ADDRESS_MODES = {"clamp": "clampToEdge", "mirror": "mirrorRepeat", "black": "cl
 _FLIP = np.array([[1, 0, 0], [0, -1, 1], [0, 0, 1]])  # USD's texture coordinates start at the bottom
 
 
-@dataclass(frozen=True)
+@frozen
 class Look:
     """A material, and the primvars that it reads."""
 
@@ -48,7 +49,7 @@ class Look:
     colors: str | None = "displayColor"
 
 
-@dataclass(frozen=True)
+@frozen
 class _Input:
     factor: tuple[float, ...]
     channels: tuple[Channel | None, ...]

@@ -3,17 +3,18 @@
 import contextlib
 import textwrap
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import field
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from pxr import Tf
 
+from scenarios.frozen import frozen
 from scenarios.scenes.model import Floats
 
 
-@dataclass(frozen=True)
+@frozen
 class Reading:
     path: Path
     time: Any  # a Usd.TimeCode

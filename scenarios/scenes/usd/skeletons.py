@@ -1,18 +1,18 @@
 """UsdSkel's blend shapes and joints, as morph targets and a skin."""
 
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from pxr import Gf, UsdGeom, UsdSkel
 
+from scenarios.frozen import frozen
 from scenarios.scenes import posing
 from scenarios.scenes.model import Floats, Geometry, MorphTarget
 from scenarios.scenes.polygons import Integers
 from scenarios.scenes.usd.reading import Reading, matrices
 
 
-@dataclass(frozen=True)
+@frozen
 class Pose:
     """For each of a mesh's points."""
 

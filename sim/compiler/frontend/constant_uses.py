@@ -1,15 +1,15 @@
 """Which function constants an entry function may read, by the names in its text. It errs toward more."""
 
 from collections import defaultdict
-from dataclasses import dataclass
 from itertools import pairwise
 
+from scenarios.frozen import frozen
 from sim.compiler.frontend.declarations import Declaration, find_declarations
 from sim.compiler.frontend.tokens import Tokens
 from sim.compiler.signature import Layout
 
 
-@dataclass(frozen=True)
+@frozen
 class ConstantUse:
     name: str
     index: int

@@ -1,14 +1,14 @@
 """Finds where declarations begin and end. This is all the grammar that rewriting needs."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 
+from scenarios.frozen import frozen
 from sim.compiler.frontend.tokens import Tokens
 
 _NOT_CALLS = {"alignas", "decltype", "__attribute__", "__declspec", "sizeof", "noexcept", "__typeof__"}
 
 
-@dataclass(frozen=True)
+@frozen
 class Declaration:
     """Something declared in a namespace or a class. Positions count tokens."""
 

@@ -3,9 +3,9 @@
 import difflib
 import re
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
 from typing import NamedTuple
 
+from scenarios.frozen import frozen
 from sim.compiler.frontend.layouts import metal_type_names
 from sim.compiler.frontend.unsupported import explained
 from sim.compiler.source import Location
@@ -19,7 +19,7 @@ _MOST_QUOTED_CHARACTERS = 400
 _Maker = Callable[[str], ShaderError]
 
 
-@dataclass(frozen=True)
+@frozen
 class Fault:
     file: str
     line: int

@@ -9,8 +9,8 @@ those that can have no such parameter, as constructors cannot: one of them serve
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
 
+from scenarios.frozen import frozen
 from sim.compiler.frontend.address_spaces import SPACES
 from sim.compiler.frontend.classes import Class, Classes
 from sim.compiler.frontend.declarations import Declaration, add_specifier, is_constructor
@@ -24,7 +24,7 @@ _DIFFERING_OVERLOADS = (
 )
 
 
-@dataclass(frozen=True)
+@frozen
 class _Method:
     declaration: Declaration
     owner: Class | None

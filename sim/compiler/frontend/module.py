@@ -1,9 +1,9 @@
 """The text of an LLVM module, split into its parts."""
 
 import re
-from dataclasses import dataclass
 from functools import cached_property
 
+from scenarios.frozen import frozen
 from sim.compiler.frontend.metadata import Metadata, string_bytes
 
 NAME = r'(?:"[^"]*"|[-\w$.]+)'
@@ -11,13 +11,13 @@ _SYMBOL = re.compile(rf"@{NAME}")
 _FUNCTION = re.compile(rf"^(define [^@\n]*(@{NAME})\(.*)\n((?:.*\n)*?)\}}$", re.MULTILINE)
 
 
-@dataclass(frozen=True)
+@frozen
 class Definition:
     header: str
     body: str
 
 
-@dataclass(frozen=True)
+@frozen
 class Annotation:
     """One of Metal's attributes."""
 

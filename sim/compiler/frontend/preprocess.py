@@ -8,9 +8,10 @@ import json
 import os
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
+from scenarios.frozen import frozen
 from scenarios.model.languages import Language
 from sim.compiler.frontend import clang
 from sim.compiler.frontend.diagnostics import SourceError, read_faults
@@ -28,7 +29,7 @@ _WIDE_FILE = re.compile(r"byte order mark detected in '(.*)', but")
 _SYSTEM = "<metal>"
 
 
-@dataclass(frozen=True)
+@frozen
 class Preprocessed:
     file: str
     text: str  # its line markers name files as `sources` does

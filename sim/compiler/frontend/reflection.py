@@ -2,8 +2,9 @@
 
 import re
 from collections import defaultdict
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
+from scenarios.frozen import frozen
 from sim.compiler.frontend.diagnostics import SourceError
 from sim.compiler.frontend.layouts import SPACES, layout_of, resolve
 from sim.compiler.frontend.metadata import Metadata, Node
@@ -17,7 +18,7 @@ _ORDER_GROUPS = 8
 Attributes = dict[str, Annotation]
 
 
-@dataclass(frozen=True)
+@frozen
 class Variable:
     """A parameter or the result of an entry function, or a field of one."""
 
@@ -34,7 +35,7 @@ class Variable:
     master: "Variable | None" = None  # the type of which its `[[imageblock_data(type)]]` is a view
 
 
-@dataclass(frozen=True)
+@frozen
 class Reflection:
     symbol: str
     attributes: Attributes

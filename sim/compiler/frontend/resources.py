@@ -2,8 +2,9 @@
 
 import itertools
 import re
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
+from scenarios.frozen import frozen
 from scenarios.model.metal import TextureType
 from sim.compiler.frontend.diagnostics import SourceError
 from sim.compiler.frontend.reflection import Variable, components_of, order_group_of
@@ -44,7 +45,7 @@ _ACCESSES = ("sample", "read", "write", "read_write")  # in the order of texture
 _SHADER_TYPES = {"float": "float", "half": "float", "int": "int", "short": "int"}
 
 
-@dataclass(frozen=True)
+@frozen
 class _Request:
     parameters: list[Parameter]  # one, or an array's, with indices from 0
     table: str

@@ -9,9 +9,9 @@ import json
 import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping
-from dataclasses import dataclass
 from operator import add
 
+from scenarios.frozen import frozen
 from sim.compiler.frontend.address_spaces import rewrite_address_spaces
 from sim.compiler.frontend.classes import Classes
 from sim.compiler.frontend.declarations import Declaration, find_declarations, is_constructor
@@ -54,7 +54,7 @@ _PRAGMAS = (
 _Lines = Collection[tuple[str, int]]
 
 
-@dataclass(frozen=True)
+@frozen
 class Entry:
     name: str
     stage: str
@@ -65,7 +65,7 @@ class Entry:
     can_be_left_out: bool  # nothing else names it, and it has no pragma that would be left behind
 
 
-@dataclass(frozen=True)
+@frozen
 class FunctionConstant:
     name: str
     location: Location

@@ -3,6 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass, field
 
+from scenarios.frozen import frozen
 from sim.compiler.lowering.allocate import Registers
 from sim.compiler.lowering.builder import FREE
 from sim.compiler.lowering.machine import Block, Node, Shader, Value
@@ -10,7 +11,7 @@ from sim.compiler.opcodes import Cost, Opcode
 from sim.compiler.program import DataFlow, Operation, Program
 
 
-@dataclass(frozen=True)
+@frozen
 class _Copy:
     target: int
     source: int

@@ -5,12 +5,12 @@ and roots that gives the correctly rounded result, since F32 has over twice the 
 """
 
 import math
-from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 
 from hwmodels.operations import OperationClass
+from scenarios.frozen import frozen
 from sim.compiler.lowering.builder import (
     EQUAL,
     FREE,
@@ -35,7 +35,7 @@ _PREDICATES = (
 _APPROXIMATE = frozenset({"fast", "afn", "arcp"})
 
 
-@dataclass(frozen=True)
+@frozen
 class _Format:
     sign: int
     infinity: int

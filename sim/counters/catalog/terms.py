@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
 from enum import Enum, IntEnum, auto
 from typing import NamedTuple
 
 from hwmodels.activity import Activity, Count, Unit
 from hwmodels.operations import OperationClass
+from scenarios.frozen import frozen
 from sim.trace import StageKind, Statistic, Tally
 
 _GIB_PER_S_FOR_BYTES_PER_PS = 1e12 / 2**30
@@ -74,7 +74,7 @@ class Term(NamedTuple):
     kind: StageKind | None  # the only kind of stage that counts
 
 
-@dataclass(frozen=True)
+@frozen
 class Sum:
     terms: tuple[Term, ...]
 
@@ -94,7 +94,7 @@ class Sum:
 counts, statistics, tallies = Block.COUNTS.of, Block.STATISTICS.of, Block.TALLIES.of
 
 
-@dataclass(frozen=True)
+@frozen
 class Counter:
     name: str
     unit: str

@@ -4,11 +4,11 @@ A meaning gives a vector of floats only if it gives a NaN for a NaN. Native code
 """
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from functools import reduce
 from operator import or_
 from typing import Any, NamedTuple
 
+from scenarios.frozen import frozen
 from sim.compiler.opcodes import Comparison, Number, Opcode
 from sim.execute.kernels.vectors import F16, F32, F64, FLAG, I32, I64, U16, U32, U64, Element, Vector
 
@@ -39,7 +39,7 @@ class Form(NamedTuple):
         return Form(opcode, number, predicate % _predicate_count(number))
 
 
-@dataclass(frozen=True)
+@frozen
 class Operands:
     form: Form
     read: Callable[[int, Element], Vector]  # a source, by its position

@@ -6,13 +6,14 @@ from typing import Any
 
 from llvmlite import ir
 
+from scenarios.frozen import frozen
 from sim.execute.kernels.state import ALL_LANES, LANES
 
 _REALS = {16: ir.HalfType(), 32: ir.FloatType(), 64: ir.DoubleType()}
 INT_32, INT_64 = ir.IntType(32), ir.IntType(64)
 
 
-@dataclass(frozen=True)
+@frozen
 class Element:
     bits: int
     is_float: bool = False

@@ -1,12 +1,13 @@
 """A program as the words and tables that the interpreter reads."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import chain
 
 import numpy as np
 from numpy.typing import NDArray
 
 from hwmodels.operations import OperationClass
+from scenarios.frozen import frozen
 from sim.compiler.opcodes import TEXTURE_OPERATIONS, Opcode, ThreadInput
 from sim.compiler.program import Operation, Program
 from sim.compiler.signature import Signature
@@ -47,7 +48,7 @@ _LANE_PART = {
 }
 
 
-@dataclass(frozen=True)
+@frozen
 class Encoding:
     program: Program
     signature: Signature | None  # a stand-in has none

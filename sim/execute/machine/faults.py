@@ -1,8 +1,9 @@
 """Says what went wrong in a running shader."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
+from scenarios.frozen import frozen
 from scenarios.limits import Limit
 from sim.compiler.opcodes import LOADS_AND_STORES, Opcode
 from sim.compiler.program import REGION_SHIFT, Operation, region_pointer
@@ -13,7 +14,7 @@ from sim.execute.machine.regions import BoundRegion
 _NOUNS = {Opcode.LOAD: "read", Opcode.STORE: "write", Opcode.ATOMIC: "atomic"}
 
 
-@dataclass(frozen=True)
+@frozen
 class Fault:
     status: Status
     operation: Operation

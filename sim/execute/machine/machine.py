@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
 from itertools import accumulate
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from scenarios.frozen import frozen
 from scenarios.limits import Limit
 from sim.compiler.opcodes import TEXTURE_OPERATIONS, ThreadInput
 from sim.compiler.program import Operation, Program, Region, RegionKind
@@ -29,7 +29,7 @@ from sim.workload.textures import TextureView
 _SITE_TOTALS = ("total_accesses", "total_passes", "total_fewest_passes")
 
 
-@dataclass(frozen=True)
+@frozen
 class BoundCommand:
     encoding: Encoding | None  # None for fixed-function work
     pipeline: int | None

@@ -1,11 +1,12 @@
 """The memory that one command can reach."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
+from scenarios.frozen import frozen
 from sim.compiler.program import Program, RegionKind, region_pointer
 from sim.compiler.signature import StageMemory
 from sim.errors import MetalLimitError
@@ -19,7 +20,7 @@ _PARAMETER_BUFFER_BYTES = 1 << 32
 _MOST_STACK_BYTES = 1 << 20
 
 
-@dataclass(frozen=True)
+@frozen
 class BoundRegion:
     description: str
     space: Space

@@ -1,11 +1,11 @@
 """A program as native code needs it, and which of its registers matter where."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
+from scenarios.frozen import frozen
 from sim.cache import digest
 from sim.compiler.opcodes import Opcode
 from sim.compiler.program import Operation, Program
@@ -14,7 +14,7 @@ from sim.execute.kernels.meanings import MEANINGS
 _PLAIN = {*MEANINGS, Opcode.JUMP, Opcode.BRANCH, Opcode.RETURN}
 
 
-@dataclass(frozen=True)
+@frozen
 class Listing:
     program: Program
     blocks: Sequence[Sequence[Operation]]  # as they are encoded

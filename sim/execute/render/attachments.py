@@ -1,9 +1,8 @@
 """Where a pass's attachments lie in a tile, and what is loaded and stored around each render."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
+from scenarios.frozen import frozen
 from scenarios.model.metal import LoadAction, ResolveFilter, StorageMode
 from sim.compiler.signature import Meaning, Slot
 from sim.errors import ExecutionError
@@ -21,7 +20,7 @@ DEPTH_PLANE, STENCIL_PLANE, PENDING_PLANE, FIRST_COLOR_PLANE = (index * PLANE_BY
 _COLOR_BYTES = 4 * PLANE_BYTES
 
 
-@dataclass(frozen=True)
+@frozen
 class Placed:
     attachment: Attachment
     name: str

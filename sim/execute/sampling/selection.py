@@ -2,12 +2,12 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
 from itertools import product
 
 import numpy as np
 from numpy.typing import NDArray
 
+from scenarios.frozen import frozen
 from sim.execute.sampling.boxes import LEAST_THREADGROUPS, Box, Search, corners_of, number_of, size_of
 from sim.execute.sampling.probe import Probe, ProbeLimitError
 from sim.trace import SEGMENT_BYTES, Sample, Size, Table
@@ -19,7 +19,7 @@ _OPERATIONS_TO_START = 40  # what a threadgroup costs besides its own
 _LEAST_SHARE_SAVED = 0.5
 
 
-@dataclass(frozen=True)
+@frozen
 class Selection:
     sample: Sample
     ports: Table  # of the sample's slopes
@@ -36,7 +36,7 @@ class Selection:
         )
 
 
-@dataclass(frozen=True)
+@frozen
 class _Lattice:
     sides: Box
     slopes_bytes: Integers  # [axis, port]

@@ -10,9 +10,10 @@ So each thread keeps two hashes: of what must be *fixed*, and of what must *slid
 linear in its values, so it slides evenly only if they all do.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from hwmodels.operations import OperationClass
+from scenarios.frozen import frozen
 from sim.compiler.opcodes import Comparison, Number, Opcode
 from sim.compiler.program import Operation, Program
 
@@ -33,7 +34,7 @@ _DEVICE_ACCESSES = (OperationClass.DEVICE_LOAD, OperationClass.DEVICE_STORE)
 _MIXER = 0x9E3779B97F4A7C15 - 2**64
 
 
-@dataclass(frozen=True)
+@frozen
 class WatchedProgram:
     program: Program
     hashes: slice  # the registers of the fixed hash, and then of the sliding one

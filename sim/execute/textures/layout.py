@@ -4,10 +4,9 @@ The GPU's layout follows Mesa's description of it: Morton order within pages of 
 levels that would not fill one. The order of levels, slices and metadata is our own.
 """
 
-from dataclasses import dataclass
-
 import numpy as np
 
+from scenarios.frozen import frozen
 from scenarios.model.formats import FORMATS, PixelFormat
 from sim.execute.kernels.texturing.state import BLOCK_BYTES, COMPRESSION_TILE, LEVEL, METADATA_BYTES
 from sim.execute.textures.lossless import why_never_lossless
@@ -17,7 +16,7 @@ from sim.workload.textures import ONE_ROW_TYPES, Texture
 _FULL_PAGE_SHIFT = 4
 
 
-@dataclass(frozen=True)
+@frozen
 class PlaneLayout:
     """A texture is one plane, unless it has both depth and stencil."""
 

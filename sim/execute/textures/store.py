@@ -3,12 +3,13 @@
 import copy
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from scenarios.frozen import frozen
 from scenarios.model.formats import FORMATS, Encoding, PixelFormat
 from scenarios.model.metal import StorageMode, TextureType, TextureUsage
 from sim.errors import ExecutionError
@@ -31,14 +32,14 @@ _TEXELS_WORTH_A_THREAD = 1 << 20
 _RECIPROCAL_BITS = 19  # enough to divide any coordinate by any cell's side
 
 
-@dataclass(frozen=True)
+@frozen
 class _Plane:
     layout: PlaneLayout
     data: NDArray[np.uint8]
     tile_blocks: NDArray[np.uint16]
 
 
-@dataclass(frozen=True)
+@frozen
 class _Descriptor:
     row: Table
     levels: Table

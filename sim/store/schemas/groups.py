@@ -7,10 +7,10 @@ layout or of meaning raises `FORMAT_VERSION`.
 
 import json
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
 
 import pyarrow as pa
 
+from scenarios.frozen import frozen
 from sim.store.schemas.columns import FLAG, REAL, TEXT, WHOLE, each
 from sim.store.schemas.detail import TRACE_DETAIL_TABLES
 from sim.store.schemas.measured import DETAIL_TABLES, RUN_FIELDS, TABLES, TRACE_TABLES
@@ -47,7 +47,7 @@ RUN_COLUMNS = pa.schema(
 )
 
 
-@dataclass(frozen=True)
+@frozen
 class Group:
     """Tables whose rows for one key are stored all together or not at all, and only once."""
 

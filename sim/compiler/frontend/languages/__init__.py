@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
+from scenarios.frozen import frozen
 from scenarios.model.languages import CONVERTERS, GLSL_STAGES, SHADER_SUFFIXES, Language
 from sim.compiler.frontend.languages.glslang import Glslang
 from sim.compiler.frontend.languages.hlsl import entry_functions
@@ -21,7 +21,7 @@ _MARKS = {
 }
 
 
-@dataclass(frozen=True)
+@frozen
 class Translation:
     text: str  # what the lines of errors and costs refer to
     metal: list[str]  # of each entry function

@@ -3,9 +3,9 @@
 import os
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
+from scenarios.frozen import frozen
 from scenarios.programs import Program, ProgramError
 from sim.compiler.frontend.diagnostics import Fault, SourceError
 from sim.compiler.frontend.source_files import read_text
@@ -19,7 +19,7 @@ _ERROR = re.compile(r"^ERROR: (.+?):(\d+): (?:'' : )?(?!.*compilation terminated
 _ASSIGNED = ("--auto-map-bindings", "--auto-map-locations")
 
 
-@dataclass(frozen=True)
+@frozen
 class Glslang:
     file: str
     text: str

@@ -2,8 +2,8 @@
 
 import json
 import re
-from dataclasses import dataclass
 
+from scenarios.frozen import frozen
 from scenarios.programs import Program
 from sim.errors import ShaderError
 
@@ -13,7 +13,7 @@ _BLOCK = re.compile(r"(?:device|constant) (\w+)& (\w+) \[\[buffer\(")
 _LOOSE_UNIFORMS = re.compile(r".*gl_DefaultUniformBlock|(type)?_Globals?")
 
 
-@dataclass(frozen=True)
+@frozen
 class Entry:
     name: str
     stage: str
