@@ -7,16 +7,17 @@ LLVM's data layout. Hints (`llvm.lifetime`, `llvm.assume`, debug records) are go
 
 from dataclasses import dataclass, field
 
+from scenarios.frozen import frozen
 from sim.compiler.source import Location
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Scalar:
     kind: str  # "int", "half", "bfloat", "float", "double", "pointer" or "void"
     bits: int
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Aggregate:
     """A struct, array or vector, as a value."""
 
@@ -27,13 +28,13 @@ class Aggregate:
 Type = Scalar | Aggregate
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Local:
     name: str
     type: Type
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Constant:
     """`undef`, `poison` and `null` are zero."""
 
@@ -41,13 +42,13 @@ class Constant:
     type: Scalar
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class AggregateConstant:
     members: tuple["Value", ...]
     type: Aggregate
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class GlobalAddress:
     """Constant casts and element addresses are folded into this; other expressions become instructions."""
 
@@ -92,7 +93,7 @@ class Block:
     instructions: list[Instruction]
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Global:
     name: str
     source_name: str

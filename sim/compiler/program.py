@@ -1,6 +1,5 @@
 """A shader as machine operations: what the executor runs and what replay prices."""
 
-from dataclasses import dataclass
 from enum import IntEnum
 from functools import cached_property
 
@@ -50,7 +49,7 @@ class RayWork(IntEnum):
     INSTANCE = 7
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Operation:
     opcode: Opcode
     results: tuple[int, ...]  # registers; one may also be a source, so sources are read first

@@ -1,9 +1,9 @@
 """Positions in the user's shaders."""
 
-from dataclasses import dataclass
+from scenarios.frozen import frozen
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Location:
     """A place in a shader, with the calls that were inlined on the way to it."""
 

@@ -9,8 +9,9 @@ A constant that is added to an unsigned index of a buffer stays an addition, wit
 Apple's code (ADevWithAnIdea/agx-re).
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
+from scenarios.frozen import frozen
 from sim.compiler.lowering.builder import FREE, Builder
 from sim.compiler.lowering.machine import Role, Value, constant, is_power_of_two, signed
 from sim.compiler.opcodes import Opcode
@@ -20,7 +21,7 @@ _IMMEDIATE_LIMIT = 1 << 30  # leaves room for the offsets within one access
 _MOST_LEVELS = 4  # of an index expression that are looked through
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Address:
     base: Value
     index: Value
@@ -29,7 +30,7 @@ class Address:
     index_is_signed: bool
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class _Term:
     index: Value
     scale: int

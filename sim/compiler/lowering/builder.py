@@ -1,8 +1,8 @@
 """Appends operations to a shader, reusing those that a block already has, and legalises integer widths."""
 
 from collections.abc import Callable, Hashable, Sequence
-from dataclasses import dataclass
 
+from scenarios.frozen import frozen
 from sim.compiler import ir
 from sim.compiler.lowering.machine import Block, Node, Role, Shader, Value, constant, signed
 from sim.compiler.opcodes import ACCESSES, Comparison, Cost, Number, Opcode
@@ -23,7 +23,7 @@ ORDERED_PREDICATES = {
 }
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Request:
     """An LLVM instruction or intrinsic on scalars, waiting for its opcodes."""
 
@@ -35,7 +35,7 @@ class Request:
     flags: frozenset[str]
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Condition:
     """A comparison of values of at most 32 bits, as SELECT and BRANCH take it."""
 

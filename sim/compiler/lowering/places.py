@@ -7,8 +7,8 @@ a[i + 1]        lies 4 bytes after    a[i] only if `i` is signed: an unsigned in
 import math
 from collections import Counter
 from collections.abc import Hashable
-from dataclasses import dataclass
 
+from scenarios.frozen import frozen
 from sim.compiler.lowering.machine import UNKNOWN_REGION, Node, Role, Shader, Value, signed
 from sim.compiler.opcodes import Opcode
 from sim.compiler.program import RegionKind
@@ -17,7 +17,7 @@ from sim.compiler.signature import AddressSpace
 _MOST_LEVELS = 6  # of an index expression that are looked through
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Place:
     stem: Hashable  # the address without its offset
     start_bytes: int
