@@ -10,11 +10,11 @@ from PIL import Image
 
 from scenarios.model.formats import Encoding, PixelFormat
 from sim.execute.textures.channels import srgb_bytes
+from sim.jit import entry_kernel
 
-_CURVE_POINTS = 4096
+_SRGB_CURVE, _LINEAR_CURVE = srgb_bytes(np.arange(4096) / 4095), np.arange(256, dtype=np.uint8)
 _BRIGHTEST_PERCENTILE = 99.5  # a few highlights would leave the rest black
 _RANGE_STEP = 4  # of the pixels from which a range is taken
-_BAND_ROWS = 32  # converted at a time, to stay in the host's cache
 
 
 def range_of(values: NDArray[Any], pixel_format: PixelFormat) -> tuple[float, float, str]:
@@ -37,18 +37,25 @@ def range_of(values: NDArray[Any], pixel_format: PixelFormat) -> tuple[float, fl
 
 def shade(values: NDArray[Any], low: float, high: float, curve: str) -> NDArray[np.uint8]:
     """[channel, row, column]. NaN is black."""
-    top = _CURVE_POINTS - 1 if curve == "srgb" else 255
-    table = srgb_bytes(np.arange(top + 1) / top)
-    shades = np.empty(values.shape, np.uint8)
+    table = _SRGB_CURVE if curve == "srgb" else _LINEAR_CURVE
+    shades, scale = np.empty(values.shape, np.uint8), (len(table) - 1) / (high - low)
     with np.errstate(all="ignore"):
-        for first in range(0, values.shape[1], _BAND_ROWS):
-            rows = np.s_[:, first : first + _BAND_ROWS]
-            band = np.subtract(values[rows], low, dtype=np.float32)
-            band *= top / (high - low)
-            band += 0.5
-            np.fmin(np.fmax(band, 0, out=band), top, out=band)
-            shades[rows] = table.take(band.astype(np.int32)) if curve == "srgb" else band
+        for channel, into in zip(values, shades, strict=True):
+            reals = np.ascontiguousarray(channel, np.float32)
+            _look_up_shades(reals, np.float32(low), np.float32(scale), table, into)
     return shades
+
+
+@entry_kernel()
+def _look_up_shades(values: Any, low: np.float32, scale: np.float32, table: Any, shades: Any) -> None:
+    top, points = np.float32(len(table) - 1), np.empty(values.shape[1], np.uint32)
+    for row in range(len(values)):
+        # The first loop has the host's vectors to itself.
+        for column in range(len(points)):
+            point = (values[row, column] - low) * scale + np.float32(0.5)
+            points[column] = np.int32(min(point, top) if point > 0 else np.float32(0))
+        for column in range(len(points)):
+            shades[row, column] = table[points[column]]
 
 
 def as_png(shades: NDArray[np.uint8]) -> bytes:
