@@ -24,7 +24,6 @@ from sim.workload.passes import Draw
 from sim.workload.schedule import Schedule
 
 Table = NDArray[Any]
-Size = tuple[int, int, int]
 
 SEGMENT_BYTES = 64
 SECTOR_BYTES = 32

@@ -7,8 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from scenarios.model.metal import Size
+
 Table = NDArray[Any]
-Size = tuple[int, int, int]
 
 
 class StepKind(IntEnum):

@@ -241,3 +241,20 @@ StencilResolveFilter = Annotated[
         )
     ),
 ]
+
+
+def several(count: int, last: int | None = None) -> BeforeValidator:
+    """One number stands for all, but for a `last` that may be left out."""
+
+    def listed(written: object) -> object:
+        items = written.tolist() if isinstance(written, np.ndarray) else written
+        items = items if isinstance(items, list) else [items] * (count - (last is not None))
+        items = [*items, last] if last is not None and len(items) == count - 1 else items
+        if len(items) != count:
+            raise ValueError(f"expected {count} numbers, not {len(items)}")
+        return items
+
+    return BeforeValidator(listed)
+
+
+Triple = Annotated[tuple[Real, ...], several(3)]

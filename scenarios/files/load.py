@@ -18,7 +18,8 @@ from scenarios.files.yaml import Node, from_python, read_yaml
 from scenarios.model.languages import SHADER_SUFFIXES
 from scenarios.model.scenario import Buffer, Scenario, Texture
 from scenarios.recorder import Recorder
-from scenarios.scenes import MODEL_SUFFIXES, expand_scenes, model_document
+from scenarios.scenes import expand_scenes, model_document
+from scenarios.scenes.suffixes import MODEL_SUFFIXES
 
 _EXAMPLES = Path(__file__).parents[1] / "examples"
 

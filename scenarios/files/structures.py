@@ -13,7 +13,7 @@ from scenarios.files import fields
 from scenarios.files.bindings import has
 from scenarios.files.buffers import read_buffer
 from scenarios.files.expressions import Scope
-from scenarios.files.fields import VERTEX_FORMATS, Count, Flag, Keys, Nested, Positive, member_of
+from scenarios.files.fields import VERTEX_FORMATS, Count, Flag, Keys, Nested, Positive, Triple, member_of
 from scenarios.files.heaps import Heaps
 from scenarios.files.syntax import BufferSliceKeys
 from scenarios.files.values import read, read_literal, to_text
@@ -30,8 +30,7 @@ from scenarios.model.structures import (
     Structure,
 )
 from scenarios.scenes import transforms
-from scenarios.scenes.keys import Triple
-from scenarios.scenes.model import Floats
+from scenarios.scenes.transforms import Floats
 
 _Word = Annotated[Count, Field(lt=2**32)]
 _TRIANGLE_KEYS = ("vertex_format", "vertex_stride", "indices", "index_type", "triangle_count", "transform")

@@ -17,8 +17,8 @@ from scenarios.files.syntax import ResourceKeys
 from scenarios.files.values import read, to_count, to_flag, to_value
 from scenarios.files.yaml import Node
 from scenarios.model.formats import PixelFormat
-from scenarios.model.metal import StorageMode, TextureType
-from scenarios.model.scenario import Data, Painting, Size, Texture
+from scenarios.model.metal import Size, StorageMode, TextureType
+from scenarios.model.scenario import Data, Painting, Texture
 from tilesim.errors import InputError
 
 CUBES = (TextureType.CUBE, TextureType.CUBE_ARRAY)

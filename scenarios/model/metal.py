@@ -1,6 +1,8 @@
-"""Metal's enumerations, by Metal's names in upper snake case. Kernels read them as integers."""
+"""Metal's size, and its enumerations, by its names in upper snake case. Kernels read them as integers."""
 
 from enum import IntEnum, IntFlag
+
+Size = tuple[int, int, int]
 
 
 class TextureType(IntEnum):

@@ -17,12 +17,12 @@ from numpy.typing import NDArray
 from scenarios.frozen import frozen
 from scenarios.model import metal
 from scenarios.model.formats import PixelFormat
+from scenarios.model.metal import Size
 from scenarios.model.state import RenderState, Sampler, VertexFormat
 from scenarios.model.structures import Structure
 
 Number = bool | int | float
 Value = Number | str
-Size = tuple[int, int, int]
 Color = tuple[float, float, float, float]
 Constants = Mapping[str, Number | tuple[Number, ...]]
 

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from scenarios.model.metal import PrimitiveType
-from scenarios.scenes.model import Floats, Geometry
-from scenarios.scenes.transforms import unit
+from scenarios.scenes.model import Geometry
+from scenarios.scenes.transforms import Floats, unit
 
 
 class Attributes:

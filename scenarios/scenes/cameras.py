@@ -11,8 +11,8 @@ from scenarios.files.yaml import Node
 from scenarios.frozen import frozen
 from scenarios.scenes.far import far_place
 from scenarios.scenes.keys import CameraKeys
-from scenarios.scenes.model import Floats, Scene, Viewpoint
-from scenarios.scenes.transforms import looking
+from scenarios.scenes.model import Scene, Viewpoint
+from scenarios.scenes.transforms import Floats, looking
 
 _NEAR, _FAR = 0.1, 100.0
 _MARGIN = 1.08  # round a fitted scene

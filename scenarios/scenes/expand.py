@@ -4,11 +4,10 @@ import contextlib
 from collections.abc import Iterator
 from pathlib import Path
 
-from scenarios.errors import ScenarioError
 from scenarios.files.expressions import NAME, REFERENCE, Scope
 from scenarios.files.outline import repeat_count
 from scenarios.files.values import to_count
-from scenarios.files.yaml import Node, from_python, read_yaml
+from scenarios.files.yaml import Node
 from scenarios.scenes.cameras import read_camera
 from scenarios.scenes.draws import FORMULA_KEYS, SCENE_KEYS, SceneDraws
 from scenarios.scenes.parts import read_scene
@@ -20,25 +19,10 @@ from scenarios.scenes.values import Values
 
 MAX_PASSES = 1000  # of a repeat whose counter picks scenes or cameras
 
-_VIEWER = Path(__file__).parent / "viewer.yaml"
 _LISTS = ("encoders", "draws", "dispatches")
 
 
-def model_document(path: Path) -> Node:
-    """The scenario that draws a model with the bundled shaders. Its root is the model's folder."""
-    files = {"shaders": _VIEWER.with_suffix(".metal"), "scenes": {"model": {"file": Path(path.name)}}}
-    return from_python(read_yaml(_VIEWER, ScenarioError).value | files, str(path), ScenarioError)
-
-
-def expand_scenes(document: Node, root: Path, scope: Scope) -> tuple[Node, tuple[str, ...]]:
-    """The plain document, and warnings about its models."""
-    if all(document[key].value is None for key in ("scenes", "cameras", "acceleration_structures")):
-        return document, ()
-    expansion = _Expansion(document, root, scope)
-    return expansion.document(), expansion.warnings()
-
-
-class _Expansion:
+class Expansion:
     def __init__(self, document: Node, root: Path, scope: Scope) -> None:
         textures = document["textures"].entries()
         scenes = {

@@ -9,8 +9,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from scenarios.scenes.model import Floats, Geometry, Morph, Scene, Skin
-from scenarios.scenes.transforms import translation
+from scenarios.scenes.model import Geometry, Morph, Scene, Skin
+from scenarios.scenes.transforms import Floats, translation
 
 # Of a distance to a size. Beyond it, a float's step is about a pixel of a picture of that size.
 _FAR = 2**12

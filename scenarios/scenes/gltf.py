@@ -14,7 +14,8 @@ from scenarios.scenes.gltf_compression import DRACO, MESHOPT
 from scenarios.scenes.gltf_data import GltfData, number, numbers, reading
 from scenarios.scenes.gltf_materials import IMAGE_EXTENSIONS, GltfMaterials
 from scenarios.scenes.gltf_meshes import GltfMeshes
-from scenarios.scenes.model import Floats, Placement, Scene, Viewpoint
+from scenarios.scenes.model import Placement, Scene, Viewpoint
+from scenarios.scenes.transforms import Floats
 
 APPLIED_EXTENSIONS = (
     *(DRACO, *MESHOPT, *IMAGE_EXTENSIONS),

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from scenarios.limits import Limit
 from scenarios.scenes.files import read_file
 from scenarios.scenes.gltf_compression import MESHOPT, decode_draco, decode_meshopt
-from scenarios.scenes.model import Floats
+from scenarios.scenes.transforms import Floats
 
 _DTYPES = {5120: "i1", 5121: "u1", 5122: "<i2", 5123: "<u2", 5125: "<u4", 5126: "<f4"}
 _COMPONENTS = {"SCALAR": 1, "VEC2": 2, "VEC3": 3, "VEC4": 4, "MAT4": 16}

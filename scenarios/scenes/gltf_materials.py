@@ -10,7 +10,8 @@ import numpy as np
 from scenarios.files.pictures import Picture, decode_picture
 from scenarios.scenes.files import Image
 from scenarios.scenes.gltf_data import GltfData, GltfObject, number, numbers, reading
-from scenarios.scenes.model import ALPHA_MODES, Floats, Material, TextureUse
+from scenarios.scenes.model import ALPHA_MODES, Material, TextureUse
+from scenarios.scenes.transforms import Floats
 
 _BASIS = "KHR_texture_basisu"
 # Each gives a texture an image, in place of its PNG or JPEG.

@@ -10,7 +10,8 @@ from scenarios.model.metal import PrimitiveType
 from scenarios.scenes import posing
 from scenarios.scenes.gltf_compression import DRACO
 from scenarios.scenes.gltf_data import GltfData, numbers, reading
-from scenarios.scenes.model import Floats, Geometry, MorphTarget
+from scenarios.scenes.model import Geometry, MorphTarget
+from scenarios.scenes.transforms import Floats
 
 _LINE_LOOP, _TRIANGLES, _TRIANGLE_FAN = 2, 4, 6
 _PRIMITIVES = {

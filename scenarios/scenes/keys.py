@@ -5,23 +5,20 @@ from typing import Annotated, Self
 import numpy as np
 from pydantic import BeforeValidator, Field, model_validator
 
-from scenarios.files.fields import Count, Flag, Keys, Nested, Real, Text, VertexFormat, choice
+from scenarios.files.fields import (
+    Count,
+    Flag,
+    Keys,
+    Nested,
+    Real,
+    Text,
+    Triple,
+    VertexFormat,
+    choice,
+    several,
+)
 from scenarios.scenes.model import ALPHA_MODES
 from scenarios.scenes.shapes import SHAPE_NAMES
-
-
-def _several(count: int, last: int | None = None) -> BeforeValidator:
-    """One number stands for all, but for a `last` that may be left out."""
-
-    def listed(written: object) -> object:
-        items = written.tolist() if isinstance(written, np.ndarray) else written
-        items = items if isinstance(items, list) else [items] * (count - (last is not None))
-        items = [*items, last] if last is not None and len(items) == count - 1 else items
-        if len(items) != count:
-            raise ValueError(f"expected {count} numbers, not {len(items)}")
-        return items
-
-    return BeforeValidator(listed)
 
 
 def _rows(written: object) -> object:
@@ -34,11 +31,10 @@ def _rows(written: object) -> object:
 _SHAPE_KEYS = {"name", "size", "segments", "uv_scale"}
 
 Positive = Annotated[Real, Field(gt=0)]
-Triple = Annotated[tuple[Real, ...], _several(3)]
 
 
 class MaterialKeys(Keys):
-    base_color: Annotated[tuple[Real, ...], _several(4, last=1)] | None = None
+    base_color: Annotated[tuple[Real, ...], several(4, last=1)] | None = None
     metallic: Real | None = None
     roughness: Real | None = None
     emissive: Triple | None = None
@@ -59,15 +55,15 @@ class PartKeys(Keys):
     file: Text | None = None
     shape: Annotated[str, choice(*SHAPE_NAMES)] | None = None
     name: Text | None = None
-    size: Annotated[tuple[Positive, ...], _several(3)] = (1, 1, 1)
+    size: Annotated[tuple[Positive, ...], several(3)] = (1, 1, 1)
     segments: Count | None = None
-    uv_scale: Annotated[tuple[Real, ...], _several(2)] = (1, 1)
+    uv_scale: Annotated[tuple[Real, ...], several(2)] = (1, 1)
     material: Nested = None
     materials: Nested = None
     scale: Triple = (1, 1, 1)
     rotate: Triple = (0, 0, 0)
     translate: Triple = (0, 0, 0)
-    grid: Annotated[tuple[Count, ...], _several(3)] = (1, 1, 1)
+    grid: Annotated[tuple[Count, ...], several(3)] = (1, 1, 1)
     spacing: Triple = (1, 1, 1)
     positions: Annotated[list[Triple], BeforeValidator(_rows)] = Field([(0, 0, 0)])
 

@@ -7,15 +7,13 @@ start at an image's top left. Matrices are indexed [row, column].
 import functools
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from scenarios.model.metal import PrimitiveType
 from scenarios.scenes.files import Image
-
-Floats = NDArray[np.floating[Any]]
+from scenarios.scenes.transforms import Floats
 
 ALPHA_MODES = ("opaque", "mask", "blend")  # in drawing order
 TEXTURE_SLOTS = ("base_color", "metallic_roughness", "normal", "occlusion", "emissive", "specular")

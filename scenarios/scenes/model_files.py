@@ -10,42 +10,15 @@ from scenarios.files.fields import LARGEST_FLOAT
 from scenarios.scenes.far import with_small_vertices
 from scenarios.scenes.gltf import load_gltf
 from scenarios.scenes.model import Scene
-
-_GLTF = (".gltf", ".glb", ".vrm")
-_USD = (".usdz", ".usd", ".usda", ".usdc")
-READ_SUFFIXES = (*_GLTF, *_USD, ".obj")
-_NOT_READ = {
-    ".3dm": "Rhino's",
-    ".3ds": "3D Studio's",
-    ".3mf": "3MF",
-    ".abc": "Alembic",
-    ".b3dm": "3D Tiles",
-    ".blend": "Blender's own",
-    ".c4d": "Cinema 4D's",
-    ".dae": "COLLADA",
-    ".drc": "Draco outside glTF",
-    ".fbx": "FBX",
-    ".ifc": "IFC",
-    ".max": "3ds Max's",
-    ".ply": "PLY",
-    ".reality": "Reality Composer's",
-    ".scn": "SceneKit's",
-    ".skp": "SketchUp's",
-    ".stl": "STL",
-    ".wrl": "VRML",
-    ".x3d": "X3D",
-    **dict.fromkeys((".ma", ".mb"), "Maya's"),
-    **dict.fromkeys((".step", ".stp"), "STEP"),
-}
-MODEL_SUFFIXES = (*READ_SUFFIXES, *_NOT_READ)
+from scenarios.scenes.suffixes import GLTF, NOT_READ, USD
 
 
 def load_model(path: Path) -> Scene:
     """Its suffix is one of MODEL_SUFFIXES."""
     suffix = path.suffix.lower()
     try:
-        if suffix in _NOT_READ:
-            raise ValueError(f"its format, {_NOT_READ[suffix]}, is not read. Export it as glTF, USD or OBJ")
+        if suffix in NOT_READ:
+            raise ValueError(f"its format, {NOT_READ[suffix]}, is not read. Export it as glTF, USD or OBJ")
         with np.errstate(all="ignore"):
             scene = _read(path, suffix)
             if not (np.abs(scene.corners()) < LARGEST_FLOAT).all():
@@ -56,9 +29,9 @@ def load_model(path: Path) -> Scene:
 
 
 def _read(path: Path, suffix: str) -> Scene:
-    if suffix in _GLTF:
+    if suffix in GLTF:
         return load_gltf(path)
-    if suffix in _USD:
+    if suffix in USD:
         import_extra("pxr", "USD")
         from scenarios.scenes.usd import load_usd
 

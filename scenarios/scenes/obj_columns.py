@@ -9,9 +9,9 @@ import pyarrow.compute as pc
 
 from scenarios.errors import ScenarioError
 from scenarios.files.fields import LARGEST_FLOAT
-from scenarios.scenes.model import Floats
 from scenarios.scenes.obj_text import read_lines, split_statement
 from scenarios.scenes.polygons import Integers
+from scenarios.scenes.transforms import Floats
 
 ABSENT = -1
 # In the order of a corner's indices.

@@ -13,9 +13,11 @@ from scenarios.files.yaml import Node
 from scenarios.limits import Limit
 from scenarios.scenes import transforms
 from scenarios.scenes.keys import MaterialKeys, PartKeys
-from scenarios.scenes.model import TEXTURE_SLOTS, Floats, Material, Placement, Scene, TextureUse
-from scenarios.scenes.model_files import MODEL_SUFFIXES, READ_SUFFIXES, load_model
+from scenarios.scenes.model import TEXTURE_SLOTS, Material, Placement, Scene, TextureUse
+from scenarios.scenes.model_files import load_model
 from scenarios.scenes.shapes import make_shape
+from scenarios.scenes.suffixes import MODEL_SUFFIXES, READ_SUFFIXES
+from scenarios.scenes.transforms import Floats
 
 
 def read_scene(node: Node, textures: Collection[str], root: Path, scope: Scope) -> Scene:

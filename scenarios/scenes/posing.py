@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from scenarios.scenes import transforms
-from scenarios.scenes.model import Floats, Geometry, Morph, MorphTarget, Skin
+from scenarios.scenes.model import Geometry, Morph, MorphTarget, Skin
+from scenarios.scenes.transforms import Floats
 
 JOINTS_A_VERTEX = 4
 WEAKEST_JOINTS = "a vertex's joints after its four strongest"

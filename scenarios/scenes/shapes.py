@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from scenarios.scenes.model import Floats, Geometry
-from scenarios.scenes.transforms import unit
+from scenarios.scenes.model import Geometry
+from scenarios.scenes.transforms import Floats, unit
 
 MAX_SEGMENTS = 2048
 

@@ -1,9 +1,11 @@
 """Matrices and vectors. Each function takes one, or a stack of them."""
 
-import numpy as np
-from numpy.typing import ArrayLike
+from typing import Any
 
-from scenarios.scenes.model import Floats
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Floats = NDArray[np.floating[Any]]
 
 
 def unit(vectors: Floats) -> Floats:

@@ -15,7 +15,7 @@ from scenarios.files.yaml import Node, from_python, read_yaml
 from scenarios.frozen import frozen
 from scenarios.model.languages import SHADER_SUFFIXES
 from scenarios.scalars import comparable, parse_choice, parse_flag
-from scenarios.scenes import MODEL_SUFFIXES
+from scenarios.scenes.suffixes import MODEL_SUFFIXES
 from sim.store.schemas.wide_columns import CHIP_FIELDS
 from sim.sweep.errors import SweepError
 from sim.sweep.factors import Condition, Values, read_condition, read_scalar, read_values, read_whole

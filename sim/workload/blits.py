@@ -5,11 +5,12 @@ from dataclasses import replace
 from scenarios.files.views import can_reinterpret
 from scenarios.model import scenario as written
 from scenarios.model.formats import PixelFormat
+from scenarios.model.metal import Size
 from sim.errors import BindingError
 from sim.workload import passes
 from sim.workload.attachments import overlap
 from sim.workload.bindings import Binder
-from sim.workload.passes import BufferRange, Size, TextureRegion
+from sim.workload.passes import BufferRange, TextureRegion
 
 
 class BlitBinder:

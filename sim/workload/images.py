@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 
 from scenarios.frozen import frozen
 from scenarios.model.formats import PixelFormat
-from scenarios.model.metal import TextureType
-from scenarios.model.scenario import Painting, Size
+from scenarios.model.metal import Size, TextureType
+from scenarios.model.scenario import Painting
 from sim.cache import digest
 from sim.workload.sky import paint_sky
 

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 
 from hwmodels.chip import MAX_THREADS_PER_THREADGROUP
 from scenarios.limits import Limit
-from scenarios.model.metal import TextureType
+from scenarios.model.metal import Size, TextureType
 from scenarios.model.scenario import Texture
 from sim.compiler.signature import AddressSpace
 from sim.errors import MetalLimitError
 from sim.workload.arguments import Argument, ThreadgroupArgument
 from sim.workload.model import Dispatch, Pipeline
-from sim.workload.passes import Size, StandIn
+from sim.workload.passes import StandIn
 
 MAX_THREADGROUP_MEMORY_BYTES = 32 * 1024
 THREADGROUP_MEMORY_UNIT_BYTES = 16

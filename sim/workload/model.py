@@ -7,11 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from scenarios.frozen import frozen
-from scenarios.model.metal import StorageMode
+from scenarios.model.metal import Size, StorageMode
 from sim.compiler.program import Program
 from sim.compiler.signature import Signature
 from sim.workload.arguments import Argument, BufferArgument, Execution
-from sim.workload.passes import BlitPass, RenderPass, Size, StandIn
+from sim.workload.passes import BlitPass, RenderPass, StandIn
 from sim.workload.schedule import Schedule
 from sim.workload.textures import Image, Texture
 

@@ -5,11 +5,10 @@ from collections.abc import Mapping
 from hwmodels.operations import OperationClass
 from scenarios.frozen import frozen
 from scenarios.model import metal
+from scenarios.model.metal import Size
 from scenarios.model.state import RenderState, VertexFormat
 from sim.workload.arguments import Argument, BufferArgument, BytesArgument, Execution
 from sim.workload.textures import TextureView
-
-Size = tuple[int, int, int]
 
 
 @frozen

@@ -6,7 +6,7 @@ from dataclasses import replace
 from scenarios.files.fields import metal_name
 from scenarios.files.views import differ_only_in_srgb
 from scenarios.model import scenario as written
-from scenarios.model.metal import StorageMode, TextureUsage
+from scenarios.model.metal import Size, StorageMode, TextureUsage
 from sim.workload.images import GivenImage, PaintedImage
 from sim.workload.limits import check_texture
 from sim.workload.textures import Image, Texture, TextureView
@@ -53,7 +53,7 @@ class TextureTable:
     def source(self, part: written.TextureSlice) -> written.Texture:
         return self._sources[part.texture]
 
-    def size(self, part: written.TextureSlice) -> written.Size:
+    def size(self, part: written.TextureSlice) -> Size:
         """Of its first level."""
         width, height, depth = (max(side >> part.first_level, 1) for side in self.source(part).size)
         return width, height, depth

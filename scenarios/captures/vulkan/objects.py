@@ -20,12 +20,12 @@ from scenarios.captures.vulkan.resources import (
     Memory,
     Named,
     Sampler,
-    Size,
     View,
     view_of,
     zeros,
 )
 from scenarios.captures.vulkan.spirv import Module
+from scenarios.model.metal import Size
 
 _MUTABLE_FORMAT = 8
 _MOST_LEVELS, _MOST_LAYERS = 15, 2048

@@ -19,9 +19,9 @@ from scenarios.captures.vulkan.formats import (
 )
 from scenarios.frozen import frozen
 from scenarios.limits import Limit
+from scenarios.model.metal import Size
 
 Bytes = NDArray[np.uint8]
-Size = tuple[int, int, int]
 Part = tuple[int, int, int]  # an aspect, a level and a layer
 WHOLE_BUFFER: Part = (0, 0, 0)
 REMAINING = 2**32 - 1

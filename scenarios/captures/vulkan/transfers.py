@@ -8,8 +8,9 @@ import numpy as np
 from scenarios.captures.file.calls import Struct
 from scenarios.captures.vulkan.formats import COLOR, DEPTH, STENCIL, aspect_block_bytes, supported_format
 from scenarios.captures.vulkan.objects import Objects, size_of
-from scenarios.captures.vulkan.resources import BufferRange, Bytes, Size, View, strided, view_of
+from scenarios.captures.vulkan.resources import BufferRange, Bytes, View, strided, view_of
 from scenarios.captures.vulkan.work import Attachment, Blit, Box, Copy, Fill, Pass, Rows, Unsupported, Work
+from scenarios.model.metal import Size
 
 TRANSFERS = frozenset(
     f"vkCmd{name}{version}"

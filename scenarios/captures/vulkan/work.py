@@ -8,9 +8,10 @@ from scenarios.captures.file.calls import Struct
 from scenarios.captures.vulkan.descriptors import Descriptor
 from scenarios.captures.vulkan.formats import DEPTH, STENCIL
 from scenarios.captures.vulkan.pipelines import Pipeline, State
-from scenarios.captures.vulkan.resources import WHOLE_BUFFER, BufferRange, Part, Resource, Size, View
+from scenarios.captures.vulkan.resources import WHOLE_BUFFER, BufferRange, Part, Resource, View
 from scenarios.captures.vulkan.spirv import Slot
 from scenarios.frozen import frozen
+from scenarios.model.metal import Size
 
 Rectangle = tuple[int, int, int, int]  # x, y, width and height
 

@@ -13,7 +13,8 @@ from scenarios.frozen import frozen
 from scenarios.limits import Limit
 from scenarios.scenes import transforms
 from scenarios.scenes.files import Image
-from scenarios.scenes.model import Floats, Material, TextureUse
+from scenarios.scenes.model import Material, TextureUse
+from scenarios.scenes.transforms import Floats
 from scenarios.scenes.usd.channels import Channel, packed
 from scenarios.scenes.usd.reading import Reading, naming
 

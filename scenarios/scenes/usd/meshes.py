@@ -8,8 +8,9 @@ from numpy.typing import NDArray
 from pxr import UsdGeom
 
 from scenarios.scenes.attributes import Attributes
-from scenarios.scenes.model import Floats, Geometry
+from scenarios.scenes.model import Geometry
 from scenarios.scenes.polygons import Integers, fans, numbered_rows
+from scenarios.scenes.transforms import Floats
 from scenarios.scenes.usd.materials import Look
 from scenarios.scenes.usd.reading import Reading
 

@@ -11,7 +11,7 @@ import numpy as np
 from pxr import Tf
 
 from scenarios.frozen import frozen
-from scenarios.scenes.model import Floats
+from scenarios.scenes.transforms import Floats
 
 
 @frozen

@@ -7,8 +7,9 @@ from pxr import Gf, UsdGeom, UsdSkel
 
 from scenarios.frozen import frozen
 from scenarios.scenes import posing
-from scenarios.scenes.model import Floats, Geometry, MorphTarget
+from scenarios.scenes.model import Geometry, MorphTarget
 from scenarios.scenes.polygons import Integers
+from scenarios.scenes.transforms import Floats
 from scenarios.scenes.usd.reading import Reading, matrices
 
 

@@ -12,7 +12,8 @@ from pxr import Gf, Usd, UsdGeom, UsdLux, UsdSkel, UsdUtils
 from scenarios.files.data_files import check_data_file
 from scenarios.limits import Limit
 from scenarios.scenes import transforms
-from scenarios.scenes.model import Floats, Placement, Scene, Viewpoint
+from scenarios.scenes.model import Placement, Scene, Viewpoint
+from scenarios.scenes.transforms import Floats
 from scenarios.scenes.usd.reading import Reading, matrices, naming
 from scenarios.scenes.usd.surfaces import Surfaces
 

@@ -9,8 +9,9 @@ import numpy as np
 from pxr import UsdGeom, UsdShade
 
 from scenarios.scenes import transforms
-from scenarios.scenes.model import Floats, Geometry, Material, Placement
+from scenarios.scenes.model import Geometry, Material, Placement
 from scenarios.scenes.shapes import make_shape
+from scenarios.scenes.transforms import Floats
 from scenarios.scenes.usd.materials import Look, UsdMaterials
 from scenarios.scenes.usd.meshes import UsdMesh
 from scenarios.scenes.usd.reading import Reading

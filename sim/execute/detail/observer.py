@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from scenarios.model.metal import Size
 from sim.cache import digest
 from sim.execute.detail.journal import Journal, loop_table
 from sim.execute.detail.pictures import Camera, ComingView
@@ -13,7 +14,7 @@ from sim.execute.machine.memory import Memory
 from sim.execute.machine.threadgroups import positions_of, threadgroups_of
 from sim.execute.sampling.selection import Selection
 from sim.trace import EncoderTrace, Table
-from sim.trace_detail import EncoderDetail, Launch, Size, TraceDetail, Use
+from sim.trace_detail import EncoderDetail, Launch, TraceDetail, Use
 from sim.workload.model import Dispatch, Encoder, Workload
 from sim.workload.passes import RenderPass
 from sim.workload.schedule import Submission

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image
 
 from scenarios.model.formats import Encoding, PixelFormat
 from sim.execute.textures.channels import srgb_bytes
@@ -59,6 +58,8 @@ def _look_up_shades(values: Any, low: np.float32, scale: np.float32, table: Any,
 
 
 def as_png(shades: NDArray[np.uint8]) -> bytes:
+    from PIL import Image  # which work without pictures need not wait for
+
     bands = [Image.fromarray(channel) for channel in shades]
     if len(bands) == 2:
         bands.append(Image.new("L", bands[0].size))

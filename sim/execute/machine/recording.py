@@ -7,6 +7,7 @@ from collections.abc import Collection
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from scenarios.limits import Limit
 from sim.compiler.program import Program
@@ -68,11 +69,11 @@ class Recorder:
         )
         # At worst each lane of each operation in a turn adds a row, and a stretch one for each block.
         self._state["spare_rows"] = state.LANES * longest_turn + blocks
-        self._arrays = {
+        self._arrays: dict[str, NDArray[Any]] = {
             "visits": np.zeros(longest_turn, np.int64),
             "longest_visits": np.zeros(longest_turn, np.int64),
             "touched_blocks": np.zeros(blocks, np.int64),
-            "known_patterns": np.full(state.DEDUPLICATION_SLOTS, -1, np.int64),
+            "known_patterns": np.full(5 * state.DEDUPLICATION_SLOTS, -1, np.int8),  # an int32 and a tag each
             "known_paths": np.full(state.DEDUPLICATION_SLOTS, -1, np.int64),
             "atomic_counters": np.zeros(state.ATOMIC_COUNTERS, np.int64),
         }

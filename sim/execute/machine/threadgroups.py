@@ -5,6 +5,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
+from scenarios.model.metal import Size
 from sim.compiler.opcodes import ThreadInput
 from sim.compiler.signature import StageMemory
 from sim.execute.kernels.state import LANES, Status
@@ -13,7 +14,6 @@ from sim.execute.machine.imageblocks import SliceWriter
 from sim.execute.machine.machine import Machine
 from sim.execute.parallel.threads import stop_if_called_off
 from sim.progress import report_progress
-from sim.trace import Size
 
 # Python gets control back this often, so that Ctrl-C works.
 _OPERATIONS_BETWEEN_PAUSES = 20_000_000

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from scenarios.model.metal import Size
 from sim.compiler.signature import ArrayLayout, Meaning, Signature, StageMemory
 from sim.errors import ExecutionError, MetalLimitError
 from sim.execute.kernels.state import LANES
@@ -17,7 +18,7 @@ from sim.execute.render.kernels.batches import bin_mesh
 from sim.execute.render.kernels.layout import ASSEMBLED, MOST_PRIMITIVES, MOST_VERTICES
 from sim.execute.render.parameters import ParameterBuffer
 from sim.execute.render.tables import Tables, components_at, word_type
-from sim.trace import Size, Statistic, Table
+from sim.trace import Statistic, Table
 from sim.workload.passes import Draw
 
 _GRID_BYTES = 12

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from scenarios.model.metal import Size
 from sim.compiler.signature import Meaning, Slot, StageMemory
 from sim.execute.kernels.state import LANES, PLANE_BYTES
 from sim.execute.machine.encoding import Encoding
@@ -20,7 +21,7 @@ from sim.execute.render.attachments import FIRST_COLOR_PLANE, Attachments
 from sim.execute.render.states import reads_tile
 from sim.execute.render.tables import components_at, word_type
 from sim.execute.textures.channels import one_bits
-from sim.trace import Size, Statistic
+from sim.trace import Statistic
 
 Tile = NDArray[np.uint32]  # [sample, plane, row, column], cut to the tile's size
 

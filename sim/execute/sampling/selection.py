@@ -8,9 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from scenarios.frozen import frozen
+from scenarios.model.metal import Size
 from sim.execute.sampling.boxes import LEAST_THREADGROUPS, Box, Search, corners_of, number_of, size_of
 from sim.execute.sampling.probe import Probe, ProbeLimitError
-from sim.trace import SEGMENT_BYTES, Sample, Size, Table
+from sim.trace import SEGMENT_BYTES, Sample, Table
 
 Integers = NDArray[np.int64]
 

@@ -10,10 +10,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from scenarios.model.metal import TextureType
+from scenarios.model.metal import Size, TextureType
 from sim.execute.machine.memory import Memory
 from sim.execute.scripted.scripts import Script
-from sim.trace import Access, Size, Stage, StageKind
+from sim.trace import Access, Stage, StageKind
 from sim.workload.arguments import BufferArgument
 from sim.workload.passes import Blit, BufferRange, Copy, Fill, GenerateMipmaps, TextureRegion
 from sim.workload.textures import TextureView

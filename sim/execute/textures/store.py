@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from scenarios.frozen import frozen
 from scenarios.model.formats import FORMATS, Encoding, PixelFormat
-from scenarios.model.metal import StorageMode, TextureType, TextureUsage
+from scenarios.model.metal import Size, StorageMode, TextureType, TextureUsage
 from sim.errors import ExecutionError
 from sim.execute.kernels.texturing.compression import BEST_RATIO
 from sim.execute.kernels.texturing.images import convert_texels, filter_down, measure_box
@@ -22,7 +22,7 @@ from sim.execute.textures import channels
 from sim.execute.textures.layout import PlaneLayout, lay_out
 from sim.execute.textures.lossless import why_not_lossless
 from sim.host import thread_count
-from sim.trace import Size, Table
+from sim.trace import Table
 from sim.workload.model import Numbered
 from sim.workload.textures import Texture, TextureView
 

@@ -8,11 +8,11 @@ from tinygrad.engine.jit import GraphRunner
 from tinygrad.renderer import Renderer
 from tinygrad.uop.ops import UOp
 
+from scenarios.model.metal import Size
 from tilesim.adapters.tinygrad.gpu import Launch, TinygradDevice, View
 from tilesim.errors import InputError
 
 US_PER_S = 1e6
-Size = tuple[int, int, int]
 
 
 class ChipRuntime(Compiled):

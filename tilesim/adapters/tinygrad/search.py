@@ -11,8 +11,9 @@ from typing import Any
 from tinygrad.device import Allocator, BufferSpec, Compiled, Program, TinyELF
 from tinygrad.renderer import Renderer
 
+from scenarios.model.metal import Size
 from tilesim.adapters.tinygrad.gpu import Launch, View, compile_kernel, run_launches
-from tilesim.adapters.tinygrad.runtime import US_PER_S, Size
+from tilesim.adapters.tinygrad.runtime import US_PER_S
 from tilesim.device import Device
 from tilesim.errors import InputError, RunError
 

@@ -1,5 +1,6 @@
 """Kernels with which Python fills, reads, filters and measures whole levels."""
 
+from scenarios.model.metal import Size
 from sim.execute.kernels.lanes import (
     f32,
     fitting_i32,
@@ -17,7 +18,6 @@ from sim.execute.kernels.texturing.compression import measure_rectangle
 from sim.execute.kernels.texturing.state import INDICES, RESULTS, ROW, TEXELS, descriptor_at, level_at
 from sim.execute.kernels.texturing.texels import pack, put, read_texels, scatter_words
 from sim.jit import entry_kernel, inlined_kernel
-from sim.trace import Size
 
 
 @entry_kernel()
