@@ -1,5 +1,5 @@
 -- A texture with a real part of the traffic, which only its usage, its storage or a flag keeps uncompressed.
--- Needs a row of: facts.resources WHERE compression = 'none'
+-- Needs a row of: stored.resources WHERE compression = 'none'
 WITH plain AS (
     SELECT
         *,

@@ -1,5 +1,5 @@
 -- A pass loads what another stored, and could go on where that one ends.
--- Needs a row of: facts.uses WHERE consuming_action = 'load'
+-- Needs a row of: stored.pass_resources WHERE consuming_action = 'load'
 WITH pairs AS (
     SELECT DISTINCT
         e.run_id, a.encoder AS earlier, b.encoder AS later, a.position AS target, b.position, producer, consumer

@@ -1,5 +1,5 @@
 -- A load of contents that nothing has given, that a draw covers, or that the pass does not use.
--- Needs a row of: facts.uses WHERE consuming_action = 'load'
+-- Needs a row of: stored.pass_resources WHERE consuming_action = 'load'
 WITH in_order AS (
     SELECT *, bool_or(opacity = 'blended') OVER (PARTITION BY run_id, encoder ORDER BY command) AS follows_blending
     FROM facts.draws

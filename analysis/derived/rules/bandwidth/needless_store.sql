@@ -1,5 +1,5 @@
 -- A store or a resolve whose result nothing reads.
--- Needs a row of: facts.uses WHERE is_attachment
+-- Needs a row of: stored.pass_resources WHERE is_attachment
 SELECT
     run_id, encoder, resource, bytes AS bytes_saved, action_bound_us AS most_saved_us,
     if(waits_for_stores, greatest(action_us, action_bound_us / 2), 0) AS time_at_stake_us,

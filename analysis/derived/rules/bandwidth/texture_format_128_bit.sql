@@ -1,5 +1,5 @@
 -- Texels of 128 bits are filtered at a fraction of the rate, besides their traffic.
--- Needs a row of: facts.resources WHERE is_sampled
+-- Needs a row of: stored.pass_resources WHERE is_sampled
 SELECT
     run_id, encoder, resource, bytes // 2 AS bytes_saved, traffic_us / 2 AS time_at_stake_us,
     traffic_bound_us AS most_saved_us,

@@ -1,5 +1,5 @@
 -- A sampled colour image that the GPU never writes could have 8 bits a texel.
--- Needs a row of: facts.resources WHERE is_sampled
+-- Needs a row of: stored.pass_resources WHERE is_sampled
 WITH images AS (
     SELECT
         *,

@@ -1,5 +1,5 @@
 -- An attachment whose contents never outlive a pass. A partial render has to store every attachment.
--- Needs a row of: facts.uses WHERE is_attachment
+-- Needs a row of: stored.pass_resources WHERE is_attachment
 WITH transient AS (
     SELECT
         run_id, resource, min(encoder) AS first_pass, arg_min(label, encoder) AS label,

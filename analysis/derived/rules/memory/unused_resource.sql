@@ -1,4 +1,5 @@
 -- Nothing uses it, or shaders write it and nothing reads it.
+-- Needs a row of: stored.resources WHERE NOT is_output AND (NOT is_used OR resource IN (SELECT resource FROM stored.pass_resources WHERE NOT is_consumed AND producing_action = 'write'))
 WITH written_only AS (
     SELECT run_id, resource, min(encoder) AS writer, arg_min(label, encoder) AS label
     FROM facts.uses
