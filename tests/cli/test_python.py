@@ -111,3 +111,15 @@ def test_a_long_stage_says_how_far_it_has_come(tmp_path, capsys, monkeypatch):
     monkeypatch.setattr("sim.sweep.reporter.LineReporter._EVERY_S", 0)
     tilesim.run("saxpy", params={"n": 2**20, "group": 32}, out=tmp_path)
     assert "Timing a compute stage: 50%" in capsys.readouterr().err
+
+
+def test_a_quick_end_leaves_no_temporary_folder_and_no_callers_status_changed(project, monkeypatch):
+    Path("temporary").mkdir()
+    monkeypatch.setenv("TMPDIR", str(Path("temporary").absolute()))
+    query = ["sql", "results", "SELECT count(*) AS n FROM runs", "--format", "csv"]
+    subprocess.run([TILESIM, "run", "scale.yaml"], check=True)
+
+    assert subprocess.check_output([TILESIM, *query], text=True) == "n\n1\n"
+    assert not list(Path("temporary").iterdir())
+    caller = "from tilesim.cli import main\ntry: main()\nfinally: raise SystemExit(7)"
+    assert subprocess.run([sys.executable, "-c", caller, *query], check=False).returncode == 7

@@ -5,6 +5,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 import tilesim
+from tilesim.cli.interpreter import skip_teardown
 from tilesim.cli.options import Format, OutputFormat
 
 
@@ -22,7 +23,9 @@ def sql(
     elif folder is None or query is None:
         raise tilesim.InputError('give a folder and a query, as in: tilesim sql results "SELECT * FROM runs"')
     else:
-        print_rows(tilesim.sql(folder, query), output_format)
+        results = tilesim.Results(folder)
+        print_rows(results.sql(query), output_format)
+        skip_teardown(results)
 
 
 def chips(

@@ -10,6 +10,7 @@ from typer import Argument, Exit, Option
 import tilesim
 from sim.idle import when_idle
 from tilesim.cli import options
+from tilesim.cli.interpreter import skip_teardown
 from tilesim.cli.share import print_report
 
 if TYPE_CHECKING:
@@ -55,6 +56,8 @@ def run(
 
     summaries.print_run(results, target_fps)
     results.check(target_fps)
+    if not (scheduler or memory_level):
+        skip_teardown(results)
 
 
 def _readying_the_summary() -> Iterator[None]:
