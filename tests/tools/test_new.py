@@ -101,3 +101,21 @@ def test_no_file_is_overwritten_or_left_behind(command, taken):
 def test_mistakes(project, functions, message):
     with pytest.raises(tilesim.InputError, match=message):
         tilesim.new(FILE, function=functions)
+
+
+def test_a_translators_structs_with_open_ends(project):
+    Path("made.metal").write_text(
+        """
+        struct Scales { float4 each[2]; };
+        struct Source { metal::float3x2 turns[2]; float4 values[1]; };
+        kernel void main0(
+            constant Scales& _7, device Source& _1, device Source& _2, constant uint& count,
+            uint i [[thread_position_in_grid]]
+        ) { _2.values[i] = _1.values[i] * _7.each[1] + count / 1024 * _1.turns[1][0].x; }
+        """
+    )
+    found = contents(tilesim.new("made.metal", trial=False), "_1", "_2")
+    given, made = (found[name].view(np.float32)[12 : 12 + 4 * 1024] for name in ("_1", "_2"))
+
+    assert given.std() > 0.1
+    np.testing.assert_allclose(made, given / 2 + 1, 1e-6)

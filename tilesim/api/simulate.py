@@ -70,9 +70,9 @@ def run(
     check_single("run", scenario, params, overrides)
     location = usable_folder(out)
     targets: dumps.Targets = (
-        {name: user_path(file) for name, file in dump.items()}
+        {str(name): user_path(file) for name, file in dump.items()}
         if isinstance(dump, Mapping)
-        else dict.fromkeys(listed(dump))
+        else dict.fromkeys(map(str, listed(dump)))
     )
     dumps.check_files(targets)
     with (

@@ -68,6 +68,14 @@ def gives_shape(name: str, layout: Layout) -> bool:
     return not is_float(inner) and bool(_SHAPE.search(snake_case(name)))
 
 
+def is_open_ended(layout: Layout) -> bool:
+    """SPIRV-Cross and naga end a struct with an array of one element, for as many as its buffer holds."""
+    if isinstance(layout, StructLayout) and layout.fields:
+        last = layout.fields[-1].layout
+        return isinstance(last, ArrayLayout) and last.count == 1
+    return False
+
+
 def is_float(layout: Layout) -> bool:
     return innermost(layout)[0].name in SIGNIFICAND_BITS
 
@@ -82,6 +90,13 @@ def is_coordinate(name: str) -> bool:
 
 def _is_matrix(layout: Layout) -> bool:
     return bool(re.fullmatch(r"(float|half)\dx\d", layout.name))
+
+
+def _as_element(value: object, layout: Layout) -> object:
+    """In a list of elements, bare numbers would be taken for components."""
+    return (
+        [value] * layout.count if isinstance(layout, ArrayLayout) and not isinstance(value, list) else value
+    )
 
 
 @dataclass(frozen=True)
@@ -103,7 +118,8 @@ class Guesses:
         if _is_matrix(layout):
             return self.literal(name, layout)
         if isinstance(layout, ArrayLayout):
-            return self.data_fill(name, layout.element)
+            each = self.data_fill(name, layout.element)
+            return [each] * layout.count if isinstance(each, list) else each
         if not isinstance(layout, ScalarLayout):
             return 0
         return "random" if is_float(layout) or layout.size_bytes == 1 else {"uniform": [0, SIDE]}
@@ -121,9 +137,7 @@ class Guesses:
                 return [(1 + x) // 2, (1 - y) // 2, 0, 1][: counts[0]]
             if "normal" in name.lower():
                 return [0, 0, 1, 0][: counts[0]]
-        value = self.literal(name if is_float(layout) else "index", layout)
-        # In a list of elements, bare numbers would be taken for components.
-        return [value] * counts[0] if counts and not isinstance(value, list) else value
+        return _as_element(self.literal(name if is_float(layout) else "index", layout), layout)
 
     def _value(self, name: str, layout: Layout, is_fill: bool) -> object:
         if isinstance(layout, StructLayout):
@@ -137,7 +151,9 @@ class Guesses:
             return [[int(row == column) for row in range(rows)] for column in range(layout.count)]
         each = self._value(name, layout.element, is_fill)
         if not isinstance(layout.element, ScalarLayout):
-            return each if is_fill and not isinstance(each, list) else [each] * layout.count
+            if is_fill and not isinstance(each, list):
+                return each
+            return [_as_element(each, layout.element)] * layout.count
         if layout.count == 2 and is_float(layout) and "size" in snake_case(name).split("_") and each == 0.5:
             return SIDE
         if each in (SIDE, TOTAL) and layout.count <= 4:

@@ -75,6 +75,7 @@ class Resources:
     def add(self, section: Block, wanted_name: str, entry: object) -> str:
         """All kinds of resource share their names."""
         name = re.sub(r"\W+", "_", wanted_name).strip("_") or "unnamed"
+        name = f"_{name}" if name.isdecimal() else name  # or a literal could be taken for it
         sections = (self.buffers, self.textures, self.samplers, self.structures, self.commands)
         while any(name in taken for taken in sections):
             name += "_"
@@ -93,18 +94,19 @@ class Resources:
     ) -> object:
         name, layout = parameter.name, parameter.layout
         is_grown = name in self._growth
+        is_one = parameter.is_reference and not guesses.is_open_ended(layout)
         fits_inline = not is_written and not is_grown and 0 < layout.size_bytes <= MAX_INLINE_BYTES
         is_short = layout.size_bytes <= _LARGEST_SHORT_LITERAL_BYTES or not self._has_type(layout)
-        if parameter.is_reference and fits_inline and is_short:
+        if is_one and fits_inline and is_short:
             return guess.literal(name, layout)
         holds_settings = not is_written and (
-            parameter.is_reference
+            is_one
             or is_vertex
             or (parameter.space is AddressSpace.CONSTANT and isinstance(layout, StructLayout))
             or (not guesses.is_float(layout) and bool(_SHAPE_ARRAY.search(guesses.snake_case(name))))
             or (parameter.space is AddressSpace.CONSTANT and guesses.gives_shape(name, layout))
         )
-        count: int | str = 1 if parameter.is_reference else _SETTINGS_IN_AN_ARRAY if holds_settings else TOTAL
+        count: int | str = 1 if is_one else _SETTINGS_IN_AN_ARRAY if holds_settings else TOTAL
         if count == TOTAL and layout.size_bytes > _LARGE_ELEMENT_BYTES:
             count = SIDE
         factor, type_name = self._growth.get(name, 1), layout.name
