@@ -1,5 +1,6 @@
 """Captured programs give the pictures and the outputs that they gave on Mesa's lavapipe."""
 
+import gc
 import re
 from pathlib import Path
 
@@ -8,6 +9,7 @@ import pytest
 from PIL import Image
 
 import tilesim
+from scenarios.captures.vulkan.work import Draw
 from scenarios.files.chips import load_chip
 from scenarios.files.load import load_scenario
 from scenarios.model.metal import StorageMode
@@ -164,3 +166,15 @@ def test_bad_arguments(capture_file, out, frames, message):
         tilesim.import_capture(capture_file, out, frames=frames)
     assert Path("mine/notes").read_text() == "kept"
     assert not Path("out").exists()
+
+
+@pytest.mark.usefixtures("captures")  # for what capturing needs
+def test_a_skipped_frames_draws_are_freed_at_once(tmp_path):
+    file = capture(tmp_path / "many.gfxr", build("many_draws", tmp_path), 4, 30, 64, 64)
+    gc.collect()
+    gc.disable()
+    try:
+        tilesim.import_capture(file, tmp_path / "scenario", progress=False)
+        assert sum(type(each) is Draw for each in gc.get_objects()) <= 30
+    finally:
+        gc.enable()

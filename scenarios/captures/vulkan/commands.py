@@ -82,31 +82,32 @@ class _Player:
         self._vertex_buffers: dict[int, BufferRange | None] = {}
         self._indices: tuple[BufferRange, int] | None = None
         self._is_secondary = False
-        handlers: dict[Callable[[Struct], None], str] = {
-            self._begin_label: "BeginDebugUtilsLabel DebugMarkerBegin",
-            self._end_label: "EndDebugUtilsLabel DebugMarkerEnd",
-            self._bind_pipeline: "BindPipeline",
-            self._bind_sets: "BindDescriptorSets",
-            self._push_set: "PushDescriptorSet PushDescriptorSetWithTemplate",
-            self._push: "PushConstants",
-            self._bind_vertex_buffers: "BindVertexBuffers BindVertexBuffers2",
-            self._bind_indices: "BindIndexBuffer BindIndexBuffer2",
-            self._begin_render_pass: "BeginRenderPass BeginRenderPass2",
-            self._next_subpass: "NextSubpass NextSubpass2",
-            self._begin_rendering: "BeginRendering",
-            self._end_pass: "EndRenderPass EndRenderPass2 EndRendering",
-            self._clear_attachments: "ClearAttachments",
-            self._dispatch: "Dispatch DispatchIndirect DispatchBase",
-            self._barrier: "PipelineBarrier PipelineBarrier2",
-            self._execute: "ExecuteCommands",
-            self._begin_query: "BeginQuery BeginQueryIndexed",
+        # Bound methods would make a cycle, and keep every frame's work until Python next looks for those.
+        handlers: dict[Callable[[_Player, Struct], None], str] = {
+            _Player._begin_label: "BeginDebugUtilsLabel DebugMarkerBegin",
+            _Player._end_label: "EndDebugUtilsLabel DebugMarkerEnd",
+            _Player._bind_pipeline: "BindPipeline",
+            _Player._bind_sets: "BindDescriptorSets",
+            _Player._push_set: "PushDescriptorSet PushDescriptorSetWithTemplate",
+            _Player._push: "PushConstants",
+            _Player._bind_vertex_buffers: "BindVertexBuffers BindVertexBuffers2",
+            _Player._bind_indices: "BindIndexBuffer BindIndexBuffer2",
+            _Player._begin_render_pass: "BeginRenderPass BeginRenderPass2",
+            _Player._next_subpass: "NextSubpass NextSubpass2",
+            _Player._begin_rendering: "BeginRendering",
+            _Player._end_pass: "EndRenderPass EndRenderPass2 EndRendering",
+            _Player._clear_attachments: "ClearAttachments",
+            _Player._dispatch: "Dispatch DispatchIndirect DispatchBase",
+            _Player._barrier: "PipelineBarrier PipelineBarrier2",
+            _Player._execute: "ExecuteCommands",
+            _Player._begin_query: "BeginQuery BeginQueryIndexed",
         }
         self._handlers = {f"vkCmd{name}": each for each, names in handlers.items() for name in names.split()}
 
     def play(self, command_buffer: CommandBuffer) -> None:
         for function, arguments in command_buffer.commands:
             if (handler := self._handlers.get(function)) is not None:
-                handler(arguments)
+                handler(self, arguments)
             elif function in TRANSFERS:
                 self.work += transfer(self._label, function, arguments, self._objects)
             elif function in _DRAWS:
